@@ -1,0 +1,1 @@
+"""The memory record, the tier rules and the ChromaDB store."""

@@ -1,0 +1,78 @@
+"""The memory record."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]  # one embedding of unit length, or a matrix with one in each row
+
+
+class Tier(StrEnum):
+    WORKING = "working"
+    HISTORY = "history"
+    PATTERNS = "patterns"
+    ARCHIVED = "archived"
+
+
+class Lane(StrEnum):
+    SUMMARY = "summary"
+    FACT = "fact"
+    VERBATIM = "verbatim"
+
+
+class Outcome(StrEnum):
+    WORKED = "worked"
+    PARTIAL = "partial"
+    UNKNOWN = "unknown"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something that may be remembered, and where it came from."""
+
+    text: str
+    lane: Lane
+    conversation: str
+    sources: tuple[str, ...] = ()  # ids of the conversation's turns
+    time: datetime | None = None  # the conversation's time, never the wall clock
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """The trust that a memory has earned."""
+
+    tier: Tier = Tier.WORKING
+    points: int = 50  # the score in whole hundredths, since 0.5 + 0.2 + 0.2 < 0.9 in floating point
+    uses: int = 0
+    success: float = 0.0  # since the last move
+    outcomes: tuple[Outcome, ...] = ()  # the latest, oldest first
+
+    @property
+    def score(self) -> float:
+        return self.points / 100
+
+    @property
+    def wilson(self) -> float:
+        """The lower end of the 95% Wilson interval of success over uses."""
+        if not self.uses:
+            return 0.0
+        z, n, rate = 1.959964, self.uses, min(1.0, self.success / self.uses)
+        spread = z * sqrt(rate * (1 - rate) / n + z * z / (4 * n * n))
+        return max(0.0, (rate + z * z / (2 * n) - spread) / (1 + z * z / n))
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str  # kept through every tier move
+    note: Note
+    standing: Standing
+
+    @property
+    def live(self) -> bool:
+        return self.standing.tier is not Tier.ARCHIVED

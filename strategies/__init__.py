@@ -1,0 +1,1 @@
+"""How experience is written to memory and recalled."""

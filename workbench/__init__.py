@@ -1,0 +1,1 @@
+"""Memory Workbench: the application. Its public interface is the `workbench` command."""

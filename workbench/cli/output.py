@@ -1,0 +1,48 @@
+"""What all commands share: data goes to stdout, the rest to stderr, and other people's text stays text."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from workbench.text import printable
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+Home = Annotated[
+    Path | None,
+    typer.Option(help="The folder with data/, runs/ and results/. Default: WORKBENCH_HOME, else here."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(str(text)), style=style)
+
+
+def say(text: str, style: str = "", console: Console = out) -> None:
+    """Print a line that the terminal wraps, so that a command or path in it can be copied whole."""
+    console.print(plain(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    say(f"Warning: {text}", "yellow", err)
+
+
+def table(*headers: str, numeric: range | None = None) -> Table:
+    """An empty table. `numeric` holds the positions of the columns to align right."""
+    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for position, header in enumerate(headers):
+        right = numeric is not None and position in numeric
+        result.add_column(plain(header), justify="right" if right else "left", overflow="fold")
+    return result
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=str, allow_nan=False))

@@ -1,0 +1,1 @@
+"""Conversations, character sheets and exams, read from any supported format."""

@@ -1,0 +1,36 @@
+"""A dataset: conversations to learn, and the exam that is kept apart from them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from workbench.datasets.conversation import Conversation
+
+ADVERSARIAL = "adversarial"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    id: str  # "CONVERSATION/ID": unique in the dataset and the same in every run
+    conversation: str
+    text: str
+    gold: str | None  # None when the right reply is to reject the premise or to not know
+    category: str
+    evidence: tuple[str, ...] = ()  # turn ids
+    trap: str | None = None  # the tempting wrong answer
+    asker: str | None = None
+    time: datetime | None = None  # when it is asked; by default, as the conversation ends
+
+    @property
+    def answerable(self) -> bool:
+        return self.gold is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    source: str  # what finds it again: a known name or an absolute path
+    format: str
+    sha256: str
+    conversations: tuple[Conversation, ...]
+    questions: tuple[Question, ...]
+    credit: str | None = None  # who or what wrote it, and its licence
+    warnings: tuple[str, ...] = ()

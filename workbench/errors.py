@@ -1,0 +1,10 @@
+"""The one error that users see."""
+
+
+class WorkbenchError(Exception):
+    """Something the user can put right. It is shown as its cause and its fix, without a traceback."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(f"{cause} {fix}")
+        self.cause = cause
+        self.fix = fix

@@ -1,0 +1,1 @@
+"""Asking the questions and grading the answers."""

@@ -1,0 +1,64 @@
+"""What every chat back end takes, returns and raises."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One system and one user message: a server has no older messages that it could drop in silence."""
+
+    system: str
+    user: str
+    max_tokens: int  # for the reply; a back end adds room for thinking
+    temperature: float = 0.0
+    seed: int = 0
+    schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    thinking: str = ""
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+
+
+class Failure(StrEnum):
+    """Why a call gave no result. The values are stored in journals."""
+
+    CUT_OFF = "budget_exhausted"  # the token cap was reached, or generation was abandoned
+    EMPTY = "empty"
+    INVALID = "invalid"  # not what the schema asks for
+    UNAVAILABLE = "unavailable"  # no connection, a deadline, a rate limit, a server error: worth waiting for
+    OVERFLOW = "overflow"  # the prompt doesn't fit the context; asking again can't help
+    REFUSED = "refused"  # key, billing, a model gone or changed: no call to this model can succeed
+
+
+class CallFailed(Exception):
+    def __init__(
+        self, failure: Failure, message: str, reply: Reply | None = None, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.failure = failure
+        self.reply = reply  # whatever did arrive, kept for the journal and never used as a result
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Which model really stands behind a name."""
+
+    digest: str  # of the weights where they can be known; a resume is refused when it changes
+    details: dict[str, Any] = field(default_factory=dict)  # recorded only: server version, device, context
+
+
+class ChatModel(Protocol):
+    def check(self) -> Identity:
+        """Prove that the model is there and usable, or raise WorkbenchError with the fix."""
+
+    def complete(self, request: Request) -> Reply:
+        """Make one attempt. Return a finished, non-blank reply or raise CallFailed."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,32 @@
+"""Settings that the model back ends read."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lifecycle.settings import Settings
+
+
+class Endpoint(Settings):
+    """An OpenAI-compatible server under a name of the user's choice, used as `NAME:MODEL`."""
+
+    url: str
+    key_env: str | None = Field(None, description="The environment variable that holds the key.")
+    azure_api_version: str | None = None
+
+
+class ChatOptions(Settings):
+    context_tokens: int | None = Field(
+        None, ge=256, description="One context size for the whole run. Unset: 16384, or the model's limit."
+    )
+    think: Literal["off", "low", "medium", "high"] = Field(
+        "low", description="Thinking effort, for models that can think."
+    )
+    thinking_tokens: int = Field(2048, ge=0, description="Room for thinking, on top of each reply's cap.")
+    first_token_seconds: float = Field(600, gt=0, description="Deadline for loading, queueing and the prompt.")
+    idle_seconds: float = Field(120, gt=0, description="Deadline between two tokens.")
+    total_seconds: float = Field(1200, gt=0, description="Deadline for a whole call.")
+    attempts: int = Field(4, ge=1, description="Tries at a call before it is recorded as an error.")
+    retry_seconds: float = Field(2, ge=0, description="The first wait for a server that fails; it doubles.")
+    allow_cloud: bool = Field(False, description="Allow an Ollama model that runs on a remote host.")
+    endpoints: dict[str, Endpoint] = Field({}, description="Named OpenAI-compatible servers.")

@@ -1,0 +1,98 @@
+"""Where datasets, runs and results are kept."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+
+JOURNAL_FILE = "journal.sqlite"
+_RUN_NAME = re.compile(r"\w([\w.+-]{0,118}\w)?")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def journal(self) -> Path:
+        return self.path / JOURNAL_FILE
+
+    @property
+    def stores(self) -> Path:
+        return self.path / "chroma"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "run.log"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "run.lock"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    home: Path
+
+    @classmethod
+    def locate(cls, home: Path | None = None) -> "Workspace":
+        path = Path(home or os.environ.get("WORKBENCH_HOME") or ".").expanduser().resolve()
+        if path.is_file():
+            raise WorkbenchError(f"The workspace {path} is a file.", "Give --home a folder.")
+        return cls(path)
+
+    @property
+    def data(self) -> Path:
+        return self.home / "data"
+
+    @property
+    def runs(self) -> Path:
+        return self.home / "runs"
+
+    @property
+    def results(self) -> Path:
+        return self.home / "results"
+
+    def all_runs(self) -> list[RunFolder]:
+        journals = sorted(self.runs.glob(f"*/{JOURNAL_FILE}"))
+        return [RunFolder(path.parent) for path in journals if _RUN_NAME.fullmatch(path.parent.name)]
+
+    def existing_run(self, name: str) -> RunFolder:
+        folder = self._folder(name.removeprefix("runs/").removesuffix("/"))  # as a shell completes it
+        if not folder.journal.is_file():
+            raise WorkbenchError(
+                f"There is no run called {name!r} in {self.runs}.", "See the runs with `workbench list`."
+            )
+        return folder
+
+    def new_run(self, name: str) -> RunFolder:
+        folder = self._folder(name)
+        if folder.path.exists():
+            raise WorkbenchError(
+                f"A run called {name!r} already exists, and runs are never overwritten.",
+                f"Continue it with `workbench resume {name}`, or choose another --name.",
+            )
+        return folder
+
+    def free_name(self, stem: str, suffixes: tuple[str, ...] = ("",)) -> str:
+        """`stem`, made a valid name and numbered if need be, so that it is unused with every suffix."""
+        stem = re.sub(r"[^\w.+-]+", "-", stem)[:80].strip(".+-") or "run"
+        name, number = stem, 1
+        while any((self.runs / f"{name}{suffix}").exists() for suffix in suffixes):
+            number += 1
+            name = f"{stem}-{number}"
+        return name
+
+    def _folder(self, name: str) -> RunFolder:
+        if not _RUN_NAME.fullmatch(name):
+            raise WorkbenchError(
+                f"{name!r} can't be the name of a run.",
+                "Use up to 120 letters, digits, '-', '_', '+' and '.', with a letter or digit at each end.",
+            )
+        return RunFolder(self.runs / name)
