@@ -1,0 +1,59 @@
+"""What must hold of a dataset in any format: unique ids, references that resolve, and dated questions."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+
+from workbench.datasets.conversation import Conversation
+from workbench.datasets.formats.format import Contents
+from workbench.files import excerpt
+
+
+def checked(contents: Contents) -> Contents:
+    """`contents` less its dangling references, which become warnings. A worse fault raises ValueError."""
+    if not contents.conversations:
+        raise ValueError("It holds no conversations.")
+    _require_unique((conversation.id for conversation in contents.conversations), "conversations")
+    _require_unique((question.id for question in contents.questions), "questions")
+    result = Contents(warnings=list(contents.warnings), credit=contents.credit)
+    turn_ids = {each.id: {turn.id for turn in each.turns} for each in contents.conversations}
+    ends = {each.id: each.end for each in contents.conversations}
+
+    def resolved(cited: tuple[str, ...], conversation: str, owner: str) -> tuple[str, ...]:
+        ids = dict.fromkeys(cited)
+        if unknown := [excerpt(id) for id in ids if id not in turn_ids[conversation]]:
+            result.warnings.append(f"{owner} cites {', '.join(unknown)}: no such turn, so it was left out.")
+        return tuple(id for id in ids if id in turn_ids[conversation])
+
+    for each in contents.conversations:
+        _check_turns(each, result.warnings)
+        facts = (
+            replace(fact, sources=resolved(fact.sources, each.id, f"In {each.id}, {excerpt(fact.text)}"))
+            for fact in each.facts
+        )
+        result.conversations.append(replace(each, facts=tuple(facts)))
+    for question in contents.questions:
+        evidence = resolved(question.evidence, question.conversation, question.id)
+        time = question.time or ends[question.conversation]
+        result.questions.append(replace(question, evidence=evidence, time=time))
+    if not contents.questions:
+        result.warnings.append("There are no questions: the dataset can be learnt, but not examined.")
+    return result
+
+
+def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
+    if not conversation.turns:
+        raise ValueError(f"The conversation {excerpt(conversation.id)} has no turns.")
+    _require_unique((turn.id for turn in conversation.turns), f"turns of {excerpt(conversation.id)}")
+    dated = [(turn.time, turn.id) for turn in conversation.turns if turn.time]
+    if early := next((id for (before, _), (time, id) in pairwise(dated) if time < before), None):
+        warnings.append(
+            f"In {conversation.id}, turn {early} is dated before the turn it follows; the file's order is kept."
+        )
+
+
+def _require_unique(ids: Iterable[str], things: str) -> None:
+    for id, count in Counter(ids).items():
+        if count > 1:
+            raise ValueError(f"The id {excerpt(id)} belongs to {count} {things}, and each needs its own.")

@@ -1,0 +1,7 @@
+"""One module for each file format. A new format is one more module and one more entry in `FORMATS`."""
+
+from workbench.datasets.formats.format import Format
+from workbench.datasets.formats.locomo import LOCOMO
+from workbench.datasets.formats.native import NATIVE
+
+FORMATS: dict[str, Format] = {format.name: format for format in (NATIVE, LOCOMO)}

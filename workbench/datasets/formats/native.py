@@ -1,0 +1,93 @@
+"""The workbench's own format: what a file leaves out gets a default that depends on the file alone."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from workbench.datasets.conversation import Conversation, Fact, Turn
+from workbench.datasets.dataset import ADVERSARIAL, Question
+from workbench.datasets.formats.format import Contents, Format, Source
+from workbench.datasets.formats.native_schema import FactRecord, FileRecord, QuestionRecord, TurnRecord
+from workbench.files import excerpt
+
+UNCATEGORISED = "uncategorised"
+
+
+def _recognises(source: Source) -> bool:
+    return isinstance(source.json, dict) and "conversations" in source.json
+
+
+def _read(source: Source) -> Contents:
+    file = FileRecord.model_validate(source.json)
+    contents = Contents(credit=file.credit)
+    if ignored := dict.fromkeys(f"`{key}`" for key in file.ignored_keys()):
+        contents.warnings.append(f"Keys that the native format lacks were ignored: {', '.join(ignored)}.")
+    for number, record in enumerate(file.conversations, 1):
+        id = record.id or f"c{number}"
+        turns = _turns(record.turns)
+        contents.conversations.append(Conversation(id, turns, _facts(record.facts, turns)))
+        contents.questions.extend(_questions(record.questions, id, contents.warnings))
+    return contents
+
+
+def _turns(records: list[TurnRecord]) -> tuple[Turn, ...]:
+    """A turn carries on its predecessor's session and time. If none names a session, each day is one."""
+    by_day = not any(record.session for record in records)
+    turns = []
+    session, time = "1", None
+    for number, record in enumerate(records, 1):
+        if record.session and record.session != session:
+            session, time = record.session, None
+        elif by_day and time and record.time and record.time.date() != time.date():
+            session = str(int(session) + 1)
+        time = record.time or time
+        turns.append(Turn(record.id or f"t{number}", session, time, record.speaker, record.text))
+    return tuple(turns)
+
+
+def _facts(records: list[FactRecord], turns: tuple[Turn, ...]) -> tuple[Fact, ...]:
+    position = {turn.id: index for index, turn in enumerate(turns)}
+    speakers = list(dict.fromkeys(turn.speaker for turn in turns))
+    facts = []
+    for record in records:
+        cited = [position[id] for id in record.sources if id in position]
+        last = turns[max(cited)] if cited else None
+        time = record.time or (last.time if last else None)
+        about = record.about or _subject(record.text, speakers, last)
+        facts.append(Fact(about, record.text, tuple(record.sources), time))
+    if all(fact.time for fact in facts):  # so that an update is taught after what it replaces
+        facts.sort(key=lambda fact: fact.time or datetime.min)
+    return tuple(facts)
+
+
+def _subject(text: str, speakers: list[str], source: Turn | None) -> str:
+    names = "|".join(re.escape(name) for name in sorted(speakers, key=len, reverse=True))
+    if names and (named := re.search(rf"(?<!\w)(?:{names})(?!\w)", text)):
+        return named[0]
+    if source:
+        return source.speaker
+    if len(speakers) == 1:
+        return speakers[0]
+    raise ValueError(f"The fact {excerpt(text)} names no speaker and no source, so it needs an `about`.")
+
+
+def _questions(records: list[QuestionRecord], conversation: str, warnings: list[str]) -> Iterator[Question]:
+    for number, record in enumerate(records, 1):
+        id = f"{conversation}/{record.id or f'q{number}'}"
+        if not record.answerable and record.answer is not None:
+            warnings.append(f"{id} is marked unanswerable, so its `answer` was ignored.")
+        category = record.category or (UNCATEGORISED if record.answerable else ADVERSARIAL)
+        yield Question(
+            id=id,
+            conversation=conversation,
+            text=record.question,
+            gold=record.answer if record.answerable else None,
+            category=ADVERSARIAL if category.lower() == ADVERSARIAL else category,  # totals turn on this name
+            evidence=tuple(record.evidence),
+            trap=record.trap,
+            asker=record.asker,
+            time=record.time,
+        )
+
+
+NATIVE = Format(name="native", shape='an object with "conversations"', recognises=_recognises, read=_read)
