@@ -49,7 +49,7 @@ def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
     dated = [(turn.time, turn.id) for turn in conversation.turns if turn.time]
     if early := next((id for (before, _), (time, id) in pairwise(dated) if time < before), None):
         warnings.append(
-            f"In {conversation.id}, turn {early} is dated before the turn it follows; the file's order is kept."
+            f"In {conversation.id}, turn {early} is dated before the one it follows; the order is kept."
         )
 
 
