@@ -23,7 +23,9 @@ class ChatOptions(Settings):
         "low", description="Thinking effort, for models that can think."
     )
     thinking_tokens: int = Field(2048, ge=0, description="Room for thinking, on top of each reply's cap.")
-    first_token_seconds: float = Field(600, gt=0, description="Deadline for loading, queueing and the prompt.")
+    first_token_seconds: float = Field(
+        600, gt=0, description="Deadline for loading, queueing and the prompt."
+    )
     idle_seconds: float = Field(120, gt=0, description="Deadline between two tokens.")
     total_seconds: float = Field(1200, gt=0, description="Deadline for a whole call.")
     attempts: int = Field(4, ge=1, description="Tries at a call before it is recorded as an error.")

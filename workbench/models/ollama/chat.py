@@ -1,0 +1,178 @@
+"""The `ollama:` back end."""
+
+import re
+import time
+from typing import Any
+
+import ollama
+
+from workbench.errors import WorkbenchError
+from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
+from workbench.models.ollama.server import OllamaServer, Traits, is_cloud_name
+from workbench.models.ollama.stream import read_reply
+from workbench.models.options import ChatOptions
+from workbench.models.rules import DEFAULT_CONTEXT_TOKENS, PROBE, context_size, messages
+from workbench.models.transport import DeadlinePassed
+
+# All are sent, since the defaults differ between Modelfiles and between versions of the server.
+_SAMPLING = {"top_k": 40, "top_p": 0.95, "repeat_penalty": 1.0, "presence_penalty": 0, "frequency_penalty": 0}
+_KEEP_ALIVE = "30m"
+_RECHECK_SECONDS = 60  # a pull can change what a name means without any outage
+_LOAD_FAILURE = re.compile(r"memory|\bload|runner", re.IGNORECASE)
+
+
+class OllamaChat:
+    def __init__(self, backend: str, name: str, options: ChatOptions) -> None:
+        self._name = name
+        self._options = options
+        self._server = OllamaServer()
+        self._context_tokens = options.context_tokens or DEFAULT_CONTEXT_TOKENS
+        self._think: bool | str = False
+        self._digest: str | None = None
+        self._trusted_until = 0.0
+
+    def inspect(self) -> Identity:
+        """Everything that `check` can learn without loading the model."""
+        model = self._server.find(self._name)
+        remote = is_cloud_name(self._name) or (model is not None and model.remote)
+        if remote and not self._options.allow_cloud:
+            raise WorkbenchError(
+                f"{self._name} runs on a remote host, so prompts would leave this machine.",
+                "Choose a local model, or allow it with `--set chat.allow_cloud=true`.",
+            )
+        if model is None:
+            raise WorkbenchError(
+                f"Ollama at {self._server.url} has no model {self._name}.",
+                f"Get it with `ollama pull {self._name}`, or name one from `ollama list` with --model.",
+            )
+        version = self._server.version()
+        traits = self._server.traits(self._name)
+        if (
+            traits.capabilities
+            and "embedding" in traits.capabilities
+            and "completion" not in traits.capabilities
+        ):
+            raise WorkbenchError(f"{self._name} makes embeddings and can't chat.", "Choose a chat model.")
+        self._context_tokens = context_size(self._name, self._options.context_tokens, traits.trained_context)
+        self._think = self._thinking(traits)
+        self._digest = model.digest
+
+        warnings = []
+        if not model.digest:
+            warnings.append(
+                f"The server gives no digest for {self._name}, so a change of model would go unseen."
+            )
+        if self._think and self._options.think == "off":
+            warnings.append(f"{self._name} can't stop thinking, so it thinks at the level 'low'.")
+        details = {"url": self._server.url, "server_version": version, "remote": remote, **traits.details}
+        details |= {"context_tokens": self._context_tokens, "think": self._think, "warnings": warnings}
+        return Identity(model.digest or "unknown", details)
+
+    def check(self) -> Identity:
+        identity = self.inspect()
+        details = identity.details
+        details["warnings"] += self._load()
+        if not details["remote"]:  # a hosted model would bill for the probe
+            details["warnings"] += self._probe_overflow()
+        if loaded := self._server.loaded(self._name):
+            size, on_gpu = int(loaded.size or 0), int(loaded.size_vram or 0)
+            details |= {"size": size, "size_vram": on_gpu, "loaded_context_tokens": loaded.context_length}
+            if 0 < on_gpu < size:
+                details["warnings"].append(
+                    f"Only {on_gpu / size:.0%} of {self._name} fits on the GPU, so it will be slow. "
+                    "Free some GPU memory, or lower `--set chat.context_tokens=N`."
+                )
+        self._trusted_until = time.monotonic() + _RECHECK_SECONDS
+        return identity
+
+    def complete(self, request: Request) -> Reply:
+        try:
+            self._recheck()
+            return self._ask(request, self._options.thinking_tokens if self._think else 0)
+        except CallFailed as failed:
+            if failed.failure in (Failure.UNAVAILABLE, Failure.REFUSED):
+                self._trusted_until = 0.0
+            raise
+
+    def close(self) -> None:
+        self._server.close()  # type: ignore[no-untyped-call]
+
+    def _thinking(self, traits: Traits) -> bool | str:
+        """gpt-oss takes a level and ignores booleans; a model that can't think refuses all but false."""
+        can_think = "thinking" in (traits.capabilities or ())
+        gpt_oss = "gptoss" in f"{traits.architecture} {self._name}".lower().replace("-", "")
+        if gpt_oss and (can_think or traits.capabilities is None):
+            return "low" if self._options.think == "off" else self._options.think
+        return can_think and self._options.think != "off"
+
+    def _ask(self, request: Request, thinking_tokens: int = 0) -> Reply:
+        sampling = ollama.Options(
+            num_ctx=self._context_tokens,
+            num_predict=request.max_tokens + thinking_tokens,
+            temperature=request.temperature,
+            seed=request.seed % 2**31,  # -1 would mean a random one
+        )
+        body: dict[str, Any] = {
+            "model": self._name,
+            "messages": messages(request),
+            "options": sampling.model_dump(exclude_none=True) | _SAMPLING,
+            "think": self._think,
+            "stream": True,
+            "truncate": False,
+            "shift": False,
+            "keep_alive": _KEEP_ALIVE,
+        }
+        if request.schema is not None:
+            body["format"] = request.schema
+        return read_reply(self._server.send_chat(body, self._options), self._name, self._context_tokens)
+
+    def _load(self) -> list[str]:
+        """Generate a token at the run's context size, since that is when memory runs out."""
+        try:
+            self._ask(PROBE)
+        except CallFailed as failed:
+            if failed.failure is Failure.REFUSED:
+                raise WorkbenchError(str(failed), "Put that right, or choose another --model.") from None
+            if failed.failure is not Failure.UNAVAILABLE:
+                return []  # one token is rarely a whole reply
+            if isinstance(failed, DeadlinePassed) or _LOAD_FAILURE.search(str(failed)):
+                raise WorkbenchError(
+                    f"{self._name} didn't load with a context of {self._context_tokens:,} tokens. {failed}",
+                    "Restart `ollama serve`, lower `--set chat.context_tokens=N`, or choose a smaller model.",
+                ) from None
+            return [f"A trial call failed. {failed}"]
+        return []
+
+    def _probe_overflow(self) -> list[str]:
+        try:
+            self._ask(Request(PROBE.system, "word " * (self._context_tokens + 64), max_tokens=1))
+        except CallFailed as failed:
+            if failed.failure is Failure.OVERFLOW and not (failed.reply and failed.reply.prompt_tokens):
+                return []
+        return [
+            f"The server at {self._server.url} didn't refuse an oversized prompt, "
+            f"so prompts of more than {self._context_tokens:,} tokens may be cut in silence."
+        ]
+
+    def _recheck(self) -> None:
+        if self._digest is None or time.monotonic() < self._trusted_until:
+            return
+        try:
+            model = self._server.find(self._name)
+        except WorkbenchError as error:
+            raise CallFailed(Failure.UNAVAILABLE, str(error)) from None
+        if model is None:
+            raise CallFailed(
+                Failure.REFUSED, f"{self._name} is gone. Get it with `ollama pull {self._name}`."
+            )
+        if model.digest != self._digest:
+            raise CallFailed(
+                Failure.REFUSED,
+                f"The digest of {self._name} changed from {self._digest[:19]} to {model.digest[:19]}. "
+                "Restore that model to continue, or start a new run.",
+            )
+        try:
+            self._server.version()
+        except WorkbenchError as error:
+            raise CallFailed(Failure.REFUSED, str(error)) from None
+        self._trusted_until = time.monotonic() + _RECHECK_SECONDS

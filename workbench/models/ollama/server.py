@@ -1,0 +1,141 @@
+"""An Ollama server: where it is, what it holds, and the calls that the library's client lacks."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import httpx
+import ollama
+
+from workbench.errors import WorkbenchError
+from workbench.models.options import ChatOptions
+from workbench.models.transport import Response, connect, post, shown
+
+MINIMUM_VERSION = (0, 12, 6)  # the first that can refuse an oversized prompt instead of cutting it
+_WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@dataclass(frozen=True, slots=True)
+class Installed:
+    name: str
+    digest: str
+    remote: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What a model says of itself. A server need not say any of it."""
+
+    capabilities: list[str] | None
+    architecture: str
+    trained_context: int | None
+    details: dict[str, Any]
+
+
+def server_url() -> httpx.URL:
+    """OLLAMA_HOST as Ollama reads it, except that an address to listen on becomes one to call."""
+    host = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
+    try:
+        if "://" not in host:
+            address, slash, path = host.partition("/")
+            host = f"http://{address}{'' if re.search(r':[0-9]+$', address) else ':11434'}{slash}{path}"
+        url = httpx.URL(host)
+        if url.scheme in ("http", "https") and (url.port or 0) < 2**16:
+            return url.copy_with(host=_WILDCARDS.get(url.host, url.host))
+    except httpx.InvalidURL:
+        pass
+    raise WorkbenchError("OLLAMA_HOST is not an address.", "Set it to one like 127.0.0.1:11434, or unset it.")
+
+
+def is_cloud_name(name: str) -> bool:
+    return name.lower().endswith((":cloud", "-cloud")) and ":" in name
+
+
+class OllamaServer(ollama.Client):
+    """The library can't send `truncate` or `shift` and drops `remote_host`, so those calls are made raw."""
+
+    _client: httpx.Client
+
+    def __init__(self) -> None:
+        url = server_url()
+        connect(partial(super().__init__, str(url)), url)
+        self._client.base_url = url
+        self.url = shown(url)
+
+    def send_chat(self, body: dict[str, Any], options: ChatOptions) -> Response:
+        return post(self._client, "/api/chat", body, options)
+
+    def installed(self) -> list[Installed]:
+        models = self._fetch("GET", "/api/tags").get("models", False)
+        if models is not None and not isinstance(models, list):
+            raise WorkbenchError(
+                f"The server at {self.url} doesn't list its models as Ollama does.",
+                "Point OLLAMA_HOST at Ollama itself, without /v1 or /api.",
+            )
+        return [
+            Installed(name, str(entry.get("digest") or ""), bool(entry.get("remote_host")))
+            for entry in models or []
+            if isinstance(entry, dict) and (name := str(entry.get("name") or entry.get("model") or ""))
+        ]
+
+    def find(self, name: str) -> Installed | None:
+        return next((model for model in self.installed() if _same(model.name, name)), None)
+
+    def version(self) -> str | None:
+        """The server's version, if it gives one. One that is too old is refused."""
+        version = str(self._fetch("GET", "/api/version").get("version") or "")
+        numbers = tuple(map(int, re.findall(r"\d+", version)[:3]))
+        if any(numbers) and numbers < MINIMUM_VERSION:  # a build from source calls itself 0.0.0
+            raise WorkbenchError(
+                f"Ollama {version} at {self.url} cuts long prompts without saying so.",
+                f"Upgrade to {'.'.join(map(str, MINIMUM_VERSION))} or later from https://ollama.com/download.",
+            )
+        return version or None
+
+    def traits(self, name: str) -> Traits:
+        card = self._fetch("POST", "/api/show", json={"model": name})
+        info, details = _mapping(card.get("model_info")), _mapping(card.get("details"))
+        architecture = str(info.get("general.architecture") or details.get("family") or "")
+        lengths = [value for key, value in info.items() if re.fullmatch(r"[^.]+\.context_length", key)]
+        return Traits(
+            card["capabilities"] if isinstance(card.get("capabilities"), list) else None,
+            architecture,
+            lengths[0] if lengths and isinstance(lengths[0], int) else None,
+            {
+                key: details[key]
+                for key in ("format", "parameter_size", "quantization_level")
+                if key in details
+            },
+        )
+
+    def loaded(self, name: str) -> ollama.ProcessResponse.Model | None:
+        try:
+            running = self.ps().models
+        except (ollama.ResponseError, httpx.HTTPError, OSError, ValueError, TypeError, AttributeError):
+            return None
+        return next((model for model in running if _same(model.name or model.model or "", name)), None)
+
+    def _fetch(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
+        """The JSON object at `path`, or an empty one if the server has nothing of use there."""
+        try:
+            response = self._client.request(method, path, **arguments)
+            return _mapping(response.json()) if response.is_success else {}
+        except ValueError:
+            return {}
+        except httpx.HTTPError as error:
+            if path != "/api/tags":  # the only route that is required
+                return {}
+            raise WorkbenchError(
+                f"No Ollama server answers at {self.url}.",
+                "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs.",
+            ) from error
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _same(first: str, second: str) -> bool:
+    return first.lower().removesuffix(":latest") == second.lower().removesuffix(":latest")

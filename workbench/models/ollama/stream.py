@@ -1,0 +1,91 @@
+"""Reads Ollama's response to a chat. Several kinds of failure arrive as HTTP 200."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.models.chat import CallFailed, Failure, Reply
+from workbench.models.rules import LARGER_CONTEXT, finished, token_count
+from workbench.models.transport import Response, brief
+
+_OVERFLOW = re.compile(r"exceed.*context|context.*exceed|prompt (is )?too long", re.IGNORECASE)
+_SPACE = re.compile(r"\s*")
+
+
+def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
+    if response.status != 200:
+        detail = next(_frames(response.text), {}).get("error") or response.text
+        raise _failure(response.status, str(detail), model, context_tokens)
+
+    text, thinking, last = "", "", dict[str, Any]()
+    for last in _frames(response.text):
+        if last.get("error"):
+            raise _failure(500, str(last["error"]), model, context_tokens, Reply(text, thinking))
+        match last.get("message") or {}:
+            case dict(message) if all(
+                isinstance(message.get(key) or "", str) for key in ("content", "thinking")
+            ):
+                text += message.get("content") or ""
+                thinking += message.get("thinking") or ""
+            case _:
+                raise CallFailed(Failure.UNAVAILABLE, "The server's reply is not in Ollama's form.")
+    prompt_tokens, reply_tokens = (
+        token_count(last.get("prompt_eval_count")),
+        token_count(last.get("eval_count")),
+    )
+    reply = Reply(text, thinking, prompt_tokens, reply_tokens)
+
+    if not last:
+        raise CallFailed(
+            Failure.UNAVAILABLE, f"Ollama sent no reply that can be read: {brief(response.text)}"
+        )
+    if last.get("done") is not True:
+        raise CallFailed(Failure.CUT_OFF, "Ollama abandoned the reply, as it does when a model loops.", reply)
+    if (prompt_tokens or 0) >= context_tokens:  # a second alarm, for a server that cuts although told not to
+        raise _overflow(model, context_tokens, reply)
+    if (reason := last.get("done_reason")) != "stop":
+        message = f"The reply ended before the model had finished (done_reason {reason!r})."
+        if (prompt_tokens or 0) + (reply_tokens or 0) >= context_tokens:
+            message += f" The context was full. {LARGER_CONTEXT}"
+        elif thinking and not text.strip():
+            message += " It was all thinking: raise `--set chat.thinking_tokens=N`."
+        raise CallFailed(Failure.CUT_OFF, message, reply)
+    return finished(reply)
+
+
+def _frames(text: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in `text`, up to the first thing that isn't one."""
+    decoder, position = json.JSONDecoder(), 0
+    while space := _SPACE.match(text, position):
+        try:
+            frame, position = decoder.raw_decode(text, space.end())
+        except (ValueError, RecursionError):
+            return
+        if not isinstance(frame, dict):
+            return
+        yield frame
+
+
+def _overflow(model: str, context_tokens: int, reply: Reply | None = None) -> CallFailed:
+    message = f"The prompt doesn't fit the {context_tokens:,} tokens of {model}'s context. {LARGER_CONTEXT}"
+    return CallFailed(Failure.OVERFLOW, message, reply)
+
+
+def _failure(
+    status: int, detail: str, model: str, context_tokens: int, reply: Reply | None = None
+) -> CallFailed:
+    said = f"Ollama answered HTTP {status} for {model}: {brief(detail)}"
+    if _OVERFLOW.search(detail) and "deadline" not in detail:  # Go's timeouts say "context deadline exceeded"
+        return _overflow(model, context_tokens, reply)
+    if "parsing tool call" in detail:  # the model's slip, not an outage
+        return CallFailed(Failure.INVALID, said, reply)
+    if status == 404:
+        return CallFailed(Failure.REFUSED, f"{said} Get it with `ollama pull {model}`.")
+    if status == 400 and "think" in detail:
+        return CallFailed(Failure.REFUSED, f"{said} Use `--set chat.think=off`.")
+    if status in (401, 402, 403) or "does not support" in detail:
+        return CallFailed(Failure.REFUSED, said)
+    if 400 <= status < 500 and status not in (408, 409, 429):
+        return CallFailed(Failure.INVALID, said)
+    return CallFailed(Failure.UNAVAILABLE, said, reply)

@@ -1,0 +1,42 @@
+"""The rules that every back end applies to its calls."""
+
+from dataclasses import replace
+
+from workbench.errors import WorkbenchError
+from workbench.models.chat import CallFailed, Failure, Reply, Request
+
+DEFAULT_CONTEXT_TOKENS = 16384
+LARGER_CONTEXT = "Allow a longer context with `--set chat.context_tokens=N`, or show the model less."
+PROBE = Request("This is a test of the connection.", "Say OK.", max_tokens=1)
+
+
+def messages(request: Request) -> list[dict[str, str]]:
+    return [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}]
+
+
+def context_size(model: str, wanted: int | None, trained: int | None) -> int:
+    if wanted and trained and wanted > trained:
+        raise WorkbenchError(
+            f"{model} was trained on a context of {trained:,} tokens, fewer than the {wanted:,} asked for.",
+            f"Use `--set chat.context_tokens={trained}`, or choose another model.",
+        )
+    return wanted or min(DEFAULT_CONTEXT_TOKENS, trained or DEFAULT_CONTEXT_TOKENS)
+
+
+def finished(reply: Reply) -> Reply:
+    """The answer in a reply that ended by itself, apart from any thinking written inline."""
+    thinking, closed, text = reply.text.rpartition("</think>")  # some templates supply the opening tag
+    if closed:
+        reply = replace(reply, thinking=reply.thinking + thinking.replace("<think>", "").strip())
+    text = text.strip()
+    if text.startswith("<think>"):
+        raise CallFailed(Failure.CUT_OFF, "The model never finished thinking.", reply)
+    reply = replace(reply, text=text)
+    if not text:
+        raise CallFailed(Failure.EMPTY, "The model's reply was blank.", reply)
+    return reply
+
+
+def token_count(value: object) -> int | None:
+    """Counts are optional, so an odd one is dropped and doesn't spoil its reply."""
+    return value if type(value) is int and value >= 0 else None

@@ -1,0 +1,49 @@
+"""What the in-process models share: the choice of device, quiet loading, text that tokenizers take."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+import transformers
+
+from workbench.errors import WorkbenchError
+
+
+def choose_device(wanted: str = "auto") -> str:
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = ["cuda", *present] if torch.cuda.is_available() else []
+    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    if wanted == "auto":
+        return present[0]
+    if wanted not in present:
+        raise WorkbenchError(
+            f"PyTorch has no device {wanted!r} here.", f"Choose from auto, {', '.join(present)}."
+        )
+    return wanted
+
+
+@contextmanager
+def loading(name: str, role: str) -> Iterator[None]:
+    """Load without chatter on stderr, and turn the many ways in which that fails into one error."""
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    except WorkbenchError:
+        raise
+    except torch.OutOfMemoryError as error:
+        raise WorkbenchError(
+            f"The GPU has no room for {name}.",
+            "Free some of its memory, or hide it with CUDA_VISIBLE_DEVICES=.",
+        ) from error
+    except Exception as error:
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        raise WorkbenchError(
+            f"{name} couldn't be loaded as {role}: {reason}.",
+            "Choose a model of that kind, or download it again if its files are damaged.",
+        ) from error
+
+
+def encodable(text: str) -> str:
+    """JSON can hold half of an emoji, a lone surrogate, which tokenizers refuse."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,40 @@
+"""Reading a structured reply. No server is trusted to have enforced the schema."""
+
+import json
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from workbench.models.chat import CallFailed, Failure
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class ReplyShape(BaseModel):
+    # Give no field a default: a reply of the wrong shape must fail, not pass for an empty one.
+    # The schema allows no other keys, but a model that it doesn't bind may add some, and they do no harm.
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, str_strip_whitespace=True)
+
+
+def parse_reply(text: str, shape: type[Shape]) -> Shape:
+    """The one JSON object in `text`, which may stand in a code fence or among prose."""
+    start, end = text.find("{"), text.rfind("}")
+    if not 0 <= start < end:
+        raise CallFailed(Failure.INVALID, "The reply holds no JSON object.")
+    candidate = text[start : end + 1].replace("\\u0000", "\\ufffd")
+    try:
+        result = shape.model_validate_json(candidate)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the reply"
+        raise CallFailed(Failure.INVALID, f"The reply doesn't fit its schema: {place}: {first['msg']}.") from None
+    json.loads(candidate, object_pairs_hook=_refuse_contradictions)
+    return result
+
+
+def _refuse_contradictions(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Parsers keep the last of two values for a key, which would turn two verdicts into one."""
+    fields = dict(pairs)
+    if any(fields[key] != value for key, value in pairs):
+        raise CallFailed(Failure.INVALID, "The reply gives one key two values.")
+    return fields

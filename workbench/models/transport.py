@@ -1,0 +1,141 @@
+"""HTTP for the back ends that talk to a server: safe addresses, deadlines, short error texts."""
+
+import ipaddress
+import json
+import re
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import httpx
+
+from workbench.errors import WorkbenchError
+from workbench.models.chat import CallFailed, Failure
+from workbench.models.options import ChatOptions
+
+CONNECT_SECONDS = 10
+_MAX_REPLY_BYTES = 64 * 2**20
+
+Client = TypeVar("Client")
+
+
+class DeadlinePassed(CallFailed):
+    def __init__(self, setting: str, options: ChatOptions) -> None:
+        super().__init__(
+            Failure.UNAVAILABLE,
+            f"The server missed the deadline of {getattr(options, setting):g} s. "
+            f"If it is only slow or busy, lower --concurrency or use `--set chat.{setting}=N`.",
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: httpx.Headers
+    text: str
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ipaddress.ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def shown(url: httpx.URL) -> str:
+    """An address without the parts that can hold a secret."""
+    return str(url.copy_with(userinfo=b"", query=None, fragment=None)).rstrip("/")
+
+
+def connect(make: Callable[..., Client], url: httpx.URL) -> Client:
+    """Build an httpx client, or a wrapper of one. A proxy must never see what is meant for this machine."""
+    try:
+        return make(
+            trust_env=not is_loopback(url),
+            follow_redirects=False,
+            timeout=httpx.Timeout(30, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+        )
+    except (ImportError, ValueError, httpx.InvalidURL) as error:
+        raise WorkbenchError(
+            f"The proxy in the environment can't be used to reach {shown(url)}.",
+            f"Correct HTTPS_PROXY and ALL_PROXY, or add {url.host} to NO_PROXY.",
+        ) from error
+
+
+def post(client: httpx.Client, url: str | httpx.URL, body: dict[str, Any], options: ChatOptions) -> Response:
+    """Send `body` and read the whole response, within the first-token, idle and total deadlines."""
+    deadlines = _Deadlines(options)
+    timeout = httpx.Timeout(deadlines.left(), connect=CONNECT_SECONDS)
+    content = json.dumps(body)  # as ASCII, so that a lone surrogate in a dataset can be sent
+    received = bytearray()
+    try:
+        with client.stream(
+            "POST", url, content=content, headers={"Content-Type": "application/json"}, timeout=timeout
+        ) as response:
+            response.request.extensions["timeout"]["read"] = options.total_seconds  # the watch takes over
+            with deadlines.watching(response):
+                for chunk in response.iter_bytes():
+                    deadlines.heard()
+                    received += chunk
+                    if len(received) > _MAX_REPLY_BYTES:
+                        raise CallFailed(Failure.UNAVAILABLE, "The server's reply has no end.")
+    except httpx.HTTPError as error:
+        if deadlines.passed or isinstance(error, httpx.ReadTimeout):
+            raise DeadlinePassed(deadlines.nearest, options) from None
+        raise CallFailed(
+            Failure.UNAVAILABLE, f"The connection to {shown(client.base_url)} failed: {brief(error)}"
+        ) from None
+    if deadlines.passed:
+        raise DeadlinePassed(deadlines.nearest, options)
+    return Response(response.status_code, response.headers, received.decode(errors="replace"))
+
+
+def brief(detail: object) -> str:
+    """A server's words as one short sentence, even if they came as a web page."""
+    words = " ".join(re.sub(r"<[^<>]*>", " ", str(detail)[:4000]).split())[:300]
+    return (words or "no details").rstrip(".") + "."
+
+
+class _Deadlines:
+    """httpx has one read timeout a response, so a thread keeps these and cuts the socket when one passes."""
+
+    def __init__(self, options: ChatOptions) -> None:
+        now = time.monotonic()
+        self._idle_seconds = options.idle_seconds
+        self._total = (now + options.total_seconds, "total_seconds")
+        self._next = min(self._total, (now + options.first_token_seconds, "first_token_seconds"))
+        self.passed = False
+
+    @property
+    def nearest(self) -> str:
+        return self._next[1]
+
+    def left(self) -> float:
+        return max(self._next[0] - time.monotonic(), 1e-6)
+
+    def heard(self) -> None:
+        self._next = min(self._total, (time.monotonic() + self._idle_seconds, "idle_seconds"))
+
+    @contextmanager
+    def watching(self, response: httpx.Response) -> Iterator[None]:
+        connection = response.extensions["network_stream"].get_extra_info("socket")
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(min(self.left(), self._idle_seconds)):
+                if time.monotonic() >= self._next[0] and not response.is_closed:
+                    self.passed = True
+                    with suppress(OSError):
+                        connection.shutdown(socket.SHUT_RDWR)
+                    return
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
