@@ -105,7 +105,7 @@ def _parse(text: str, path: Path, line: int | None = None) -> Any:
     except json.JSONDecodeError as error:
         raise WorkbenchError(
             f"{place(error.pos)}: this is not valid JSON ({error.msg.removesuffix(' at')}).",
-            "Look there for a missing or extra comma, quote or bracket.",
+            "Look there for a comment, a code fence, or a missing or extra comma, quote or bracket.",
         ) from error
     except (ValueError, RecursionError) as error:
         where = f"{path}, line {line}" if line else path

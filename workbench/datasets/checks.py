@@ -1,6 +1,7 @@
 """What must hold of a dataset in any format: unique ids, references that resolve, and dated questions."""
 
-from collections import Counter
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -28,6 +29,7 @@ def checked(contents: Contents) -> Contents:
 
     for each in contents.conversations:
         _check_turns(each, result.warnings)
+        _check_names(each, result.warnings)
         facts = (
             replace(fact, sources=resolved(fact.sources, each.id, f"In {each.id}, {excerpt(fact.text)}"))
             for fact in each.facts
@@ -51,6 +53,16 @@ def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
         warnings.append(
             f"In {conversation.id}, turn {early} is dated before the one it follows; the order is kept."
         )
+
+
+def _check_names(conversation: Conversation, warnings: list[str]) -> None:
+    """A slip in a name makes two people of one, each with half a character sheet."""
+    spellings = defaultdict(list)
+    for name in dict.fromkeys([*conversation.speakers, *(fact.about for fact in conversation.facts)]):
+        spellings[unicodedata.normalize("NFKC", name).casefold().strip(".:")].append(excerpt(name))
+    for alike in spellings.values():
+        if len(alike) > 1:
+            warnings.append(f"In {conversation.id}, {' and '.join(alike)} count as different people.")
 
 
 def _require_unique(ids: Iterable[str], things: str) -> None:

@@ -34,8 +34,8 @@ def fetch(dataset: PublicDataset, data_dir: Path, origin: str, advance: Callable
             _copy(origin, download, dataset.size, advance)
             if file_sha256(download) != dataset.sha256:
                 raise WorkbenchError(
-                    f"{origin} is not the published {dataset.name} file: its SHA-256 is not {dataset.sha256}.",
-                    "Try again or use --from with another copy; to study a changed file, give its path instead.",
+                    f"{origin} is not the published file, whose SHA-256 is {dataset.sha256}.",
+                    "Try again, or give --from another copy. A changed file can be run by its path.",
                 )
             displaced = _set_aside(target)
             download.replace(target)

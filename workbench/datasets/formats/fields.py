@@ -1,6 +1,7 @@
 """Values that formats have in common. Each complaint is worded to follow the name of a place in a file."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -10,12 +11,13 @@ from pydantic import PlainValidator
 from workbench.files import excerpt
 
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_UNIX_TIME = re.compile(r"[\d.]{9,}")
 
 
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(f"should be text, not {excerpt(value)}")
-    if not (text := str(value).strip()):
+    if not (text := str(value).replace("\0", "").strip()):
         raise ValueError("is blank")
     return text
 
@@ -27,10 +29,7 @@ def _answer(value: Any) -> str:
 def _time(value: Any) -> datetime:
     """The clock time as written. A zone is dropped: "yesterday" counts from the speaker's own calendar."""
     text = _text(value)
-    try:
-        return datetime.fromisoformat(text).replace(tzinfo=None)
-    except ValueError:
-        readings = _readings(text)
+    readings = _readings(text)
     if len(readings) == 1:
         return readings.pop()
     fault = "could mean more than one day" if readings else "is not a date with a four-digit year"
@@ -38,11 +37,15 @@ def _time(value: Any) -> datetime:
 
 
 def _readings(text: str) -> set[datetime]:
-    """dateutil guesses the order of day and month and fills gaps, so ask twice with opposite guesses."""
+    """Every moment that `text` might mean."""
+    if not _UNIX_TIME.fullmatch(text):  # 1701010112000 would pass for a day in 1701
+        with suppress(ValueError):
+            return {datetime.fromisoformat(text).replace(tzinfo=None)}
     if not _YEAR.search(text):
         return set()
+    # dateutil guesses the order of day and month and fills gaps, so ask twice with opposite guesses.
     year_first = bool(_YEAR.match(text))
-    guesses = ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), not year_first))
+    guesses = ((datetime(2000, 1, 1), False), (datetime(2004, 3, 28), not year_first))
     try:
         return {parser.parse(text, default=gaps, dayfirst=first, ignoretz=True) for gaps, first in guesses}
     except (ValueError, OverflowError):

@@ -21,7 +21,7 @@ def _read(source: Source) -> Contents:
     file = FileRecord.model_validate(source.json)
     contents = Contents(credit=file.credit)
     if ignored := dict.fromkeys(f"`{key}`" for key in file.ignored_keys()):
-        contents.warnings.append(f"Keys that the native format lacks were ignored: {', '.join(ignored)}.")
+        contents.warnings.append(f"Unknown keys were ignored: {', '.join(ignored)}.")
     for number, record in enumerate(file.conversations, 1):
         id = record.id or f"c{number}"
         turns = _turns(record.turns)

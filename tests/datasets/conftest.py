@@ -1,0 +1,17 @@
+import json
+
+import pytest
+
+from workbench.datasets.load import load_dataset
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Save a JSON value as mine.json, and read that as a dataset."""
+
+    def load(document):
+        path = tmp_path / "mine.json"
+        path.write_text(json.dumps(document))
+        return load_dataset(str(path), tmp_path)
+
+    return load
