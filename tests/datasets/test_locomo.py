@@ -95,6 +95,16 @@ def test_an_ungradable_question_is_refused(load, item, message):
         load(sample([item]))
 
 
+def test_a_turn_needs_text_or_a_photo(load):
+    document = sample()
+    sessions = document[0]["conversation"]
+    sessions["session_10"][0]["text"] = ""
+    assert load(document).conversations[0].turns[-1].text == "[shares a photo of a kite]"
+    sessions["session_2"][1]["text"] = " "
+    with pytest.raises(WorkbenchError, match=r"session_2\[1\]` has neither text nor a photo"):
+        load(document)
+
+
 @pytest.fixture(scope="module")
 def locomo(public_data):
     return load_dataset("locomo", public_data)

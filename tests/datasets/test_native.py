@@ -47,6 +47,11 @@ def test_numbers_serve_as_ids(load):
     assert (asked.id, asked.evidence) == ("0/0", ("0",))
 
 
+def test_an_accent_makes_the_same_name_however_it_is_encoded(load):
+    dataset = load(file(turns=[turn(speaker="Zo\u00eb"), turn(speaker="Zoe\u0308")]))
+    assert dataset.conversations[0].speakers == ("Zo\u00eb",)
+
+
 def test_without_sessions_each_day_is_one(load):
     times = ["2025-01-01T09:00", None, "2025-01-01T23:00", "2025-01-02"]
     turns = load(file(turns=[turn(time=time) for time in times])).conversations[0].turns

@@ -1,6 +1,7 @@
 """Values that formats have in common. Each complaint is worded to follow the name of a place in a file."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
@@ -17,7 +18,7 @@ _UNIX_TIME = re.compile(r"[\d.]{9,}")
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(f"should be text, not {excerpt(value)}")
-    if not (text := str(value).replace("\0", "").strip()):
+    if not (text := unicodedata.normalize("NFC", str(value)).replace("\0", "").strip()):
         raise ValueError("is blank")
     return text
 

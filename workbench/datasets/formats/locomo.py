@@ -29,6 +29,12 @@ class _Turn(BaseModel):
         photo = f"[shares {self.blip_caption.strip()}]" if self.blip_caption else ""
         return f"{self.text.strip()} {photo}".strip()
 
+    @model_validator(mode="after")
+    def _says_something(self) -> "_Turn":
+        if not self.captioned:
+            raise ValueError("has neither text nor a photo caption")
+        return self
+
 
 class _Question(BaseModel):
     question: Text
