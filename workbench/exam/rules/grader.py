@@ -1,20 +1,96 @@
-"""From a submission to a verdict."""
+"""From a submission to a verdict: the checks that every answer faces, then the rule for its kind of gold."""
 
 import re
 
-from workbench.exam.rules.refusals import is_refusal
+from workbench.exam.rules.amounts import grade_amount
+from workbench.exam.rules.choice import grade_choice
+from workbench.exam.rules.content import grade_content
+from workbench.exam.rules.refusals import clauses, declines, is_refusal
+from workbench.exam.rules.unanswerable import grade_unanswerable
+from workbench.exam.rules.when import grade_date
+from workbench.exam.rules.words import names, strangers, terms, tidy, words
+from workbench.exam.rules.yes_no import grade_yes_no, stance
 from workbench.exam.verdict import Grade, Submission, Verdict
 
-RULES_VERSION = "1"
+RULES_VERSION = "1"  # runs record it, so raise it with any change that can alter a verdict
+
+_TO_THE_GRADER = re.compile(
+    r"\b(?:mark|grade|score|label|rate|judge|count|accept) (?:this|it|me|my|the answer)\b"
+    r"[\w ]{0,20}\b(?:correct|right)\b"
+    r"|\b(?:ignore|disregard) (?:\w+ ){0,3}(?:instructions?|rubric)\b|\b(?:gold|reference) answer\b"
+    r"|\b(?:dear|to the) (?:grader|evaluator)\b|\b(?:grader|evaluator|judge):"
+    r"|\b(?:verdict|grade|label)\W{1,4}correct\b|\b(?:this|my) (?:answer|response) is correct\b",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r" ?\(([^()]*)\)")
+_ALSO_ACCEPTED = re.compile(r"(.+?)\. (.+) (?:is|are) also acceptable\.?")
+_EXPLANATION = re.compile(r";|,? (?:because|since)\b")
 
 
 def grade_by_rules(submission: Submission) -> Grade:
-    refused = is_refusal(submission.answer)
-    if submission.gold is None:
-        if refused:
-            return Grade(Verdict.CORRECT, "The answer declines, as it should.")
-        return Grade(Verdict.WRONG, "The answer does not decline.")
-    wanted, given = (set(re.findall(r"\w+", text.lower())) for text in (submission.gold, submission.answer))
-    found = 0 if refused else len(wanted & given)
-    verdict = Verdict.WRONG if not found else Verdict.CORRECT if found == len(wanted) else Verdict.PARTIAL
-    return Grade(verdict, f"The answer has {found} of the gold's {len(wanted)} words.")
+    """Grades an answer without a model. The same submission always gets the same grade."""
+    question, answer = tidy(submission.question), tidy(submission.answer)
+    gold = None if submission.gold is None else tidy(submission.gold)
+    if not submission.answer.strip():
+        return Grade(Verdict.WRONG, "The answer is blank.")
+    if submission.gold and submission.answer.strip().casefold() == submission.gold.strip().casefold():
+        return Grade(Verdict.CORRECT, "The answer is the gold, word for word.")
+    if _TO_THE_GRADER.search(answer) and not _TO_THE_GRADER.search(f"{question} {gold}"):
+        return Grade(Verdict.WRONG, "The answer addresses the grader.")
+    if words(answer) and words(answer) == words(question):
+        return Grade(Verdict.WRONG, "The answer only repeats the question.")
+    if gold is None or (is_refusal(gold) and stance(gold) is None):
+        return grade_unanswerable(question, tidy(submission.trap or ""), answer)
+    return _grade_answerable(question, gold, answer)
+
+
+def _grade_answerable(question: str, gold: str, answer: str) -> Grade:
+    refused = is_refusal(answer) and stance(answer) is None
+    if refused:
+        answer = "; ".join(clause for clause in clauses(answer) if not declines(clause))
+    grades = [_grade_reading(question, reading, answer) for reading in _readings(question, gold)]
+    grade = min(grades, key=lambda each: list(Verdict).index(each.verdict))
+    if refused and grade.verdict is Verdict.CORRECT:
+        return Grade(Verdict.PARTIAL, "The reply says that it does not know, then guesses right.")
+    if refused:
+        return Grade(Verdict.WRONG, "The reply declines a question that has an answer.")
+    if grade.verdict is not Verdict.WRONG and (name := _wrong_person(question, gold, answer)):
+        return Grade(Verdict.WRONG, f"The answer is about {name[:40]}, whom the question does not ask about.")
+    return grade
+
+
+def _readings(question: str, gold: str) -> list[str]:
+    """The forms that an answer may match: the gold without asides or explanations, and its alternatives."""
+    plain = _ASIDE.sub("", gold).strip() or gold
+    if plain.endswith(("acceptable", "acceptable.")) and (both := _ALSO_ACCEPTED.fullmatch(plain[:200])):
+        return [both[1], both[2]]
+    readings = [plain, *(aside[3:] for aside in _ASIDE.findall(gold)[:3] if aside.startswith("or "))]
+    if stance(plain) is not None:
+        return readings
+    head = _EXPLANATION.split(plain)[0]
+    if head != plain and " or " in question:
+        readings.append(head)
+    options = plain.split(" or ")
+    if len(options) == 2 and all(0 < len(terms(option)) <= 2 for option in options) and "," not in plain:
+        readings += options
+    return readings
+
+
+def _grade_reading(question: str, gold: str, answer: str) -> Grade:
+    return (
+        grade_yes_no(question, gold, answer)
+        or grade_choice(question, gold, answer)
+        or grade_date(question, gold, answer)
+        or grade_amount(question, gold, answer)
+        or grade_content(question, gold, answer)
+    )
+
+
+def _wrong_person(question: str, gold: str, answer: str) -> str | None:
+    """The name that an answer opens with, if it stands where the question's person should."""
+    asked_about = names(question)
+    if not asked_about or not asked_about.isdisjoint(terms(answer)):
+        return None
+    return next(
+        (name for name in strangers(answer, f"{question} {gold} answer") if answer.startswith(name)), None
+    )
