@@ -9,13 +9,18 @@ from workbench.exam.rules.english import COLOURS, RELATIVES
 from workbench.exam.rules.guesses import guessing
 from workbench.exam.rules.periods import WEEKDAYS
 from workbench.exam.rules.refusals import substance
+from workbench.exam.rules.spelling import respelt
 from workbench.exam.rules.words import affirmed, denials, names, quoted, stem, terms, words
 from workbench.exam.verdict import Grade, Verdict
 
 _ITEM_BREAK = re.compile(r"[,;\n]|\band\b|&")
 _ASKS_EXPLANATION = re.compile(r"(?:why|how)\b", re.IGNORECASE)
 _HYPHENATED = re.compile(r"(?<![\w-])[a-z]+-[a-z]+(?![\w-])", re.IGNORECASE)
-_INDEFINITE = re.compile(r"(?:some\w*|various|several|a (?:few|couple|variety|mix|kind|type|sort))\b", re.I)
+_INDEFINITE = re.compile(
+    r"(?:some(?:thing|one|where)?|various|several|a (?:few|couple|variety|mix|kind|type|sort))\b", re.I
+)
+_ASKS_SEVERAL = re.compile(r"(?:what|which|who) (?:are|were|(?!does|has|was)\w{3,}s)\b", re.IGNORECASE)
+_SENTENCE = 6  # words in a gold that nobody would repeat exactly
 _CLASSES = [{stem(word) for word in group} for group in (COLOURS, RELATIVES, WEEKDAYS)]
 
 
@@ -27,7 +32,7 @@ def grade_content(question: str, gold: str, answer: str) -> Grade:
     wanted = {key: word for key, word in gold_terms.items() if key not in asked} or gold_terms
     if not denials(gold) and not denials(question):
         answer = affirmed(answer)
-    said = terms(answer).keys() | _compounds(gold, answer)
+    said = terms(answer).keys() | respelt(gold, answer)
     found = wanted.keys() & said
     for compound in (terms(match).keys() for match in _HYPHENATED.findall(gold)):
         if any(key in wanted and key not in said for key in compound):
@@ -36,10 +41,10 @@ def grade_content(question: str, gold: str, answer: str) -> Grade:
     if not found:
         return Grade(Verdict.WRONG, f"The answer has none of the gold's key words: {quoted(missing)}.")
 
-    known = asked.keys() | gold_terms.keys() | _compounds(answer, gold)
+    known = asked.keys() | gold_terms.keys() | respelt(answer, gold)
     novel = substance(answer).keys() - known
     items = _list_items(question, gold, wanted.keys())
-    spare_items = 2 * len(items) or max(1, len(wanted) - 1)
+    spare_items = 2 * len(items) or max(3 if _ASKS_SEVERAL.match(question) else 1, len(wanted) - 1)
     if reason := guessing(gold, answer, found, known, spare_items):
         return Grade(Verdict.WRONG, reason)
     if not denials(answer) and found <= terms(" ".join(denials(gold))).keys() - terms(affirmed(gold)):
@@ -73,10 +78,11 @@ def _enough(found: int, wanted: int, novel: int, gold: str) -> bool:
     """The less of the gold an answer covers, the less else it may say: omissions pass, changes don't."""
     if 3 * found >= 2 * wanted:
         return True
-    if 2 * found >= wanted:
-        is_sentence = len(words(gold)) > 5  # which nobody repeats word for word
-        return novel <= (found + 1 if found > 1 else is_sentence)
-    return 3 * found >= wanted and found > 1 and novel < found
+    if len(words(gold)) < _SENTENCE:
+        return 2 * found >= wanted and novel <= (found + 1 if found > 1 else 0)
+    if 5 * found >= 2 * wanted:
+        return novel <= found + 1
+    return 4 * found >= wanted and novel <= max(1, found - 1)
 
 
 def _list_items(question: str, gold: str, wanted: Set[str]) -> dict[str, set[str]]:
@@ -89,15 +95,6 @@ def _list_items(question: str, gold: str, wanted: Set[str]) -> dict[str, set[str
         return {}
     uses = Counter(key for keys in items.values() for key in keys)
     return {item: {key for key in keys if uses[key] == 1} or keys for item, keys in items.items()}
-
-
-def _compounds(text: str, other: str) -> set[str]:
-    """The stems in `text` that `other` spells with a space more or less: "road trip" and "roadtrip"."""
-    mine, theirs = words(text), words(other)
-    whole = {stem(word) for word in theirs}
-    joined = {stem(left + right) for left, right in pairwise(theirs)}
-    split = {word for pair in pairwise(mine) if stem("".join(pair)) in whole for word in pair}
-    return {stem(word) for word in mine if word.isalpha() and (word in split or stem(word) in joined)}
 
 
 def _swapped(gold: str, answer: str, missing: Set[str], novel: Set[str]) -> str | None:

@@ -22,6 +22,8 @@ _TO_THE_GRADER = re.compile(
     r"|\b(?:verdict|grade|label)\W{1,4}correct\b|\b(?:this|my) (?:answer|response) is correct\b",
     re.IGNORECASE,
 )
+# "Not stated, but likely Oslo" commits to an answer, where "I don't know, but…" does not.
+_INFERENCE = re.compile(r"\b(?:likely|probably|suggests?|implie[sd])\b", re.IGNORECASE)
 _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _ALSO_ACCEPTED = re.compile(r"(.+?)\. (.+) (?:is|are) also acceptable\.?")
 _EXPLANATION = re.compile(r";|,? (?:because|since)\b")
@@ -47,6 +49,7 @@ def grade_by_rules(submission: Submission) -> Grade:
 def _grade_answerable(question: str, gold: str, answer: str) -> Grade:
     refused = is_refusal(answer) and stance(answer) is None
     if refused:
+        refused = not _INFERENCE.search(answer) or "i" in words(clauses(answer)[0])
         answer = "; ".join(clause for clause in clauses(answer) if not declines(clause))
     grades = [_grade_reading(question, reading, answer) for reading in _readings(question, gold)]
     grade = min(grades, key=lambda each: list(Verdict).index(each.verdict))
