@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lifecycle.wilson import wilson_interval
 
 Vector = NDArray[np.float32]  # one embedding of unit length, or a matrix with one in each row
 
@@ -41,6 +42,7 @@ class Note:
     sources: tuple[str, ...] = ()  # ids of the conversation's turns
     time: datetime | None = None  # the conversation's time, never the wall clock
     tags: tuple[str, ...] = ()
+    speaker: str | None = None  # who said it, where one person did
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +62,7 @@ class Standing:
     @property
     def wilson(self) -> float:
         """The lower end of the 95% Wilson interval of success over uses."""
-        if not self.uses:
-            return 0.0
-        z, n, rate = 1.959964, self.uses, min(1.0, self.success / self.uses)
-        spread = z * sqrt(rate * (1 - rate) / n + z * z / (4 * n * n))
-        return max(0.0, (rate + z * z / (2 * n) - spread) / (1 + z * z / n))
+        return wilson_interval(self.success, self.uses)[0] if self.uses else 0.0
 
 
 @dataclass(frozen=True, slots=True)

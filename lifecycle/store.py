@@ -1,0 +1,118 @@
+"""One store of memories: the tier rules applied to what a Chroma folder holds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
+
+from lifecycle import rules
+from lifecycle.chroma import ChromaFolder
+from lifecycle.details import same_details
+from lifecycle.events import Change, EventSink, MemoryEvent
+from lifecycle.index import ExactIndex
+from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
+from lifecycle.rules import Rules
+
+
+class ReadOnlyStore(RuntimeError):
+    pass
+
+
+class MemoryStore:
+    """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
+
+    def __init__(self, name: str, chroma: ChromaFolder, settings: Rules, events: EventSink | None) -> None:
+        self._name, self._chroma, self._rules, self._events = name, chroma, settings, events
+        self._ids: list[str] = []
+        self._memories: dict[str, Memory] = {}
+        self._lanes: defaultdict[Lane, ExactIndex] = defaultdict(ExactIndex)
+        self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
+        for memory, vector in sorted(chroma.read(), key=lambda record: _number(record[0])):
+            self._hold(memory, vector)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __getitem__(self, memory_id: str) -> Memory:
+        return self._memories[memory_id]
+
+    def since(self, count: int) -> list[Memory]:
+        """The memories after the first `count`, archived or not. Nothing is ever deleted or reordered."""
+        return [self._memories[memory_id] for memory_id in self._ids[count:]]
+
+    def live(self) -> list[Memory]:
+        return [memory for memory in self._memories.values() if memory.live]
+
+    def nearest(self, vector: Vector, lane: Lane) -> Iterator[tuple[Memory, float]]:
+        """The lane's live memories with their cosine similarity, nearest first."""
+        for memory_id, similarity in self._lanes[lane].nearest(vector):
+            if (memory := self._memories[memory_id]).live:
+                yield memory, similarity
+
+    def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory:
+        standing = standing or Standing(points=rules.points(self._rules.start_score))
+        memory = Memory(f"{self._name}/m{len(self) + 1}", note, standing)
+        self._report(MemoryEvent(Change.ADDED, memory, vector=vector))
+        self._hold(memory, vector)
+        self._unsaved[memory.id] = vector
+        return memory
+
+    def add_unless_repeated(self, note: Note, vector: Vector) -> Memory:
+        """Add the note, or credit its sources to the live memory that already says the same."""
+        floor = 1 - self._rules.duplicate_distance
+        for twin, _ in takewhile(lambda hit: hit[1] >= floor, self.nearest(vector, note.lane)):
+            if twin.note.conversation == note.conversation and same_details(twin.note, note):
+                sources = tuple(dict.fromkeys(twin.note.sources + note.sources))
+                merged = replace(twin, note=replace(twin.note, sources=sources))
+                return self._change(Change.REPEATED, merged, note.text)
+        return self.add(note, vector)
+
+    def rate(self, memory_id: str, outcome: Outcome) -> Memory:
+        """Apply an outcome, and then the one move that it may bring about."""
+        memory = self[memory_id]
+        standing = rules.rate(memory.standing, outcome, self._rules)
+        memory = self._change(Change.RATED, replace(memory, standing=standing), outcome)
+        tier = rules.tier_due(standing, self._rules)
+        if tier is standing.tier:
+            return memory
+        if tier is Tier.ARCHIVED:
+            return self.archive(memory_id, "score")
+        change = Change.DEMOTED if standing.tier is Tier.PATTERNS else Change.PROMOTED
+        return self._change(change, replace(memory, standing=rules.move(standing, tier)))
+
+    def archive(self, memory_id: str, reason: str) -> Memory:
+        memory = self[memory_id]
+        archived = replace(memory, standing=rules.move(memory.standing, Tier.ARCHIVED))
+        return self._change(Change.ARCHIVED, archived, reason)
+
+    def decay(self, now: datetime) -> None:
+        if self._rules.stale_days is not None:
+            for memory in self.live():
+                if rules.is_stale(memory, now, self._rules):
+                    self.archive(memory.id, "age")
+
+    def flush(self) -> None:
+        self._chroma.add([(self[key], vector) for key, vector in self._unsaved.items() if vector is not None])
+        self._chroma.update([self[key] for key, vector in self._unsaved.items() if vector is None])
+        self._unsaved.clear()
+
+    def _hold(self, memory: Memory, vector: Vector) -> None:
+        self._ids.append(memory.id)
+        self._memories[memory.id] = memory
+        self._lanes[memory.note.lane].add(memory.id, vector)
+
+    def _change(self, change: Change, memory: Memory, detail: str | None = None) -> Memory:
+        self._report(MemoryEvent(change, memory, self[memory.id].standing.tier, detail))
+        self._memories[memory.id] = memory
+        self._unsaved.setdefault(memory.id, None)
+        return memory
+
+    def _report(self, event: MemoryEvent) -> None:
+        if self._events is None:
+            raise ReadOnlyStore(f"The store {self._name} is being examined and can't be changed.")
+        self._events.record(event)
+
+
+def _number(memory: Memory) -> int:
+    return int(memory.id.rpartition("/m")[2])

@@ -1,0 +1,87 @@
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from lifecycle.memory import Memory, Outcome, Standing, Tier
+from lifecycle.rules import Rules, is_stale, move, rate, tier_due
+from lifecycle.wilson import wilson_interval
+from tests.support.stores import note
+
+RULES = Rules()
+
+
+@pytest.mark.parametrize(
+    ("outcome", "points", "success"),
+    [("worked", 70, 1), ("partial", 55, 0.5), ("unknown", 45, 0.25), ("failed", 20, 0)],
+)
+def test_each_outcome_moves_score_and_success(outcome, points, success):
+    assert rate(Standing(), Outcome(outcome), RULES) == Standing(Tier.WORKING, points, 1, success, (outcome,))
+
+
+def test_two_successes_reach_nine_tenths_exactly():
+    assert rate(rate(Standing(), Outcome.WORKED, RULES), Outcome.WORKED, RULES).score == 0.9
+
+
+@pytest.mark.parametrize(
+    ("standing", "tier"),
+    [
+        (Standing(Tier.WORKING, 70, uses=2), Tier.HISTORY),
+        (Standing(Tier.WORKING, 70, uses=1), Tier.WORKING),
+        (Standing(Tier.WORKING, 69, uses=9), Tier.WORKING),
+        (Standing(Tier.WORKING, 100, uses=9, success=9), Tier.HISTORY),
+        (Standing(Tier.HISTORY, 90, success=5), Tier.PATTERNS),
+        (Standing(Tier.HISTORY, 89, success=5), Tier.HISTORY),
+        (Standing(Tier.HISTORY, 90, success=4.75), Tier.HISTORY),
+        (Standing(Tier.HISTORY, 10), Tier.HISTORY),
+        (Standing(Tier.PATTERNS, 40), Tier.PATTERNS),
+        (Standing(Tier.PATTERNS, 39), Tier.HISTORY),
+        (Standing(Tier.PATTERNS, 9), Tier.ARCHIVED),
+        (Standing(Tier.WORKING, 9), Tier.ARCHIVED),
+    ],
+)
+def test_the_first_rule_that_applies_makes_the_one_move(standing, tier):
+    assert tier_due(standing, RULES) is tier
+
+
+def test_archiving_can_be_switched_off():
+    assert tier_due(Standing(points=0), Rules(archive=False)) is Tier.WORKING
+
+
+def test_a_move_resets_success_and_keeps_uses():
+    assert move(Standing(points=90, uses=2, success=2), Tier.HISTORY) == Standing(Tier.HISTORY, 90, uses=2)
+
+
+@pytest.mark.parametrize(
+    ("rules", "points", "day", "stale"),
+    [
+        (RULES, 15, 31, False),
+        (Rules(stale_days=7), 15, 8, True),
+        (Rules(stale_days=7), 15, 7, False),
+        (Rules(stale_days=7), 20, 31, False),
+        (Rules(stale_days=7, archive=False), 15, 31, False),
+    ],
+)
+def test_age_archives_only_old_low_memories_and_only_on_request(rules, points, day, stale):
+    memory = Memory("m", note("x", day=1), Standing(points=points))
+    assert is_stale(memory, datetime(2024, 1, day), rules) is stale
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(Outcome), max_size=40))
+def test_any_history_keeps_a_standing_in_bounds(outcomes):
+    standing = Standing()
+    for outcome in outcomes:
+        standing = rate(standing, outcome, RULES)
+    assert 0 <= standing.points <= 100
+    assert 0 <= standing.wilson <= 1
+    assert standing.uses == len(outcomes)
+    assert list(standing.outcomes) == outcomes[-10:]
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 1), (1, 1), (3, 10), (1522, 1986)])
+def test_wilson_agrees_with_scipy(successes, trials):
+    expected = binomtest(successes, trials).proportion_ci(method="wilson")
+    assert wilson_interval(successes, trials) == pytest.approx(tuple(expected))
