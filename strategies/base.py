@@ -1,0 +1,79 @@
+"""The Strategy interface. No strategy knows which feed or pipeline it is in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from pydantic import Field
+
+from lifecycle.memory import Memory, Note
+from lifecycle.settings import Settings
+from lifecycle.store import MemoryStore
+from strategies.protocols import Embedder, Reranker
+
+
+class Retrieval(Settings):
+    budget: int = Field(8, ge=1, description="Memories shown to a model, over all lanes.")
+    candidates: int = Field(40, ge=1, description="Memories that each lane hands to the reranker.")
+    wilson_weight: float = Field(
+        0, ge=0, le=1, description="The share of the Wilson lower bound in the ranking score."
+    )
+    query_tags: int = Field(
+        8, ge=1, description="tag-cascade: how many of a query's tags count, longest first."
+    )
+    shortest_tag: int = Field(3, ge=1, description="tag-cascade: shorter tags are never matched.")
+    chunk_characters: int = Field(500, ge=50, description="raw: the size of a chunk.")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """All that a strategy is told of a question."""
+
+    text: str
+    asker: str | None = None
+    time: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    memory: Memory
+    similarity: float
+    score: float  # what it was ranked on
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    shown: tuple[Memory, ...] = ()
+    candidates: tuple[Candidate, ...] = ()  # all that were ranked, lane by lane, best first
+
+
+@dataclass(frozen=True, slots=True)
+class Tools:
+    store: MemoryStore
+    embedder: Embedder
+    reranker: Reranker | None
+    retrieval: Retrieval
+
+
+class Strategy(ABC):
+    """One instance serves one store, which may already hold memories: keep no state that it can't restore."""
+
+    default_feed: ClassVar[str]
+    learns: ClassVar[bool] = True
+    reranks: ClassVar[bool] = True
+
+    def __init__(self, tools: Tools) -> None:
+        self.store = tools.store
+        self.embedder = tools.embedder
+        self.reranker = tools.reranker
+        self.retrieval = tools.retrieval
+
+    @abstractmethod
+    def learn(self, notes: Sequence[Note]) -> None:
+        """Take in one step of experience: a turn of dialogue, a few facts or a stretch of transcript."""
+
+    @abstractmethod
+    def recall(self, query: Query) -> Recall:
+        """Choose the memories to show, changing nothing."""

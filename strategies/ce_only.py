@@ -1,0 +1,17 @@
+"""ce-only: in each lane, the nearest memories reranked by the cross-encoder."""
+
+from collections.abc import Sequence
+
+from lifecycle.memory import Lane, Note
+from strategies.lanes import LaneStrategy
+
+
+class CeOnly(LaneStrategy):
+    default_feed = "dialogue"
+
+    def learn(self, notes: Sequence[Note]) -> None:
+        for note, vector in zip(notes, self.embedder.embed([note.text for note in notes]), strict=True):
+            if note.lane is Lane.VERBATIM:  # what is said twice has happened twice
+                self.store.add(note, vector)
+            else:
+                self.store.add_unless_repeated(note, vector)

@@ -1,0 +1,28 @@
+"""The controls that bound a comparison: nothing remembered, and everything."""
+
+from collections.abc import Sequence
+
+from lifecycle.memory import Note
+from strategies.base import Query, Recall, Strategy
+from strategies.raw import Raw
+
+
+class NoMemory(Strategy):
+    default_feed = "transcript"
+    learns = False
+    reranks = False
+
+    def learn(self, notes: Sequence[Note]) -> None:
+        pass
+
+    def recall(self, query: Query) -> Recall:
+        return Recall()
+
+
+class FullContext(Raw):
+    """Every chunk in order. It ignores the budget, and fails rather than drop what doesn't fit."""
+
+    reranks = False
+
+    def recall(self, query: Query) -> Recall:
+        return Recall(tuple(self.store.live()))

@@ -1,0 +1,53 @@
+"""raw, the baseline: experience cut into chunks as it comes, with the same reranker and budget."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lifecycle.memory import Lane, Note
+from strategies.dates import spoken_date
+from strategies.lanes import LaneStrategy
+
+
+class Raw(LaneStrategy):
+    default_feed = "transcript"
+
+    def learn(self, notes: Sequence[Note]) -> None:
+        chunks = [_join(lines) for lines in _pack(notes, self.retrieval.chunk_characters)]
+        for chunk, vector in zip(chunks, self.embedder.embed([chunk.text for chunk in chunks]), strict=True):
+            self.store.add(chunk, vector)
+
+
+def _pack(notes: Sequence[Note], size: int) -> Iterator[list[Note]]:
+    """Runs of whole lines that fit in `size` and share a day."""
+    lines: list[Note] = []
+    for line in (line for note in notes for line in _split(note, size)):
+        too_long = sum(len(each.text) for each in [*lines, line]) > size
+        if lines and (too_long or spoken_date(line.time) != spoken_date(lines[0].time)):
+            yield lines
+            lines = []
+        lines.append(line)
+    if lines:
+        yield lines
+
+
+def _split(note: Note, size: int) -> list[Note]:
+    """Cut a note that no chunk could hold, and name its speaker on every piece."""
+    if len(note.text) <= size:
+        return [note]
+    label = f"{note.speaker}: " if note.speaker else ""
+    pieces = textwrap.wrap(note.text, size)
+    return [replace(note, text=label + piece if number else piece) for number, piece in enumerate(pieces)]
+
+
+def _join(lines: Sequence[Note]) -> Note:
+    first = lines[0]
+    heading = [f"On {spoken_date(first.time)}:"] if first.time else []
+    return Note(
+        "\n".join(heading + [line.text for line in lines]),
+        Lane.VERBATIM,
+        first.conversation,
+        sources=tuple(dict.fromkeys(source for line in lines for source in line.sources)),
+        time=first.time,
+        tags=tuple(dict.fromkeys(tag for line in lines for tag in line.tags)),
+    )

@@ -1,0 +1,42 @@
+"""tag-cascade: memories that share the most tags with the query fill the pool before the nearest others."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from lifecycle.details import words
+from strategies.base import Query, Tools
+from strategies.ce_only import CeOnly
+from strategies.lanes import Hit
+
+
+class TagCascade(CeOnly):
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self._tagged: defaultdict[str, set[str]] = defaultdict(set)
+        self._indexed = 0
+
+    def order(self, query: Query, nearest_first: Iterator[Hit]) -> Iterator[Hit]:
+        self._catch_up()
+        shared = Counter(memory_id for tag in self._tags_in(query.text) for memory_id in self._tagged[tag])
+        return iter(sorted(nearest_first, key=lambda hit: -shared[hit[0].id]))
+
+    def _tags_in(self, text: str) -> list[str]:
+        padded = f" {_plain(text)} "
+        found = [
+            tag
+            for tag, memory_ids in self._tagged.items()
+            if f" {tag} " in padded and any(self.store[memory_id].live for memory_id in memory_ids)
+        ]
+        return sorted(found, key=lambda tag: (-len(tag), tag))[: self.retrieval.query_tags]
+
+    def _catch_up(self) -> None:
+        """Index what the store gained, whoever added it. After a resume that is everything."""
+        for memory in self.store.since(self._indexed):
+            for tag in map(_plain, memory.note.tags):
+                if len(tag) >= self.retrieval.shortest_tag:
+                    self._tagged[tag].add(memory.id)
+        self._indexed = len(self.store)
+
+
+def _plain(text: str) -> str:
+    return " ".join(words(text))
