@@ -1,4 +1,4 @@
-"""Asking a model so that a failure is never a result: validate, retry, record, and replay what is recorded."""
+"""Asking a model so that a failure is never a result: validate, retry, record, and replay."""
 
 import hashlib
 import json
@@ -62,8 +62,12 @@ class Caller:
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
         return self._ask(Request(prompt.system, prompt.user, max_tokens, temperature), str.strip)
 
-    def structured(self, prompt: Prompt, shape: type[Shape], max_tokens: int, temperature: float = 0) -> Shape:
-        request = Request(prompt.system, prompt.user, max_tokens, temperature, schema=shape.model_json_schema())
+    def structured(
+        self, prompt: Prompt, shape: type[Shape], max_tokens: int, temperature: float = 0
+    ) -> Shape:
+        request = Request(
+            prompt.system, prompt.user, max_tokens, temperature, schema=shape.model_json_schema()
+        )
         return self._ask(request, lambda text: parse_reply(text, shape))
 
     def _ask(self, request: Request, parse: Callable[[str], T]) -> T:
@@ -80,7 +84,7 @@ class Caller:
             wait=self._wait,
             reraise=True,
         )
-        return retrying(self._attempt, key, request, parse, failures)
+        return retrying(lambda: self._attempt(key, request, parse, failures))
 
     def _attempt(self, key: str, original: Request, parse: Callable[[str], T], failures: list[Failure]) -> T:
         request = _varied(original, failures)
@@ -88,7 +92,9 @@ class Caller:
 
         def record(reply: Reply | None, failure: Failure | None = None, error: str | None = None) -> None:
             seconds = time.perf_counter() - started
-            self.calls.record(Call(self.step, self.role, self.spec, key, request, reply, failure, error, seconds))
+            self.calls.record(
+                Call(self.step, self.role, self.spec, key, request, reply, failure, error, seconds)
+            )
 
         reply = None
         try:

@@ -27,7 +27,9 @@ def parse_reply(text: str, shape: type[Shape]) -> Shape:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the reply"
-        raise CallFailed(Failure.INVALID, f"The reply doesn't fit its schema: {place}: {first['msg']}.") from None
+        raise CallFailed(
+            Failure.INVALID, f"The reply doesn't fit its schema: {place}: {first['msg']}."
+        ) from None
     json.loads(candidate, object_pairs_hook=_refuse_contradictions)
     return result
 

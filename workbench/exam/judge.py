@@ -1,0 +1,41 @@
+"""A model as grader: one prompt whichever model it is, and a verdict that is parsed exactly or not at all."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from workbench.exam.verdict import Grade, Submission, Verdict
+from workbench.models.caller import Caller
+from workbench.models.structured import ReplyShape
+from workbench.prompts import render
+
+
+class Judgement(ReplyShape):
+    reasoning: str = Field(json_schema_extra={"maxLength": 200})
+    verdict: Annotated[
+        Literal["correct", "partial", "wrong"], BeforeValidator(lambda value: str(value).strip().lower())
+    ]
+
+
+def grade_by_model(judge: Caller, submission: Submission, max_tokens: int) -> Grade:
+    prompt = render(
+        "grader",
+        question=submission.question,
+        reference=_reference(submission),
+        answer=_quoted(submission.answer),
+    )
+    judgement = judge.structured(prompt, Judgement, max_tokens)
+    return Grade(Verdict(judgement.verdict), judgement.reasoning)
+
+
+def _reference(submission: Submission) -> str:
+    if submission.gold is not None:
+        return _quoted(submission.gold)
+    trap = f" Falling for the premise, as in {_quoted(submission.trap)}, is wrong." if submission.trap else ""
+    return f"There is no answer. It is correct to reject the question's premise or to not know.{trap}"
+
+
+def _quoted(text: str) -> str:
+    """On one line and in quotes, so that an answer can't pass for the next part of the prompt."""
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,28 @@
+"""The reader: one prompt for every strategy. It is given a Query, and so can't see the answer key."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from lifecycle.memory import Memory
+from lifecycle.settings import Settings
+from strategies.base import Query
+from workbench.models.caller import Caller
+from workbench.prompts import render
+from workbench.prompts.memories import list_memories, today
+
+
+class Exam(Settings):
+    answer_tokens: int = Field(200, ge=8, description="The cap on an answer.")
+    grade_tokens: int = Field(300, ge=16, description="The cap on a grader's reply.")
+
+
+def answer(reader: Caller, query: Query, shown: Sequence[Memory], exam: Exam, *, metadata: bool) -> str:
+    prompt = render(
+        "reader",
+        memories=list_memories(shown, query.time, metadata=metadata) or "(none)",
+        today=today(query.time),
+        asker=f"{query.asker} is asking.\n" if query.asker else "",
+        question=query.text,
+    )
+    return reader.text(prompt, exam.answer_tokens)

@@ -1,0 +1,1 @@
+"""Feeds: what a memory experiences. Nothing here can import the exam."""

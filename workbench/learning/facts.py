@@ -1,0 +1,40 @@
+"""The `facts` feed: the sheet as it is. It is the control that tells what the dialogue adds."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+
+from lifecycle.memory import Lane, Note
+from workbench.datasets.conversation import Fact
+from workbench.learning.feed import Experience, Feed, Scene
+from workbench.learning.tags import plain_tags
+
+
+class FactsFeed(Feed):
+    def __len__(self) -> int:
+        return len(self.turns)
+
+    def experience(self, position: int, scene: Scene) -> Experience:
+        facts = self.turns[position]
+        notes = [fact_note(fact, self.conversation.id) for fact in facts]
+        return Experience(latest(facts), notes, told=[fact.text for fact in facts])
+
+    @cached_property
+    def turns(self) -> list[list[Fact]]:
+        """Each person's facts, a few at a time. A turn comes once its last fact has, so time runs forward."""
+        facts, size = self.conversation.facts, self.dialogue.facts_per_turn
+        places: dict[str, list[int]] = {}
+        for place, fact in enumerate(facts):
+            places.setdefault(fact.about, []).append(place)
+        turns = [own[at : at + size] for own in places.values() for at in range(0, len(own), size)]
+        turns.sort(key=lambda turn: turn[-1])
+        return [[facts[place] for place in turn] for turn in turns[: self.max_turns]]
+
+
+def fact_note(fact: Fact, conversation: str) -> Note:
+    tags = plain_tags(fact.text, fact.about)
+    return Note(fact.text, Lane.FACT, conversation, fact.sources, fact.time, tags, fact.about)
+
+
+def latest(facts: Sequence[Fact]) -> datetime | None:
+    return max((fact.time for fact in facts if fact.time), default=None)

@@ -1,0 +1,74 @@
+"""The Feed interface. A feed says what was experienced, and leaves the store to the strategy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar
+
+from pydantic import Field
+
+from lifecycle.memory import Note, Outcome
+from lifecycle.settings import Settings
+from strategies.base import Query, Recall
+from workbench.datasets.conversation import Conversation
+from workbench.models.caller import Caller
+
+
+class Dialogue(Settings):
+    facts_per_turn: int = Field(2, ge=1, description="Sheet facts told in a turn, by the `facts` feed too.")
+    speaker_temperature: float = Field(0.7, ge=0, le=2, description="For the speaker's message.")
+    temperature: float = Field(0, ge=0, le=2, description="For the assistant, the reaction and the sidecar.")
+    speaker_history: int = Field(2, ge=0, description="Its own earlier exchanges that the speaker sees.")
+    assistant_history: int = Field(4, ge=0, description="Earlier exchanges that the assistant sees.")
+    max_facts: int = Field(6, ge=1, description="The most facts that the sidecar may write in a turn.")
+    message_tokens: int = Field(300, ge=16, description="The cap on a message, a reply or a reaction.")
+    sidecar_tokens: int = Field(800, ge=16, description="The cap on the sidecar's reply.")
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One turn of simulated dialogue."""
+
+    speaker: str
+    message: str
+    reply: str
+    reaction: str
+
+
+@dataclass(frozen=True, slots=True)
+class Experience:
+    time: datetime | None
+    notes: Sequence[Note]
+    outcomes: Mapping[str, Outcome] = field(default_factory=dict)  # by memory id
+    exchange: Exchange | None = None
+    told: Sequence[str] = ()  # the sheet's lines behind it
+    dropped: Sequence[str] = ()  # what the sidecar wrote on the assistant's word alone
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """What surrounds one turn."""
+
+    recall: Callable[[Query], Recall]
+    chat: Callable[[str], Caller]  # the model that plays a role
+    history: Sequence[Exchange]  # the conversation's earlier turns
+    show_metadata: bool
+
+
+class Feed(ABC):
+    roles: ClassVar[tuple[str, ...]] = ()  # the chat roles it needs
+    prompts: ClassVar[tuple[str, ...]] = ()
+    reads_sheets: ClassVar[bool] = True
+
+    def __init__(self, conversation: Conversation, dialogue: Dialogue, max_turns: int | None) -> None:
+        self.conversation = conversation
+        self.dialogue = dialogue
+        self.max_turns = max_turns
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of steps."""
+
+    @abstractmethod
+    def experience(self, position: int, scene: Scene) -> Experience: ...
