@@ -1,0 +1,116 @@
+"""A workspace and a scripted server, driven through the command line."""
+
+import io
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+from tests.support.servers import ScriptedOllama
+from workbench.cli.app import main
+
+MODEL = "ollama:scripted"
+QUICK = ("--set", "embedder=hash", "--set", "reranker=none", "--set", "chat.retry_seconds=0")
+_RESULTS = {
+    "memories": "*",
+    "vectors": "*",
+    "memory_events": "step, memory_id, change, from_tier, tier, score, uses, success, detail, time",
+    "dialogue_turns": "*",
+    "facts": "*",
+    "retrievals": "step, query, shown, candidates",
+    "answers": "*",
+    "grades": "*",
+}
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@dataclass
+class Bench:
+    home: Path
+    server: ScriptedOllama
+
+    def __call__(self, *arguments):
+        """`workbench ARGUMENTS`, in this process."""
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            with (
+                mock.patch("sys.argv", ["workbench", *map(str, arguments)]),
+                redirect_stdout(out),
+                redirect_stderr(err),
+            ):
+                main()
+        except SystemExit as ended:
+            code = ended.code or 0
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+        return Result(code, out.getvalue(), err.getvalue())
+
+    def run(self, name, *arguments, dataset="sample", strategy="ce-only"):
+        return self(*self.run_arguments(name, *arguments, dataset=dataset, strategy=strategy))
+
+    def run_arguments(self, name, *arguments, dataset="sample", strategy="ce-only"):
+        return ["run", dataset, "-s", strategy, "--name", name, "--model", MODEL, *QUICK, *arguments]
+
+    def spawn(self, *arguments):
+        """`workbench ARGUMENTS`, in a process of its own."""
+        command = [sys.executable, "-m", "workbench", *map(str, arguments)]
+        return subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=os.environ
+        )
+
+    def show(self, name):
+        return self("show", name, "--json").json
+
+    def journal(self, name):
+        return self.home / "runs" / name / "journal.sqlite"
+
+    def sql(self, name, query, *parameters):
+        with closing(sqlite3.connect(self.journal(name))) as db, db:
+            return db.execute(query, parameters).fetchall()
+
+    def results(self, name):
+        """All that a run produced, without clocks and the order of work."""
+        return {
+            table: sorted(self.sql(name, f"SELECT {columns} FROM {table}"), key=repr)
+            for table, columns in _RESULTS.items()
+        }
+
+    def dataset(self, *conversations, name="dataset.json"):
+        path = self.home / name
+        path.write_text(json.dumps({"conversations": list(conversations)}))
+        return path
+
+
+def conversation(name, facts, questions=(("What is new?", "Nothing"),)):
+    """A conversation of Ana's in which fact N is said in turn tN, on day N."""
+    turns = [
+        {"id": f"t{n}", "session": str(n), "time": f"2024-01-{n:02}T10:00", "speaker": "Ana", "text": text}
+        for n, text in enumerate(facts, 1)
+    ]
+    return {
+        "id": name,
+        "turns": turns,
+        "facts": [{"about": "Ana", "text": turn["text"], "sources": [turn["id"]]} for turn in turns],
+        "questions": [
+            question if isinstance(question, dict) else {"question": question[0], "answer": question[1]}
+            for question in questions
+        ],
+    }

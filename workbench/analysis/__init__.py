@@ -1,0 +1,1 @@
+"""What journals say. Nothing here needs a model, a store or a finished run."""

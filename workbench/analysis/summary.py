@@ -1,0 +1,108 @@
+"""A run at a glance: what `list` and `show` print."""
+
+import shlex
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from lifecycle.memory import Tier
+from workbench.analysis.progress import PhaseProgress, read_progress
+from workbench.analysis.scores import Scorecard, scorecard
+from workbench.journal.calls import OK
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.status import Status, read_status
+from workbench.journal.steps import Phase
+from workbench.text import counted
+from workbench.workspace import RunFolder
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    name: str
+    status: Status
+    reason: str | None  # why it is stopped or incomplete
+    created: str
+    questions: int
+    answered: int
+    errors: int
+    graders: dict[str, Scorecard]
+    progress: dict[Phase, PhaseProgress]
+    memories: dict[Tier, int]
+    calls: dict[str, int]  # by status
+    sheets: str | None  # who wrote them
+    warnings: list[str]  # what to know before quoting a score
+    dataset: dict[str, Any]
+    settings: dict[str, Any]
+    models: dict[str, Any]
+    versions: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"graders": {name: card.to_json() for name, card in self.graders.items()}}
+
+
+def summarise(folder: RunFolder) -> Summary:
+    with read_journal(folder.journal) as journal:
+        status, reason = read_status(journal, folder)
+        settings = journal.get("settings")
+        answers = _tally(journal, "answers", "status")
+        tiers = _tally(journal, "memories", "tier")
+        (questions,) = journal.column("SELECT count(*) FROM questions")
+        return Summary(
+            name=folder.name,
+            status=status,
+            reason=reason,
+            created=journal.get("created"),
+            questions=questions,
+            answered=answers.get("answered", 0),
+            errors=answers.get("error", 0),
+            graders={name: scorecard(journal, name) for name in settings["graders"]},
+            progress=read_progress(journal),
+            memories={tier: tiers.get(tier, 0) for tier in Tier},
+            calls={OK: 0} | _tally(journal, "llm_calls", "status"),
+            sheets=_sheet_origin(journal),
+            warnings=_warnings(journal),
+            dataset=journal.get("dataset"),
+            settings=settings,
+            models=journal.get("models"),
+            versions=journal.get("versions"),
+        )
+
+
+def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:
+    rows = journal.rows(f"SELECT {column}, count(*) AS count FROM {table} GROUP BY {column}")
+    return {row[column]: row["count"] for row in rows}
+
+
+def _sheet_origin(journal: Journal) -> str | None:
+    if not journal.get("reads_sheets"):
+        return None
+    by_model, conversations = len(journal.get("model_sheets")), len(journal.get("conversations"))
+    if by_model in (0, conversations):
+        return "model-written" if by_model else "dataset-supplied"
+    return f"model-written for {by_model} of {conversations} conversations, else dataset-supplied"
+
+
+def _warnings(journal: Journal) -> list[str]:
+    settings = journal.get("settings")
+    warnings = [
+        text for model in journal.get("models").values() for text in model["details"].get("warnings", ())
+    ]
+    if flaws := journal.get("dataset")["warnings"]:
+        source = shlex.quote(journal.get("dataset")["source"])
+        warnings.append(
+            f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
+        )
+    if settings["max_turns"] and journal.get("plan")[Phase.LEARN]:
+        warnings.append(
+            f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
+            "so questions may ask about what was never learnt."
+        )
+    if cut := journal.get("inputs_cut"):
+        warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
+    budget = settings["retrieval"]["budget"]
+    sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
+    if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
+        warnings.append(
+            f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
+            "so retrieval was not put to the test there."
+        )
+    return warnings

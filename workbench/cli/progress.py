@@ -1,0 +1,74 @@
+"""Progress on stderr: bars in a terminal, a line now and then in a log. It only reads the journal."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from workbench.analysis.progress import PhaseProgress, read_progress
+from workbench.cli.output import err, plain, say
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import read_journal
+from workbench.journal.steps import Phase
+from workbench.text import counted, duration
+from workbench.workspace import RunFolder
+
+LABELS = {Phase.SHEET: "Sheets", Phase.LEARN: "Learning", Phase.ANSWER: "Answering", Phase.GRADE: "Grading"}
+_SECONDS_BETWEEN_LINES = 20
+
+
+@contextmanager
+def showing_progress(folder: RunFolder) -> Iterator[None]:
+    if err.is_terminal:
+        with Live(
+            console=err, get_renderable=lambda: _bars(folder), refresh_per_second=2, redirect_stdout=False
+        ):
+            yield
+        return
+
+    def report() -> None:
+        while not finished.wait(_SECONDS_BETWEEN_LINES):
+            _line(folder)
+
+    finished = threading.Event()
+    threading.Thread(target=report, daemon=True).start()
+    _line(folder)
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def _bars(folder: RunFolder) -> Table:
+    phases, failed = _read(folder)
+    grid = Table.grid(padding=(0, 2))
+    grid.title, grid.title_justify = plain(folder.name, "bold"), "left"
+    grid.caption, grid.caption_justify = (plain(failed, "yellow") if failed else None), "left"
+    for phase, each in phases.items():
+        bar = ProgressBar(each.total, each.done, width=30)
+        grid.add_row(LABELS[phase], bar, f"{each.done:,}/{each.total:,}", _time_left(each))
+    return grid
+
+
+def _line(folder: RunFolder) -> None:
+    phases, failed = _read(folder)
+    for phase, each in phases.items():
+        if each.done < each.total:
+            parts = [f"{LABELS[phase].lower()} {each.done:,}/{each.total:,}", _time_left(each), failed]
+            say(f"{folder.name}: {', '.join(filter(None, parts))}", console=err)
+            return
+
+
+def _read(folder: RunFolder) -> tuple[dict[Phase, PhaseProgress], str]:
+    with suppress(WorkbenchError), read_journal(folder.journal) as journal:  # the run reports its own errors
+        failures = journal.column("SELECT status FROM llm_calls WHERE status != 'ok' ORDER BY id")
+        failed = f"{counted(len(failures), 'failed call')} (latest: {failures[-1]})" if failures else ""
+        return read_progress(journal), failed
+    return {}, ""
+
+
+def _time_left(phase: PhaseProgress) -> str:
+    return f"{duration(phase.seconds_left)} left" if phase.seconds_left else ""

@@ -1,0 +1,61 @@
+"""`list` and `show`."""
+
+from pathlib import Path
+
+from workbench.analysis.summary import Summary, summarise
+from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.run import RunName
+from workbench.cli.summary import STATUS_STYLES, print_summary, progress_text
+from workbench.errors import WorkbenchError
+from workbench.text import percent
+from workbench.workspace import Workspace
+
+
+def list_runs(home: Home = None, as_json: AsJson = False) -> None:
+    """List the runs, oldest first."""
+    workspace = Workspace.locate(home)
+    summaries: list[Summary] = []
+    damaged: dict[str, str] = {}
+    for folder in workspace.all_runs():
+        try:
+            summaries.append(summarise(folder))
+        except WorkbenchError as error:
+            damaged[folder.name] = str(error)
+            warn(str(error))
+    summaries.sort(key=lambda summary: summary.created)
+
+    if as_json:
+        unreadable = [{"name": name, "status": "damaged", "reason": why} for name, why in damaged.items()]
+        print_json([summary.to_json() for summary in summaries] + unreadable)
+    elif not summaries and not damaged:
+        say(f"There are no runs in {workspace.runs} yet. Try `workbench demo`.", console=err)
+    else:
+        listing = table("Run", "Status", "Dataset", "Strategy", "Correct, by each grader")
+        for summary in summaries:
+            status = plain(
+                f"{summary.status} {progress_text(summary)}".strip(), STATUS_STYLES[summary.status]
+            )
+            dataset, strategy = Path(summary.dataset["source"]).stem, summary.settings["strategy"]
+            listing.add_row(plain(summary.name), status, *map(plain, (dataset, strategy, _scores(summary))))
+        for name in damaged:
+            listing.add_row(plain(name), plain("damaged", "red"))
+        out.print(listing)
+
+
+def show(name: RunName, home: Home = None, as_json: AsJson = False) -> None:
+    """Show a run's status and scores."""
+    summary = summarise(Workspace.locate(home).existing_run(name))
+    if as_json:
+        print_json(summary.to_json())
+    else:
+        print_summary(summary)
+
+
+def _scores(summary: Summary) -> str:
+    totals = [card.total for card in summary.graders.values()]
+    if not summary.answered:
+        return ""
+    return ", ".join(
+        percent(score.accuracy) + (f" of {score.graded}" if score.graded < summary.questions else "")
+        for score in totals
+    )

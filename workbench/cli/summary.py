@@ -1,0 +1,105 @@
+"""A run's summary as text."""
+
+from collections.abc import Sequence
+
+from rich.table import Table
+
+from workbench.analysis.scores import Score, Scorecard
+from workbench.analysis.summary import Summary
+from workbench.cli.output import out, plain, say, table
+from workbench.cli.progress import LABELS
+from workbench.datasets.dataset import ADVERSARIAL
+from workbench.journal.calls import OK
+from workbench.journal.status import Status
+from workbench.text import duration, percent, percent_range
+
+STATUS_STYLES = {
+    Status.RUNNING: "cyan",
+    Status.STOPPED: "yellow",
+    Status.INCOMPLETE: "red",
+    Status.COMPLETE: "green",
+}
+
+
+def print_summary(summary: Summary) -> None:
+    out.print()
+    out.print(plain(summary.name, "bold"), plain(summary.status, STATUS_STYLES[summary.status]))
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim")
+    grid.add_column(overflow="fold")
+    for label, text in _facts(summary).items():
+        if text:
+            grid.add_row(label, plain(text))
+    out.print(grid)
+    for grader, card in summary.graders.items():
+        if summary.answered or summary.errors:
+            say(f"\nGraded by {grader}", "bold")
+            out.print(_score_table(card))
+    if summary.warnings or summary.reason:
+        out.print()
+    for warning in summary.warnings:
+        say(f"Note: {warning}", "yellow")
+    if summary.reason:
+        say(summary.reason, STATUS_STYLES[summary.status])
+        say(f"Continue with `workbench resume {summary.name}`.")
+
+
+def print_side_by_side(summaries: Sequence[Summary]) -> None:
+    if not any(summary.answered for summary in summaries):
+        return
+    result = table("Grader", "Run", "Correct", "95% interval", "No verdict", numeric=range(2, 5))
+    for grader in summaries[0].graders:
+        for position, summary in enumerate(summaries):
+            score = summary.graders[grader].total
+            missing = score.ungraded + score.errors + score.pending
+            cells = ("" if position else grader, summary.name, _share(score), percent_range(score.interval))
+            result.add_row(*map(plain, (*cells, missing)))
+    say("\nSide by side", "bold")
+    out.print(result)
+
+
+def progress_text(summary: Summary) -> str:
+    """The first phase that is unfinished."""
+    for phase, each in summary.progress.items():
+        if each.done < each.total:
+            running = summary.status is Status.RUNNING
+            left = f", {duration(each.seconds_left)} left" if running and each.seconds_left else ""
+            return f"{LABELS[phase].lower()} {each.done:,}/{each.total:,}{left}"
+    return ""
+
+
+def _facts(summary: Summary) -> dict[str, str]:
+    settings, learnt = summary.settings, any(summary.memories.values())
+    failed = ", ".join(f"{count:,} {status}" for status, count in summary.calls.items() if status != OK)
+    feed = f", on the {settings['feed']} feed" if learnt else ""
+    return {
+        "Dataset": " ".join(filter(None, [summary.dataset["source"], summary.dataset["credit"]])),
+        "Strategy": settings["strategy"] + feed,
+        "Sheets": summary.sheets or "",
+        "Reader": settings["models"]["reader"] if summary.questions else "",
+        "Progress": progress_text(summary),
+        "Memories": ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items())
+        if learnt
+        else "",
+        "Calls": f"{summary.calls[OK]:,} good" + (f"; failed attempts: {failed}" if failed else ""),
+        "Answered": f"{summary.answered:,} of {summary.questions:,}, errors: {summary.errors:,}"
+        if summary.questions
+        else "",
+    }
+
+
+def _score_table(card: Scorecard) -> Table:
+    result = table("", "Correct", "95% interval", "Partial", "Ungraded", "Errors", numeric=range(1, 6))
+    result.collapse_padding = True
+    totals = {"all": card.total}
+    if ADVERSARIAL in card.categories:
+        totals["all but adversarial"] = card.without_adversarial
+    for rows, style in ((card.categories, ""), (totals, "bold")):
+        for label, score in rows.items():
+            cells = (label, _share(score), percent_range(score.interval), score.partial, score.ungraded)
+            result.add_row(*map(plain, (*cells, score.errors)), style=style)
+    return result
+
+
+def _share(score: Score) -> str:
+    return f"{score.correct}/{score.graded} {percent(score.accuracy):>6}"

@@ -1,0 +1,1 @@
+"""A run from start to finish: settings, preflight, learning, the exam, grading and resume."""

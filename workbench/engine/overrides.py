@@ -1,0 +1,92 @@
+"""Settings by dotted key, as `--set` gives them and as two runs' are compared."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.files import describe_invalid
+
+_LIST_THEM = "`workbench settings` lists the settings."
+
+# These say how patiently and where the work is done, not what it is, so a resume may change them.
+OPERATIONAL = frozenset(
+    (
+        "device",
+        "chat.attempts",
+        "chat.retry_seconds",
+        "chat.first_token_seconds",
+        "chat.idle_seconds",
+        "chat.total_seconds",
+    )
+)
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`key=value` pairs. A value is text, unless it is `null` or a JSON list or object."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise WorkbenchError(f"--set {assignment!r} is not of the form key=value.", _LIST_THEM)
+        try:
+            values[key] = json.loads(text) if text == "null" or text.startswith(("[", "{")) else text
+        except json.JSONDecodeError as error:
+            raise WorkbenchError(
+                f"The value of {key} is not JSON: {error.msg}.", "Check its quotes."
+            ) from None
+    return values
+
+
+def make_settings(values: Mapping[str, Any]) -> RunSettings:
+    """Settings from dotted keys; of two that overlap, the later wins."""
+    tree: dict[str, Any] = {}
+    for key, value in flatten(values).items():
+        *groups, name = key.split(".")
+        branch = tree
+        for group in groups:
+            if not isinstance(branch.get(group), dict):
+                branch[group] = {}
+            branch = branch[group]
+        branch[name] = value
+    try:
+        return RunSettings.model_validate(tree)
+    except ValidationError as error:
+        raise _explain(error, values) from None
+
+
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
+def differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    left, right = flatten(a), flatten(b)
+    return {key: (left.get(key), right.get(key)) for key in left | right if left.get(key) != right.get(key)}
+
+
+def all_settings(group: type[BaseModel] = RunSettings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in group.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from all_settings(type(field.default), f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def _explain(error: ValidationError, values: Mapping[str, Any]) -> WorkbenchError:
+    problem = error.errors()[0]
+    if problem["type"] != "extra_forbidden":
+        return WorkbenchError(f"The setting {describe_invalid(error)}", _LIST_THEM)
+    place = ".".join(map(str, problem["loc"]))
+    key = next((key for key in flatten(values) if key.startswith(f"{place}.")), place)
+    known = [name for name, _ in all_settings()]
+    close = [name for name in known if name.endswith(f".{key}")] or get_close_matches(key, known, n=1)
+    hint = f"Did you mean {close[0]}? " if close else ""
+    return WorkbenchError(f"There is no setting {key!r}.", hint + _LIST_THEM)

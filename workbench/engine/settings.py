@@ -1,0 +1,111 @@
+"""Everything that defines a run. The journal keeps these with every default filled in."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lifecycle.rules import Rules
+from lifecycle.settings import Settings
+from strategies.base import Retrieval, Strategy
+from strategies.controls import NoMemory
+from strategies.registry import STRATEGIES
+from workbench.exam.graders import RULES, grader_named
+from workbench.exam.oracle import ORACLE
+from workbench.exam.reader import Exam
+from workbench.learning.feed import Dialogue, Feed
+from workbench.learning.registry import FEEDS
+from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+from workbench.models.options import ChatOptions
+from workbench.models.registry import DEFAULT_MODEL
+
+STRATEGY_NAMES = (*STRATEGIES, ORACLE)
+NO_RERANKER = "none"
+
+
+def _one_of(choices: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in choices:
+            hint = "".join(f" (did you mean {close}?)" for close in get_close_matches(name, choices, n=1))
+            raise ValueError(f"can't be {name!r}{hint}: it is one of {', '.join(choices)}")
+        return name
+
+    return AfterValidator(check)
+
+
+def _split(value: Any) -> Any:
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(lambda v: tuple(dict.fromkeys(v)))]
+
+
+class Roles(Settings):
+    speaker: str | None = Field(None, description="Tells the facts and reacts. Unset: `model`.")
+    assistant: str | None = Field(None, description="Replies from memory. Unset: `model`.")
+    sidecar: str | None = Field(None, description="Writes memories, outcomes and sheets. Unset: `model`.")
+    reader: str | None = Field(None, description="Sits the exam. Unset: `model`.")
+
+
+class RunSettings(Settings):
+    dataset: str = Field(description="A dataset's name or path.")
+    strategy: Annotated[str, _one_of(STRATEGY_NAMES)] = Field(
+        description="How memory is written and recalled."
+    )
+    feed: Annotated[str, _one_of(FEEDS)] | None = Field(None, description="Unset: the strategy's own.")
+    sheets: Literal["auto", "dataset", "model"] = Field(
+        "auto", description="Who writes the character sheets. `auto`: the dataset where it has them."
+    )
+    model: str = Field(DEFAULT_MODEL, description="The model for every chat role that isn't set apart.")
+    graders: Names = Field((), description="Models or `rules`. Unset: `model` and `rules`.")
+    seed: int = Field(0, description="Seeds sampling and the choice of questions.")
+    conversations: Names = Field((), description="The ids of the conversations to use. Unset: all.")
+    max_turns: int | None = Field(None, ge=1, description="Turns of the feed, for each conversation.")
+    max_questions: int | None = Field(None, ge=1, description="Questions for each conversation.")
+    learn_only: bool = Field(False, description="Stop before the exam.")
+    shared_store: bool = Field(False, description="One store for all conversations.")
+    show_metadata: bool = Field(True, description="Models see each memory's kind, age, tier and record.")
+    embedder: str = Field(DEFAULT_EMBEDDER, description="A sentence-transformers model, or `hash`.")
+    reranker: str = Field(DEFAULT_RERANKER, description="A cross-encoder, or `none` to rank by similarity.")
+    device: str = Field("auto", description="For the embedder and reranker: auto, cuda, mps or cpu.")
+    models: Roles = Roles()
+    chat: ChatOptions = ChatOptions()
+    dialogue: Dialogue = Dialogue()
+    lifecycle: Rules = Rules()
+    retrieval: Retrieval = Retrieval()
+    exam: Exam = Exam()
+
+    @model_validator(mode="after")
+    def _fill_in(self) -> Self:
+        """Settle the defaults that follow from other settings, so that the journal says what really ran."""
+        self.__dict__.update(
+            feed=self.feed or self.strategy_class.default_feed,
+            graders=self.graders or (self.model, RULES),
+            models=Roles(**{role: spec or self.model for role, spec in self.models}),
+        )
+        return self
+
+    @property
+    def strategy_class(self) -> type[Strategy]:
+        return NoMemory if self.strategy == ORACLE else STRATEGIES[self.strategy]
+
+    @property
+    def feed_class(self) -> type[Feed]:
+        return FEEDS[str(self.feed)]
+
+    @property
+    def reads_sheets(self) -> bool:
+        return self.strategy_class.learns and self.feed_class.reads_sheets
+
+    def model_for(self, role: str) -> str:
+        return str(getattr(self.models, role))
+
+    def chat_models(self, *, writes_sheets: bool) -> list[str]:
+        """The models that this run will call, and no others: a model that isn't needed may be missing."""
+        roles = ["sidecar"] if writes_sheets else []
+        roles += self.feed_class.roles if self.strategy_class.learns else []
+        specs: list[str | None] = [self.model_for(role) for role in roles]
+        if not self.learn_only:
+            specs += [self.model_for("reader"), *(grader_named(name).model for name in self.graders)]
+        return list(dict.fromkeys(filter(None, specs)))

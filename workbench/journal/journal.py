@@ -1,0 +1,135 @@
+"""Opening, reading and writing a journal."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from workbench.errors import WorkbenchError
+from workbench.journal.schema import FORMAT_VERSION, migrations
+
+Row = dict[str, Any]
+_JSON_COLUMNS = frozenset(
+    ("value", "sources", "evidence", "schema", "told", "outcomes", "dropped", "tags", "shown", "candidates")
+)
+
+
+class Journal:
+    """One connection that threads share. JSON columns are encoded and decoded on the way."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._lock = threading.RLock()
+
+    def rows(self, sql: str, *parameters: object) -> list[Row]:
+        with self._lock:
+            cursor = self._db.execute(sql, parameters)
+            columns = [column[0] for column in cursor.description]
+            rows = [dict(zip(columns, values, strict=True)) for values in cursor]
+        for column in _JSON_COLUMNS.intersection(columns):
+            for row in rows:
+                row[column] = row[column] and json.loads(row[column])
+        return rows
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [next(iter(row.values())) for row in self.rows(sql, *parameters)]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """An entry of the `run` table."""
+        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), default)
+
+    def set(self, **entries: object) -> None:
+        self.put("run", ({"key": key, "value": value} for key, value in entries.items()), key=["key"])
+
+    def put(self, table: str, rows: Iterable[Mapping[str, Any]], key: Sequence[str] = ()) -> None:
+        """Insert rows. With `key`, a row that is there already is updated and keeps its place."""
+        with self.atomic():
+            for row in rows:
+                sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+                if key:
+                    updates = ", ".join(f"{column} = excluded.{column}" for column in row)
+                    sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
+                self._db.conn.execute(sql, [_encode(column, value) for column, value in row.items()])
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        with self._lock, self._db.atomic():
+            yield
+
+
+@contextmanager
+def read_journal(path: Path) -> Iterator[Journal]:
+    """One consistent view of a journal, which a run may go on writing meanwhile."""
+    # Reading a WAL database makes a file beside it, which an archived, read-only folder doesn't allow.
+    frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
+    with _connect(path, "immutable=1" if frozen else "mode=ro") as db:
+        if _version(db, path) < FORMAT_VERSION:
+            with write_journal(path):
+                pass
+        db.conn.execute("BEGIN")
+        yield Journal(db)
+
+
+@contextmanager
+def write_journal(path: Path, *, create: bool = False) -> Iterator[Journal]:
+    with _connect(path, "mode=rwc" if create else "mode=rw") as db:
+        if create or _version(db, path) < FORMAT_VERSION:
+            db.enable_wal()
+            migrations.apply(db)
+        db.execute("PRAGMA synchronous = NORMAL")  # a kill loses nothing; a power cut, the last few steps
+        yield Journal(db)
+
+
+def wall_clock() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def parse_time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+@contextmanager
+def _connect(path: Path, mode: str) -> Iterator[Database]:
+    uri = f"{path.resolve().as_uri()}?{mode}"
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=60, check_same_thread=False)) as connection:
+            yield Database(connection, execute_plugins=False)
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            fix = "Check the disk's free space and the folder's permissions, and try again."
+            raise WorkbenchError(f"The journal {path} can't be used: {error}.", fix) from error
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "no such" in str(error):
+            raise _damaged(path, str(error)) from error
+        raise
+
+
+def _version(db: Database, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise WorkbenchError(
+            f"The journal {path} has format {version}, and this workbench reads up to {FORMAT_VERSION}.",
+            "Upgrade memory-workbench.",
+        )
+    if not version:
+        raise _damaged(path, "it holds no run")
+    return version
+
+
+def _damaged(path: Path, why: str) -> WorkbenchError:
+    return WorkbenchError(
+        f"The journal {path} is damaged: {why}.", "Restore it from a copy, or delete the run."
+    )
+
+
+def _encode(column: str, value: Any) -> Any:
+    if column in _JSON_COLUMNS and (value is not None or column == "value"):
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return value.isoformat() if isinstance(value, datetime) else value

@@ -1,0 +1,45 @@
+"""Memories in the journal: every event, and each memory's latest state, from which Chroma can be rebuilt."""
+
+from datetime import datetime
+
+import numpy as np
+
+from lifecycle.chroma import Record
+from lifecycle.events import MemoryEvent
+from lifecycle.fields import from_fields, to_fields
+from workbench.journal.journal import Journal
+from workbench.journal.steps import Step
+
+
+class StoreLog:
+    """Holds one store's events until their step commits."""
+
+    def __init__(self, journal: Journal, store: str) -> None:
+        self._journal, self._store = journal, store
+        self._pending: list[MemoryEvent] = []
+
+    def record(self, event: MemoryEvent) -> None:
+        self._pending.append(event)
+
+    def write(self, step: Step, now: datetime | None) -> None:
+        for event in self._pending:
+            memory, state = event.memory, to_fields(event.memory) | {"store": self._store}
+            self._journal.put("memories", [state], key=["id"])
+            if event.vector is not None:
+                vector = event.vector.astype("<f4").tobytes()
+                self._journal.put("vectors", [{"memory_id": memory.id, "vector": vector}])
+            row = {column: state[column] for column in ("store", "tier", "score", "uses", "success")}
+            row |= {"step": step.key, "memory_id": memory.id, "time": now}
+            row |= {"change": event.change, "from_tier": event.from_tier, "detail": event.detail}
+            self._journal.put("memory_events", [row])
+        self._pending.clear()
+
+    def version(self) -> str:
+        """Changes whenever the store does."""
+        (last,) = self._journal.column("SELECT max(id) FROM memory_events WHERE store = ?", self._store)
+        return f"{self._journal.get('created')}/{self._store}/{last}"
+
+    def restore(self) -> list[Record]:
+        sql = "SELECT * FROM memories JOIN vectors ON memory_id = id WHERE store = ? ORDER BY memories.rowid"
+        rows = self._journal.rows(sql, self._store)
+        return [(from_fields(row), np.frombuffer(row["vector"], "<f4")) for row in rows]

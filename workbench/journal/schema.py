@@ -1,0 +1,82 @@
+"""The journal's tables. A released migration is never edited: a change to the format is a new migration.
+
+Columns marked JSON hold JSON text. `time` is the conversation's time and `at` the wall clock, both ISO 8601.
+"""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("journal")
+FORMAT_VERSION = 1
+
+_VERSION_1 = """
+CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL /* JSON */);
+
+CREATE TABLE turns (
+    conversation TEXT NOT NULL, id TEXT NOT NULL, session TEXT NOT NULL, time TEXT,
+    speaker TEXT NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (conversation, id)
+);
+CREATE TABLE facts (
+    conversation TEXT NOT NULL, about TEXT NOT NULL, text TEXT NOT NULL,
+    sources TEXT NOT NULL /* JSON */, time TEXT
+);
+CREATE INDEX facts_by_conversation ON facts (conversation);
+CREATE TABLE questions (
+    id TEXT PRIMARY KEY, conversation TEXT NOT NULL, text TEXT NOT NULL, gold TEXT, category TEXT NOT NULL,
+    evidence TEXT NOT NULL /* JSON */, trap TEXT, asker TEXT, time TEXT
+);
+
+CREATE TABLE steps (
+    key TEXT PRIMARY KEY, phase TEXT NOT NULL, conversation TEXT NOT NULL, seconds REAL NOT NULL,
+    at TEXT NOT NULL
+);
+CREATE INDEX steps_by_phase ON steps (phase, seconds);
+CREATE TABLE llm_calls (
+    id INTEGER PRIMARY KEY, step TEXT NOT NULL, phase TEXT NOT NULL, role TEXT NOT NULL, model TEXT NOT NULL,
+    key TEXT NOT NULL, status TEXT NOT NULL, seconds REAL NOT NULL, prompt_tokens INTEGER,
+    reply_tokens INTEGER, at TEXT NOT NULL, error TEXT, temperature REAL NOT NULL, seed INTEGER NOT NULL,
+    max_tokens INTEGER NOT NULL, reply TEXT, thinking TEXT, system TEXT NOT NULL, user TEXT NOT NULL,
+    schema TEXT /* JSON */
+);
+CREATE INDEX llm_calls_by_key ON llm_calls (key);
+CREATE INDEX llm_calls_by_status ON llm_calls (status, phase, seconds, prompt_tokens, reply_tokens);
+
+CREATE TABLE dialogue_turns (
+    step TEXT PRIMARY KEY, conversation TEXT NOT NULL, position INTEGER NOT NULL, time TEXT,
+    speaker TEXT NOT NULL, message TEXT NOT NULL, reply TEXT NOT NULL, reaction TEXT NOT NULL,
+    told TEXT NOT NULL /* JSON */, outcomes TEXT NOT NULL /* JSON */, dropped TEXT NOT NULL /* JSON */
+);
+CREATE TABLE memories (
+    id TEXT PRIMARY KEY, store TEXT NOT NULL, conversation TEXT NOT NULL, lane TEXT NOT NULL,
+    tier TEXT NOT NULL, score REAL NOT NULL, uses INTEGER NOT NULL, success REAL NOT NULL,
+    outcomes TEXT NOT NULL /* JSON */, text TEXT NOT NULL, sources TEXT NOT NULL /* JSON */,
+    tags TEXT NOT NULL /* JSON */, speaker TEXT, time TEXT
+);
+CREATE INDEX memories_by_store ON memories (store, tier);
+CREATE TABLE vectors (memory_id TEXT PRIMARY KEY, vector BLOB NOT NULL /* little-endian float32 */);
+CREATE TABLE memory_events (
+    id INTEGER PRIMARY KEY, step TEXT NOT NULL, store TEXT NOT NULL, memory_id TEXT NOT NULL,
+    change TEXT NOT NULL, from_tier TEXT, tier TEXT NOT NULL, score REAL NOT NULL, uses INTEGER NOT NULL,
+    success REAL NOT NULL, detail TEXT, time TEXT
+);
+CREATE INDEX memory_events_by_store ON memory_events (store);
+CREATE INDEX memory_events_by_memory ON memory_events (memory_id);
+
+CREATE TABLE retrievals (
+    step TEXT PRIMARY KEY, conversation TEXT NOT NULL, question_id TEXT UNIQUE, seconds REAL NOT NULL,
+    query TEXT NOT NULL, shown TEXT NOT NULL /* JSON */, candidates TEXT NOT NULL /* JSON */
+);
+CREATE TABLE answers (question_id TEXT PRIMARY KEY, status TEXT NOT NULL, answer TEXT, error TEXT);
+CREATE TABLE grades (
+    question_id TEXT NOT NULL, grader TEXT NOT NULL, pass INTEGER NOT NULL, verdict TEXT, reasoning TEXT,
+    error TEXT,
+    PRIMARY KEY (question_id, grader, pass)
+)
+"""
+
+
+@migrations()
+def m001_first_format(db: Database) -> None:
+    for statement in _VERSION_1.split(";"):  # executescript would commit the migration's transaction
+        db.execute(statement)
+    db.execute("PRAGMA user_version = 1")

@@ -1,0 +1,53 @@
+"""A run's status, and the lock that tells a living run from one that died."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+from filelock import FileLock, Timeout
+
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal, wall_clock
+from workbench.workspace import RunFolder
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"  # interrupted, killed, or not yet started
+    INCOMPLETE = "incomplete"  # it did all it could, and errors remain
+    COMPLETE = "complete"
+
+
+def set_status(journal: Journal, status: Status, reason: str | None = None) -> None:
+    journal.set(status=status, reason=reason, updated=wall_clock())
+
+
+def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None]:
+    status = Status(journal.get("status"))
+    if status is Status.RUNNING and not is_locked(folder):
+        return Status.STOPPED, "Its process ended without warning: it was killed, or the machine went down."
+    return status, journal.get("reason")
+
+
+def is_locked(folder: RunFolder) -> bool:
+    try:
+        with FileLock(folder.lock, blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # nothing runs in a folder that can't be written
+        return False
+
+
+@contextmanager
+def owning(folder: RunFolder) -> Iterator[None]:
+    """Be the only process that writes this run. The system frees the lock however the process ends."""
+    try:
+        lock = FileLock(folder.lock).acquire(timeout=1)  # a display may be probing it just now
+    except Timeout:
+        raise WorkbenchError(
+            f"Another process is working on the run {folder.name}.",
+            f"Wait for it, or end it with `workbench stop {folder.name}`.",
+        ) from None
+    with lock:
+        yield

@@ -1,0 +1,42 @@
+"""The units of progress. A step's effects and its mark commit together, so it is done once or not at all."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from workbench.journal.journal import Journal, wall_clock
+
+
+class Phase(StrEnum):
+    SHEET = "sheet"
+    LEARN = "learn"
+    ANSWER = "answer"
+    GRADE = "grade"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    phase: Phase
+    conversation: str
+    name: str  # unique within the phase
+    started: float = field(default_factory=time.perf_counter)
+
+    @property
+    def key(self) -> str:
+        return f"{self.phase}:{self.name}"
+
+
+def is_done(journal: Journal, step: Step) -> bool:
+    return bool(journal.rows("SELECT 1 FROM steps WHERE key = ?", step.key))
+
+
+@contextmanager
+def finishing(journal: Journal, step: Step) -> Iterator[None]:
+    """Write a step's effects inside this block."""
+    with journal.atomic():
+        yield
+        seconds = time.perf_counter() - step.started
+        mark = {"key": step.key, "phase": step.phase, "conversation": step.conversation, "seconds": seconds}
+        journal.put("steps", [mark | {"at": wall_clock()}])
