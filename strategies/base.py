@@ -77,3 +77,7 @@ class Strategy(ABC):
     @abstractmethod
     def recall(self, query: Query) -> Recall:
         """Choose the memories to show, changing nothing."""
+
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        """The same for many queries. An exam asks this way, so that a strategy can batch its work."""
+        return [self.recall(query) for query in queries]

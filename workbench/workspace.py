@@ -20,6 +20,10 @@ class RunFolder:
         return self.path.name
 
     @property
+    def workspace(self) -> "Workspace":
+        return Workspace(self.path.parent.parent)
+
+    @property
     def journal(self) -> Path:
         return self.path / JOURNAL_FILE
 
@@ -58,6 +62,11 @@ class Workspace:
     @property
     def results(self) -> Path:
         return self.home / "results"
+
+    @property
+    def cache(self) -> Path:
+        """Work that any run may reuse. It can be deleted whenever nothing is running."""
+        return self.runs / ".cache"
 
     def all_runs(self) -> list[RunFolder]:
         journals = sorted(self.runs.glob(f"*/{JOURNAL_FILE}"))

@@ -41,7 +41,7 @@ def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatM
     datasets = {source: load_dataset(source, workspace.data) for source in {r.dataset for r in runs.values()}}
     chosen = [_choose(datasets[run.dataset], run) for run in runs.values()]
     models = [
-        identify(run, chats, run.chat_models(writes_sheets=bool(_without_sheet(dataset, run))))
+        identify(run, workspace, chats, run.chat_models(writes_sheets=bool(_without_sheet(dataset, run))))
         for run, dataset in zip(runs.values(), chosen, strict=True)
     ]
     for folder, run, dataset, identities in zip(folders, runs.values(), chosen, models, strict=True):

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
+from workbench.engine.encoders import Encoders
 from workbench.engine.examine import examine
 from workbench.engine.grade import grade
 from workbench.engine.learn import learn
-from workbench.engine.models import ChatModels, inputs_cut
+from workbench.engine.models import ChatModels
 from workbench.engine.outages import GaveUp
 from workbench.engine.preflight import confirm_unchanged
 from workbench.engine.run import Run
@@ -27,8 +28,9 @@ def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] |
         if journal.get("status") == Status.COMPLETE and not overrides:
             return Status.COMPLETE
         journal.set(pid=os.getpid())
-        run = Run(folder, journal, confirm_unchanged(journal, chats, overrides or {}), chats)
-        with _keeping_status(run):
+        settings = confirm_unchanged(journal, folder.workspace, chats, overrides or {})
+        run = Run(folder, journal, settings, chats, Encoders(settings, folder.workspace))
+        with closing(run.encoders), _keeping_status(run):
             try:
                 examine(run, learn(run))
             except GaveUp as reason:
@@ -40,7 +42,7 @@ def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] |
 
 @contextmanager
 def _keeping_status(run: Run) -> Iterator[None]:
-    journal, cut_before = run.journal, inputs_cut(run.settings)
+    journal = run.journal
     try:
         set_status(journal, Status.RUNNING)
         log.info("Started.")
@@ -60,7 +62,7 @@ def _keeping_status(run: Run) -> Iterator[None]:
         else:
             set_status(journal, Status.COMPLETE)
     finally:
-        journal.set(inputs_cut=journal.get("inputs_cut", 0) + inputs_cut(run.settings) - cut_before)
+        journal.set(inputs_cut=journal.get("inputs_cut", 0) + run.encoders.inputs_cut)
         log.info("Ended: %s.", journal.get("status"))
 
 

@@ -13,6 +13,7 @@ from workbench.exam.graders import grader_named
 from workbench.files import file_sha256
 from workbench.journal.journal import Journal
 from workbench.prompts import fingerprint
+from workbench.workspace import Workspace
 
 
 def prompt_versions(settings: RunSettings, *, writes_sheets: bool) -> dict[str, str]:
@@ -26,7 +27,9 @@ def prompt_versions(settings: RunSettings, *, writes_sheets: bool) -> dict[str, 
     return versions
 
 
-def confirm_unchanged(journal: Journal, chats: ChatModels, overrides: Mapping[str, Any]) -> RunSettings:
+def confirm_unchanged(
+    journal: Journal, workspace: Workspace, chats: ChatModels, overrides: Mapping[str, Any]
+) -> RunSettings:
     """The run's settings, or an error that lists what has changed."""
     stored = make_settings(journal.get("settings"))
     settings = make_settings(flatten(journal.get("settings")) | dict(overrides))
@@ -47,7 +50,7 @@ def confirm_unchanged(journal: Journal, chats: ChatModels, overrides: Mapping[st
 
     before = journal.get("models")
     for name, identity in identify(
-        settings, chats, settings.chat_models(writes_sheets=writes_sheets)
+        settings, workspace, chats, settings.chat_models(writes_sheets=writes_sheets)
     ).items():
         if (was := before[name]["digest"]) != identity["digest"]:
             changes.append(f"the digest of the model {name} ({was} → {identity['digest']})")

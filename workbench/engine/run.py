@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
 from strategies.base import Query, Recall, Strategy, Tools
-from workbench.engine.models import ChatModels, encoders
+from workbench.engine.encoders import Encoders
+from workbench.engine.models import ChatModels
 from workbench.engine.settings import RunSettings
 from workbench.journal.calls import JournalCalls
 from workbench.journal.journal import Journal
@@ -31,6 +32,7 @@ class Run:
     journal: Journal
     settings: RunSettings
     chats: ChatModels
+    encoders: Encoders
     problems: list[str] = field(default_factory=list)  # why it will end incomplete
 
     def caller(self, step: Step, role: str, spec: str | None = None) -> Caller:
@@ -56,7 +58,8 @@ class Run:
             store = MemoryStore(name, chroma, settings.lifecycle, events if writable else None)
             if chroma.rebuilt and len(store):
                 log.info("Rebuilt the store %s from the journal.", name)
-            yield settings.strategy_class(Tools(store, *encoders(settings), settings.retrieval)), events
+            tools = Tools(store, self.encoders.embedder, self.encoders.reranker, settings.retrieval)
+            yield settings.strategy_class(tools), events
             version = events.version()
         finally:
             chroma.close(version)

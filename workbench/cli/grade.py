@@ -1,0 +1,5 @@
+"""`grade`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`recall`."""
+
+import typer
+
+app = typer.Typer()
