@@ -1,0 +1,101 @@
+"""Why answers were missed. Provenance says how far each evidence turn got on its way to the reader."""
+
+from collections import Counter, defaultdict
+from enum import StrEnum
+
+from lifecycle.memory import Tier
+from workbench.journal.journal import Journal, Row
+
+
+class Cause(StrEnum):
+    """The first five are the stages of the way to the reader, in order."""
+
+    NEVER_STORED = "never stored"
+    ARCHIVED = "archived"
+    NOT_A_CANDIDATE = "not a candidate"
+    RANKED_OUT = "ranked out"
+    MISREAD = "shown but misread"
+    NOT_DECLINED = "not declined"
+    GRADERS_DISAGREE = "graders disagree"
+    UNKNOWN = "unknown"
+
+
+MEANINGS = {
+    Cause.NEVER_STORED: "No memory came from an evidence turn.",
+    Cause.ARCHIVED: "Every memory from an evidence turn had been archived.",
+    Cause.NOT_A_CANDIDATE: "A memory from an evidence turn was live, but never reached the ranking.",
+    Cause.RANKED_OUT: "A memory from an evidence turn was ranked, but too low for the budget.",
+    Cause.MISREAD: "The reader saw a memory from every evidence turn. It may have lost the detail.",
+    Cause.NOT_DECLINED: "The question has no answer, and the reader gave one.",
+    Cause.GRADERS_DISAGREE: "Another grader called the answer correct.",
+    Cause.UNKNOWN: "The question names no evidence, or the character sheet names no sources.",
+}
+_MISSES = """
+    SELECT id, conversation, gold, evidence, EXISTS (
+        SELECT 1 FROM grades WHERE question_id = id AND pass = 1 AND verdict = 'correct'
+    ) AS disputed
+    FROM questions JOIN grades ON question_id = id JOIN answers USING (question_id)
+    WHERE grader = ? AND pass = 1 AND verdict != 'correct' AND status = 'answered' ORDER BY questions.rowid
+"""
+
+
+def diagnose(journal: Journal, grader: str) -> dict[str, Cause]:
+    """The cause of each answer that `grader` called partial or wrong. What has no verdict is no miss."""
+    provenance = Provenance(journal)
+    return {miss["id"]: _cause(miss, provenance) for miss in journal.rows(_MISSES, grader)}
+
+
+def miss_breakdown(journal: Journal, grader: str) -> dict[Cause, int]:
+    counts = Counter(diagnose(journal, grader).values())
+    return {cause: counts[cause] for cause in Cause}
+
+
+class Provenance:
+    """Which memories came from which turns. A turn's id is unique only within its conversation."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._memories: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        for memory in journal.rows("SELECT id, conversation, tier, sources FROM memories ORDER BY rowid"):
+            for turn in memory["sources"]:
+                self._memories[memory["conversation"], turn].append(memory)
+        unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
+        self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
+
+    def memory_ids(self, conversation: str, turn: str) -> list[str]:
+        return [memory["id"] for memory in self._memories[conversation, turn]]
+
+    def fates(self, question: Row) -> dict[str, Cause]:
+        """For each evidence turn, where its luckiest memory stopped. Empty until the question is asked."""
+        sql = "SELECT shown, candidates FROM retrievals WHERE question_id = ?"
+        return {
+            turn: self._fate(question["conversation"], turn, retrieval)
+            for retrieval in self._journal.rows(sql, question["id"])
+            for turn in question["evidence"]
+        }
+
+    def _fate(self, conversation: str, turn: str, retrieval: Row) -> Cause:
+        # Judged by the retrieval's own copy, since what the oracle shows is in no store.
+        if any(m["conversation"] == conversation and turn in m["sources"] for m in retrieval["shown"]):
+            return Cause.MISREAD
+        if conversation in self._untraceable:  # a fact without sources may have carried this turn
+            return Cause.UNKNOWN
+        memories = self._memories[conversation, turn]
+        live = {memory["id"] for memory in memories if memory["tier"] != Tier.ARCHIVED}
+        if any(candidate["id"] in live for candidate in retrieval["candidates"]):
+            return Cause.RANKED_OUT
+        if live:
+            return Cause.NOT_A_CANDIDATE
+        return Cause.ARCHIVED if memories else Cause.NEVER_STORED
+
+
+def _cause(miss: Row, provenance: Provenance) -> Cause:
+    if miss["disputed"]:
+        return Cause.GRADERS_DISAGREE
+    if miss["gold"] is None:  # its evidence, if any, is for the trap
+        return Cause.NOT_DECLINED
+    fates = set(provenance.fates(miss).values())
+    if not fates or Cause.UNKNOWN in fates:
+        return Cause.UNKNOWN
+    # The answer needs all of its evidence, so the turn that was lost first is to blame.
+    return next(cause for cause in Cause if cause in fates)
