@@ -23,6 +23,11 @@ def context_size(model: str, wanted: int | None, trained: int | None) -> int:
     return wanted or min(DEFAULT_CONTEXT_TOKENS, trained or DEFAULT_CONTEXT_TOKENS)
 
 
+def overflow(model: str, context_tokens: int, reply: Reply | None = None) -> CallFailed:
+    message = f"The prompt doesn't fit the {context_tokens:,} tokens of {model}'s context. {LARGER_CONTEXT}"
+    return CallFailed(Failure.OVERFLOW, message, reply)
+
+
 def finished(reply: Reply) -> Reply:
     """The answer in a reply that ended by itself, apart from any thinking written inline."""
     thinking, closed, text = reply.text.rpartition("</think>")  # some templates supply the opening tag

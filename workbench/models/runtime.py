@@ -47,3 +47,29 @@ def loading(name: str, role: str) -> Iterator[None]:
 def encodable(text: str) -> str:
     """JSON can hold half of an emoji, a lone surrogate, which tokenizers refuse."""
     return text.encode(errors="replace").decode()
+
+
+def pack_linear_layers(model: torch.nn.Module) -> None:
+    """Hand an fp32 model's matrix products to oneDNN, which PyTorch's default trails badly on AMD's CPUs."""
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (
+        x86 and all(hasattr(torch.ops.mkldnn, op) for op in ("_reorder_linear_weight", "_linear_pointwise"))
+    ):
+        return
+    for parent in list(model.modules()):
+        for name, child in list(parent.named_children()):
+            if type(child) is torch.nn.Linear and child.weight.dtype == torch.float32:
+                setattr(parent, name, _PackedLinear(child))
+
+
+class _PackedLinear(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach())
+        self.bias = linear.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs, self.weight, self.bias, "none", [], ""
+        )
+        return outputs

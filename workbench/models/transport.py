@@ -67,7 +67,7 @@ def connect(make: Callable[..., Client], url: httpx.URL) -> Client:
         ) from error
 
 
-def post(client: httpx.Client, url: str | httpx.URL, body: dict[str, Any], options: ChatOptions) -> Response:
+def post(client: httpx.Client, url: httpx.URL, body: dict[str, Any], options: ChatOptions) -> Response:
     """Send `body` and read the whole response, within the first-token, idle and total deadlines."""
     deadlines = _Deadlines(options)
     timeout = httpx.Timeout(deadlines.left(), connect=CONNECT_SECONDS)
@@ -88,7 +88,7 @@ def post(client: httpx.Client, url: str | httpx.URL, body: dict[str, Any], optio
         if deadlines.passed or isinstance(error, httpx.ReadTimeout):
             raise DeadlinePassed(deadlines.nearest, options) from None
         raise CallFailed(
-            Failure.UNAVAILABLE, f"The connection to {shown(client.base_url)} failed: {brief(error)}"
+            Failure.UNAVAILABLE, f"The connection to {shown(url)} failed: {brief(error)}"
         ) from None
     if deadlines.passed:
         raise DeadlinePassed(deadlines.nearest, options)

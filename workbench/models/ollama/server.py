@@ -65,7 +65,7 @@ class OllamaServer(ollama.Client):
         self.url = shown(url)
 
     def send_chat(self, body: dict[str, Any], options: ChatOptions) -> Response:
-        return post(self._client, "/api/chat", body, options)
+        return post(self._client, self._client.base_url.join("api/chat"), body, options)
 
     def installed(self) -> list[Installed]:
         models = self._fetch("GET", "/api/tags").get("models", False)

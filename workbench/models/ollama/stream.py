@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench.models.chat import CallFailed, Failure, Reply
-from workbench.models.rules import LARGER_CONTEXT, finished, token_count
+from workbench.models.rules import LARGER_CONTEXT, finished, overflow, token_count
 from workbench.models.transport import Response, brief
 
 _OVERFLOW = re.compile(r"exceed.*context|context.*exceed|prompt (is )?too long", re.IGNORECASE)
@@ -22,14 +22,12 @@ def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
     for last in _frames(response.text):
         if last.get("error"):
             raise _failure(500, str(last["error"]), model, context_tokens, Reply(text, thinking))
-        match last.get("message") or {}:
-            case dict(message) if all(
-                isinstance(message.get(key) or "", str) for key in ("content", "thinking")
-            ):
-                text += message.get("content") or ""
-                thinking += message.get("thinking") or ""
-            case _:
-                raise CallFailed(Failure.UNAVAILABLE, "The server's reply is not in Ollama's form.")
+        piece = last.get("message") or {}
+        try:
+            text += piece.get("content") or ""
+            thinking += piece.get("thinking") or ""
+        except (AttributeError, TypeError):
+            raise CallFailed(Failure.UNAVAILABLE, "The server's reply is not in Ollama's form.") from None
     prompt_tokens, reply_tokens = (
         token_count(last.get("prompt_eval_count")),
         token_count(last.get("eval_count")),
@@ -43,7 +41,7 @@ def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
     if last.get("done") is not True:
         raise CallFailed(Failure.CUT_OFF, "Ollama abandoned the reply, as it does when a model loops.", reply)
     if (prompt_tokens or 0) >= context_tokens:  # a second alarm, for a server that cuts although told not to
-        raise _overflow(model, context_tokens, reply)
+        raise overflow(model, context_tokens, reply)
     if (reason := last.get("done_reason")) != "stop":
         message = f"The reply ended before the model had finished (done_reason {reason!r})."
         if (prompt_tokens or 0) + (reply_tokens or 0) >= context_tokens:
@@ -67,17 +65,12 @@ def _frames(text: str) -> Iterator[dict[str, Any]]:
         yield frame
 
 
-def _overflow(model: str, context_tokens: int, reply: Reply | None = None) -> CallFailed:
-    message = f"The prompt doesn't fit the {context_tokens:,} tokens of {model}'s context. {LARGER_CONTEXT}"
-    return CallFailed(Failure.OVERFLOW, message, reply)
-
-
 def _failure(
     status: int, detail: str, model: str, context_tokens: int, reply: Reply | None = None
 ) -> CallFailed:
     said = f"Ollama answered HTTP {status} for {model}: {brief(detail)}"
     if _OVERFLOW.search(detail) and "deadline" not in detail:  # Go's timeouts say "context deadline exceeded"
-        return _overflow(model, context_tokens, reply)
+        return overflow(model, context_tokens, reply)
     if "parsing tool call" in detail:  # the model's slip, not an outage
         return CallFailed(Failure.INVALID, said, reply)
     if status == 404:
