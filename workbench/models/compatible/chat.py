@@ -1,0 +1,114 @@
+"""The `openai:` and `minimax:` back ends, and named endpoints."""
+
+from dataclasses import asdict, replace
+from functools import cached_property
+
+import httpx
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+
+from workbench.errors import WorkbenchError
+from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
+from workbench.models.compatible.dialect import Dialect
+from workbench.models.compatible.provider import find_provider
+from workbench.models.compatible.response import Completion, read_completion
+from workbench.models.options import ChatOptions
+from workbench.models.rules import PROBE
+from workbench.models.transport import DeadlinePassed, connect, is_loopback, post, shown
+
+_PROBE = replace(
+    PROBE,
+    user='Reply with the JSON {"ok": true}.',
+    max_tokens=16,
+    schema={"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]},
+)
+
+
+class CompatibleChat:
+    def __init__(self, backend: str, name: str, options: ChatOptions) -> None:
+        self._name = name
+        self._options = options
+        self._provider = find_provider(backend, name, options)
+        minimax = backend == "minimax"  # it always thinks, and takes no effort
+        self._thinking_tokens = options.thinking_tokens if minimax or options.think != "off" else 0
+        self._dialect = Dialect(
+            cap="max_completion_tokens" if self._provider.prefers_new_cap else "max_tokens",
+            reasoning_effort=None if minimax or options.think == "off" else options.think,
+            reasoning_split=minimax,
+        )
+        self._served: str | None = None
+
+    def inspect(self) -> Identity:
+        """What is known without a call, which might be billed."""
+        url = self._provider.url
+        return Identity(self._name, {"url": shown(url), "remote": not is_loopback(url), "warnings": []})
+
+    def check(self) -> Identity:
+        completion = self._negotiate()
+        self._served = completion.model
+        details = self.inspect().details
+        details["sent"] = asdict(self._dialect)
+        warnings = details["warnings"]
+        if self._dialect.lowest_temperature is None:
+            warnings.append(
+                f"{self._name} takes no temperature, so its replies may differ from call to call."
+            )
+        if not self._dialect.response_format:
+            warnings.append(f"{self._name} takes no schema, so only the prompt shapes its replies.")
+        if completion.system_fingerprint == "fp_ollama":
+            warnings.append(
+                f"{details['url']} is Ollama, which cuts long prompts in silence on this route. "
+                f"Use ollama:{self._name} instead."
+            )
+        if self._provider.key and details["remote"] and self._provider.url.scheme == "http":
+            warnings.append(f"The key travels to {details['url']} unencrypted.")
+        return Identity(completion.model or self._name, details)
+
+    def complete(self, request: Request) -> Reply:
+        completion = self._send(request, self._thinking_tokens)
+        if self._served and completion.model and completion.model != self._served:
+            raise CallFailed(
+                Failure.REFUSED,
+                f"The model behind {self._name} changed from {self._served} to {completion.model}. "
+                "Start a new run, naming one fixed version.",
+            )
+        return completion.reply()
+
+    def close(self) -> None:
+        self._client.close()
+
+    @cached_property
+    def _client(self) -> httpx.Client:
+        client = connect(httpx.Client, self._provider.url)
+        client.headers.update(self._provider.headers)
+        return client
+
+    def _send(self, request: Request, thinking_tokens: int) -> Completion:
+        body = self._dialect.body(self._name, request, thinking_tokens)
+        return read_completion(post(self._client, self._provider.url, body, self._options), self._provider)
+
+    def _negotiate(self) -> Completion:
+        """Send a tiny request, changing what the server complains of, until it is accepted."""
+        patiently = Retrying(
+            retry=retry_if_exception(_worth_waiting),
+            stop=stop_after_attempt(self._options.attempts),
+            wait=wait_exponential(self._options.retry_seconds),
+            reraise=True,
+        )
+        tried = set()
+        while True:
+            tried.add(self._dialect)
+            try:
+                return patiently(self._send, _PROBE, self._thinking_tokens)
+            except CallFailed as failed:
+                changed = self._dialect.after(str(failed)) if failed.failure is Failure.INVALID else None
+                if changed is None or changed in tried:
+                    raise WorkbenchError(
+                        f"{self._provider.name}:{self._name} can't be used. {failed}",
+                        f"Check the model's name, and that {shown(self._provider.url)} is the right address.",
+                    ) from None
+                self._dialect = changed
+
+
+def _worth_waiting(error: BaseException) -> bool:
+    busy = isinstance(error, CallFailed) and error.failure is Failure.UNAVAILABLE
+    return busy and not isinstance(error, DeadlinePassed)
