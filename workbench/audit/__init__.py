@@ -1,0 +1,1 @@
+"""Checking graders, predictions and datasets, outside any run."""
