@@ -1,0 +1,149 @@
+"""Runs side by side. A comparison is a value: the terminal, the dashboard and the report only draw it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from workbench.analysis.conclusion import conclude, listed
+from workbench.analysis.entrant import Entrant, read_entrant
+from workbench.analysis.pairs import Pair, pair_up
+from workbench.analysis.setups import Difference, setup_differences
+from workbench.analysis.standings import Standings, standings
+from workbench.errors import WorkbenchError
+from workbench.journal.status import Status
+from workbench.text import counted, percent, percent_range
+from workbench.workspace import RunFolder
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    conclusion: str
+    warnings: list[str]  # about the comparison, then each run's own
+    runs: list[Entrant]
+    graders: dict[str, Standings]
+    pairs: list[Pair]
+    differences: list[Difference]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "conclusion": self.conclusion,
+            "warnings": self.warnings,
+            "runs": [run.to_json() for run in self.runs],
+            "graders": {grader: each.to_json() for grader, each in self.graders.items()},
+            "pairs": [asdict(pair) | {"clear": pair.clear} for pair in self.pairs],
+            "differences": [asdict(difference) for difference in self.differences],
+        }
+
+
+def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -> Comparison:
+    """One run is allowed, and has no pairs."""
+    if twice := [folder.name for folder, count in Counter(folders).items() if count > 1]:
+        raise WorkbenchError(f"The run {twice[0]} is named twice.", "Name each run once.")
+    runs = [read_entrant(folder) for folder in folders]
+    graders = _graders(runs, only_grader)
+    clashes = _clashes(runs)
+    tables = {grader: each for grader in graders if (each := standings(runs, grader, clashes))}
+    pairs = [pair for grader in graders for pair in pair_up(runs, grader, clashes)]
+    differences = setup_differences(runs)
+
+    confounds = list(dict.fromkeys(each.confound for each in differences if each.confound))
+    unfinished = any(run.summary.status is not Status.COMPLETE for run in runs)
+    if pairs:
+        # Each pair has one grader, so a further grader in one of the runs takes nothing from it.
+        spare = all(each.key == "graders" for each in differences if each.confound == "graders")
+        caveats = [what for what in confounds if not (spare and what == "graders")]
+        conclusion = conclude(pairs, unfinished=unfinished, confounds=caveats)
+    else:
+        conclusion = _without_pairs(runs, tables, unfinished=unfinished)
+    warnings = [
+        *(_confound_warning(what, differences) for what in confounds),
+        *_overlap_warnings(runs, clashes),
+        *_run_warnings(runs, graders),
+    ]
+    return Comparison(conclusion, warnings, runs, tables, pairs, differences)
+
+
+def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:
+    known = list(dict.fromkeys(grader for run in runs for grader in run.verdicts))
+    if only is not None and only not in known:
+        raise WorkbenchError(f"None of the runs has the grader {only!r}.", f"Choose from {', '.join(known)}.")
+    return [only] if only else known
+
+
+def _clashes(runs: Sequence[Entrant]) -> set[str]:
+    """The ids that stand for another question or gold answer in another run."""
+    wordings = {(r.id, r.question, r.gold) for run in runs for r in run.results.values()}
+    clashes = {key for key, count in Counter(key for key, *_ in wordings).items() if count > 1}
+    shared = {key for key, count in Counter(key for run in runs for key in run.results).items() if count > 1}
+    if sum(bool(run.results) for run in runs) > 1 and shared <= clashes:
+        why = ": the ids that they share stand for different questions or gold answers" if clashes else ""
+        raise WorkbenchError(
+            f"The runs have no question in common{why}.",
+            "Compare runs of one exam. `workbench show RUN` names a run's dataset.",
+        )
+    return clashes
+
+
+def _without_pairs(runs: Sequence[Entrant], tables: dict[str, Standings], *, unfinished: bool) -> str:
+    if len(runs) > 1:
+        if max(Counter(grader for run in runs for grader in run.verdicts).values()) == 1:
+            return (
+                "The runs share no grader, so their scores can't be compared: `workbench regrade` adds one."
+            )
+        return "There is nothing to compare yet: no question has a verdict by one grader in two runs."
+    (run,) = runs
+    totals = {grader: each.runs[run.name].card.total for grader, each in tables.items()}
+    scores = [
+        f"{percent(score.accuracy)} of {counted(score.graded, 'question')} correct by {grader} "
+        f"(95% interval {percent_range(score.interval)})"
+        for grader, score in totals.items()
+    ]
+    if not scores:
+        return f"{run.name} has no graded answer yet."
+    return f"{'So far, ' if unfinished else ''}{run.name} has {listed(scores)}."
+
+
+def _confound_warning(what: str, differences: Sequence[Difference]) -> str:
+    keys = "; ".join(each.key for each in differences if each.confound == what)
+    return f"The runs differ in {what} ({keys}), so a gap between scores need not come from the memory."
+
+
+def _overlap_warnings(runs: Sequence[Entrant], clashes: Set[str]) -> Iterator[str]:
+    exams = [set(run.results) for run in runs if run.results]
+    if exams and (shared := set.intersection(*exams)) != (asked := set.union(*exams)):
+        yield (
+            f"The question sets differ, so they are compared on their overlap: {len(shared):,} of "
+            f"{counted(len(asked), 'question')} are in every run."
+        )
+    if clashes:
+        yield (
+            f"Left out: {counted(len(clashes), 'question')} whose wording or gold answer differs between "
+            f"the runs under the same id, such as {min(clashes)}."
+        )
+
+
+def _run_warnings(runs: Sequence[Entrant], graders: Sequence[str]) -> Iterator[str]:
+    holders: dict[str, list[str]] = {}
+    for run in runs:
+        for warning in (*_gaps(run, graders), *run.summary.warnings):
+            holders.setdefault(warning, []).append(run.name)
+    for warning, names in holders.items():
+        yield f"{', '.join(names)}: {warning}"
+
+
+def _gaps(run: Entrant, graders: Sequence[str]) -> Iterator[str]:
+    summary = run.summary
+    if summary.status is not Status.COMPLETE:
+        yield f"The run is {summary.status}, so its scores may change."
+    if not summary.questions:
+        yield "The run has no exam."
+    gaps = {
+        "not asked yet": summary.questions - summary.answered - summary.errors,
+        "with an error in place of an answer": summary.errors,
+    }
+    for grader, card in summary.graders.items():
+        if grader in graders:
+            gaps[f"not graded by {grader}"] = card.total.ungraded
+    if missing := [f"{counted(count, 'question')} {why}" for why, count in gaps.items() if count]:
+        yield f"Left out of scores and pairs, and never counted as wrong: {listed(missing)}."

@@ -1,0 +1,86 @@
+"""A comparison in one sentence, which claims no more than the tests and the intervals both support."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workbench.analysis.pairs import Pair
+from workbench.text import counted
+
+
+@dataclass(frozen=True, slots=True)
+class _Finding:
+    claim: frozenset[tuple[str, str]]  # each (winner, loser) that the clause names
+    clause: str
+
+
+def conclude(pairs: Sequence[Pair], *, unfinished: bool, confounds: Sequence[str]) -> str:
+    findings = {grader: _finding(family) for grader, family in _families(pairs).items()}
+    (first, finding), *others = findings.items()
+    if any(other.claim != finding.claim for _, other in others):
+        views = "; ".join(f"by {grader}, {each.clause}" for grader, each in findings.items())
+        sentence = f"the graders disagree: {views}"
+    else:
+        sentence = f"graded by {first}, {finding.clause}"
+        if others:
+            sentence += f"; {listed([grader for grader, _ in others])} {'agree' if others[1:] else 'agrees'}"
+    if confounds:
+        sentence += f"; note that the runs differ in {listed(confounds)}"
+    return f"So far, {sentence}." if unfinished else f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}" if difference else "0.0"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _families(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
+    """The pairs by grader. One that only spot-checked can find little, so it has no say here."""
+    families = defaultdict(list)
+    for pair in pairs:
+        families[pair.grader].append(pair)
+    judged = {grader: sum(pair.questions for pair in family) for grader, family in families.items()}
+    return {
+        grader: family for grader, family in families.items() if 2 * judged[grader] > max(judged.values())
+    }
+
+
+def _finding(family: Sequence[Pair]) -> _Finding:
+    contests = defaultdict(list)
+    for pair in family:
+        contests[pair.a].append(pair)
+        contests[pair.b].append(pair)
+    leader = max(contests, key=lambda run: sum(pair.lead_of(run) for pair in contests[run]))
+    wins = [pair for pair in contests[leader] if pair.clear and pair.lead_of(leader) > 0]
+    claim = frozenset((leader, pair.rival_of(leader)) for pair in wins)
+    if len(family) == 1:
+        return _Finding(claim, _duel(family[0], leader))
+
+    beaten = [f"{p.rival_of(leader)} ({points(p.lead_of(leader))} points)" for p in wins]
+    level = [pair.rival_of(leader) for pair in contests[leader] if pair not in wins]
+    if not beaten:
+        return _Finding(claim, f"none of the {len(contests)} runs is clearly the best")
+    rest = f" but not clearly better than {listed(level, 'or')}" if level else ""
+    return _Finding(claim, f"{leader} is better than {listed(beaten)}{rest}")
+
+
+def _duel(pair: Pair, leader: str) -> str:
+    rival, questions = pair.rival_of(leader), counted(pair.questions, "question")
+    low, high = pair.interval if leader == pair.a else (-pair.interval[1], -pair.interval[0])
+    lead = f"{100 * abs(pair.difference):.1f} points on {questions}"
+    p = f"p = {p_value(pair.p_holm)}".replace("= <", "< ")
+    evidence = f"95% interval {points(low)} to {points(high)}, {p}"
+    if pair.clear:
+        return f"{leader} is better than {rival} by {lead} ({evidence})"
+    if pair.significant:
+        return f"{leader} leads {rival} by {lead}, but that may not hold on other conversations ({evidence})"
+    if not pair.difference:
+        return f"{leader} and {rival} score the same on {questions} ({evidence})"
+    return f"{leader} leads {rival} by {lead}, which could be chance ({evidence})"

@@ -1,0 +1,76 @@
+"""What a run spent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.journal.calls import OK
+from workbench.journal.journal import Journal, Row
+from workbench.journal.steps import Phase
+
+STAGES = ("learning", "answering", "grading")
+_CALLS = """
+    SELECT phase, status, {cached} AS cached, count(*) AS calls, count(prompt_tokens) AS counted,
+        total(prompt_tokens) AS prompt_tokens, total(reply_tokens) AS reply_tokens
+    FROM llm_calls GROUP BY status, phase, cached
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    calls: int  # every attempt, failed and cached ones too
+    failed: int
+    cached: int  # answered from the reply cache: their tokens count, but they took no time
+    prompt_tokens: int
+    reply_tokens: int
+    uncounted: int  # good calls whose server reported no tokens
+    seconds: float  # summed over steps, so concurrent work counts in full
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    stages: dict[str, Spending]
+    learnt_in: str | None  # the run that paid for the memories, if it is not this one
+    context_tokens: float | None  # in the reader's prompt, a question
+    retrieval_p50: float | None  # seconds, over the exam's questions
+    retrieval_p95: float | None
+
+
+def read_cost(journal: Journal) -> Cost:
+    has_cache = "cached" in journal.column("SELECT name FROM pragma_table_info('llm_calls')")
+    calls = journal.rows(_CALLS.format(cached="cached" if has_cache else "0"))
+    steps = journal.rows("SELECT phase, total(seconds) AS seconds FROM steps GROUP BY phase")
+    answers = [row for row in calls if row["phase"] == Phase.ANSWER and row["status"] == OK]
+    counted = _total(answers, "counted")
+    recalls = journal.column("SELECT seconds FROM retrievals WHERE question_id IS NOT NULL")
+    p50, p95 = np.quantile(recalls, (0.5, 0.95)).tolist() if recalls else (None, None)
+    return Cost(
+        {stage: _spending(_within(stage, calls), _within(stage, steps)) for stage in STAGES},
+        journal.get("reexam_of"),
+        _total(answers, "prompt_tokens") / counted if counted else None,
+        p50,
+        p95,
+    )
+
+
+def _within(stage: str, rows: list[Row]) -> list[Row]:
+    """All that comes before the exam is learning."""
+    stages = {Phase.ANSWER: "answering", Phase.GRADE: "grading"}
+    return [row for row in rows if stages.get(row["phase"], "learning") == stage]
+
+
+def _spending(calls: list[Row], steps: list[Row]) -> Spending:
+    good = [row for row in calls if row["status"] == OK]
+    return Spending(
+        calls=_total(calls, "calls"),
+        failed=_total(calls, "calls") - _total(good, "calls"),
+        cached=sum(row["calls"] for row in calls if row["cached"]),
+        prompt_tokens=_total(calls, "prompt_tokens"),
+        reply_tokens=_total(calls, "reply_tokens"),
+        uncounted=_total(good, "calls") - _total(good, "counted"),
+        seconds=sum(row["seconds"] for row in steps),
+    )
+
+
+def _total(rows: list[Row], column: str) -> int:
+    return int(sum(row[column] for row in rows))

@@ -1,0 +1,49 @@
+"""All that a comparison needs of one run."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from workbench.analysis.agreement import Agreement, agreements
+from workbench.analysis.cost import Cost, read_cost
+from workbench.analysis.misses import Cause, diagnose
+from workbench.analysis.questions import QuestionResult, graders_of, read_results
+from workbench.analysis.summary import Summary, summarise
+from workbench.exam.verdict import Verdict
+from workbench.journal.journal import read_journal
+from workbench.workspace import RunFolder
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    folder: RunFolder
+    summary: Summary
+    results: dict[str, QuestionResult]  # by id, in exam order
+    verdicts: dict[str, dict[str, Verdict]]  # by grader, then id; only the questions that have one
+    causes: dict[str, dict[str, Cause]]  # likewise, for the misses
+    agreements: list[Agreement]
+    cost: Cost
+    prompts: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def to_json(self) -> dict[str, Any]:
+        agreement = [each.to_json() for each in self.agreements]
+        return self.summary.to_json() | {"cost": asdict(self.cost), "agreement": agreement}
+
+
+def read_entrant(folder: RunFolder) -> Entrant:
+    summary = summarise(folder)
+    with read_journal(folder.journal) as journal:
+        results, graders = read_results(journal), graders_of(journal)
+        return Entrant(
+            folder,
+            summary,
+            {result.id: result for result in results},
+            {name: {r.id: verdict for r in results if (verdict := r.verdict(name))} for name in graders},
+            {name: diagnose(journal, name) for name in graders},
+            agreements(results, graders),
+            read_cost(journal),
+            journal.get("prompts"),
+        )
