@@ -6,6 +6,7 @@ a hash when it is closed, and one whose seal doesn't match is rebuilt without be
 
 import hashlib
 import shutil
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from lifecycle.memory import Memory, Vector
 Record = tuple[Memory, Vector]
 COLLECTION = "memories"
 _SEAL = "seal"
+_CLIENTS = threading.Lock()  # Chroma keeps one registry of clients for the whole process
 T = TypeVar("T")
 
 
@@ -34,7 +36,8 @@ class ChromaFolder:
         seal.unlink(missing_ok=True)
 
         settings = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)
-        self._client: Any = chromadb.PersistentClient(self._path, settings=settings)
+        with _CLIENTS:
+            self._client: Any = chromadb.PersistentClient(self._path, settings=settings)
         # On unit vectors the inner product is the cosine. Chroma's own cosine space rescales what it
         # stores, so vectors would come back a few bits off and a resumed run could rank differently.
         self._collection: Any = self._client.get_or_create_collection(
@@ -70,7 +73,8 @@ class ChromaFolder:
 
     def close(self, version: str | None) -> None:
         """Close the folder, and seal it unless `version` is None."""
-        self._client.close()
+        with _CLIENTS:
+            self._client.close()
         if version is not None:
             (self._path / _SEAL).write_bytes(self._fingerprint(version))
 

@@ -18,6 +18,7 @@ def to_fields(memory: Memory) -> dict[str, Any]:
         "time": note.time and note.time.isoformat(),
         "tags": list(note.tags),
         "speaker": note.speaker,
+        "session": note.session,
         "tier": standing.tier.value,
         "score": standing.score,
         "uses": standing.uses,
@@ -36,6 +37,7 @@ def from_fields(fields: Mapping[str, Any]) -> Memory:
         time=datetime.fromisoformat(fields["time"]) if fields.get("time") else None,
         tags=tuple(fields.get("tags", ())),
         speaker=fields.get("speaker"),
+        session=fields.get("session"),
     )
     standing = Standing(
         Tier(fields["tier"]),

@@ -43,6 +43,7 @@ class Note:
     time: datetime | None = None  # the conversation's time, never the wall clock
     tags: tuple[str, ...] = ()
     speaker: str | None = None  # who said it, where one person did
+    session: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,11 @@ class RunFolder:
         return self.path / "run.log"
 
     @property
+    def output(self) -> Path:
+        """What a detached process would have written to its terminal."""
+        return self.path / "detached.log"
+
+    @property
     def lock(self) -> Path:
         return self.path / "run.lock"
 
@@ -67,6 +72,11 @@ class Workspace:
     def cache(self) -> Path:
         """Work that any run may reuse. It can be deleted whenever nothing is running."""
         return self.runs / ".cache"
+
+    @property
+    def queue(self) -> Path:
+        """Locked by the run whose turn it is on the GPU."""
+        return self.runs / ".queue.lock"
 
     def all_runs(self) -> list[RunFolder]:
         journals = sorted(self.runs.glob(f"*/{JOURNAL_FILE}"))

@@ -110,7 +110,7 @@ def test_a_server_that_stays_away_ends_the_run_early(bench):
     bench.server.respond = Cast(reader=lambda body: faults.SERVER_ERROR)
     result = exam(bench)
     assert (result.code, result.json["errors"]) == (1, 5)
-    assert "out of reach" in result.json["reason"]
+    assert "5 times in a row" in result.json["reason"]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,9 @@ from tests.support.servers import ScriptedOllama
 from workbench.cli.app import main
 
 MODEL = "ollama:scripted"
-QUICK = ("--set", "embedder=hash", "--set", "reranker=none", "--set", "chat.retry_seconds=0")
+# No neural models, no waiting, and every call reaches the server in a fixed order.
+_QUICK = ("embedder=hash", "reranker=none", "chat.retry_seconds=0", "concurrency=1", "cache=false")
+QUICK = tuple(part for setting in _QUICK for part in ("--set", setting))
 _RESULTS = {
     "memories": "*",
     "vectors": "*",

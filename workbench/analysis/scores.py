@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from statistics import mean, stdev
 from typing import Any
 
 from lifecycle.wilson import wilson_interval
@@ -17,6 +18,11 @@ _COUNTS = """
     LEFT JOIN answers ON answers.question_id = id
     LEFT JOIN grades ON grades.question_id = id AND grader = ? AND pass = 1
     GROUP BY category, state ORDER BY category = ?, category
+"""
+_PASSES = """
+    SELECT avg(verdict = 'correct') FROM grades WHERE grader = ?1 AND question_id IN (
+        SELECT question_id FROM grades WHERE grader = ?1 GROUP BY question_id HAVING count(verdict) = ?2
+    ) GROUP BY pass ORDER BY pass
 """
 
 
@@ -50,6 +56,7 @@ class Scorecard:
     """One grader's scores."""
 
     categories: dict[str, Score]
+    passes: tuple[float, ...] = ()  # the accuracy of each of several, on the answers that all graded
 
     @property
     def total(self) -> Score:
@@ -59,8 +66,15 @@ class Scorecard:
     def without_adversarial(self) -> Score:
         return _sum(score for category, score in self.categories.items() if category != ADVERSARIAL)
 
+    @property
+    def spread(self) -> tuple[float, float] | None:
+        """The mean and the sample standard deviation over passes."""
+        return (mean(self.passes), stdev(self.passes)) if self.passes else None
+
     def to_json(self) -> dict[str, Any]:
         return self.total.to_json() | {
+            "passes": self.spread
+            and {"accuracies": self.passes, "mean": self.spread[0], "sd": self.spread[1]},
             "without_adversarial": self.without_adversarial.to_json(),
             "categories": {category: score.to_json() for category, score in self.categories.items()},
         }
@@ -70,7 +84,9 @@ def scorecard(journal: Journal, grader: str) -> Scorecard:
     counts: dict[str, dict[str, int]] = {}
     for row in journal.rows(_COUNTS, grader, ADVERSARIAL):
         counts.setdefault(row["category"], {})[row["state"]] = row["count"]
-    return Scorecard({category: Score(**states) for category, states in counts.items()})
+    planned = journal.get("grading_passes", {}).get(grader, 1)
+    passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()
+    return Scorecard({category: Score(**states) for category, states in counts.items()}, tuple(passes))
 
 
 def _sum(scores: Iterable[Score]) -> Score:

@@ -28,6 +28,8 @@ class Summary:
     progress: dict[Phase, PhaseProgress]
     memories: dict[Tier, int]
     calls: dict[str, int]  # by status
+    cached_calls: int  # good ones that the workspace's cache answered
+    reexam_of: str | None
     sheets: str | None  # who wrote them
     warnings: list[str]  # what to know before quoting a score
     dataset: dict[str, Any]
@@ -54,10 +56,12 @@ def summarise(folder: RunFolder) -> Summary:
             questions=questions,
             answered=answers.get("answered", 0),
             errors=answers.get("error", 0),
-            graders={name: scorecard(journal, name) for name in settings["graders"]},
+            graders={name: scorecard(journal, name) for name in grader_names(journal)},
             progress=read_progress(journal),
             memories={tier: tiers.get(tier, 0) for tier in Tier},
             calls={OK: 0} | _tally(journal, "llm_calls", "status"),
+            cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
+            reexam_of=journal.get("reexam_of"),
             sheets=_sheet_origin(journal),
             warnings=_warnings(journal),
             dataset=journal.get("dataset"),
@@ -65,6 +69,12 @@ def summarise(folder: RunFolder) -> Summary:
             models=journal.get("models"),
             versions=journal.get("versions"),
         )
+
+
+def grader_names(journal: Journal) -> list[str]:
+    """The run's graders, and then anyone else who has given a verdict."""
+    others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
+    return list(dict.fromkeys([*journal.get("settings")["graders"], *others]))
 
 
 def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:
@@ -91,7 +101,11 @@ def _warnings(journal: Journal) -> list[str]:
         warnings.append(
             f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
         )
-    if settings["max_turns"] and journal.get("plan")[Phase.LEARN]:
+    if (stored_by := journal.get("stored_by", settings["strategy"])) != settings["strategy"]:
+        warnings.append(
+            f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
+        )
+    if settings["max_turns"] and journal.rows("SELECT 1 FROM memories LIMIT 1"):
         warnings.append(
             f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
             "so questions may ask about what was never learnt."

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import compare, data, demo, export, grade, recall, report, run, settings, show
+from workbench.cli import again, compare, data, demo, export, grade, recall, report, run, settings, show
 from workbench.cli.output import err, say
 from workbench.errors import WorkbenchError
 
@@ -27,6 +27,8 @@ app.command()(run.resume)
 app.command()(run.stop)
 app.command("list")(show.list_runs)
 app.command()(show.show)
+app.command()(again.regrade)
+app.command()(again.reexam)
 for group in (compare, report, export, grade, recall):
     app.add_typer(group.app)
 app.command()(settings.settings)
@@ -58,6 +60,6 @@ def main() -> None:
     except WorkbenchError as error:
         say(f"Error: {error.cause}", "bold red", err)
         say(error.fix, console=err)
-        sys.exit(2)
+        sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,6 +1,7 @@
 """Progress on stderr: bars in a terminal, a line now and then in a log. It only reads the journal."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,6 +13,7 @@ from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.cli.output import err, plain, say
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
+from workbench.journal.status import Status
 from workbench.journal.steps import Phase
 from workbench.text import counted, duration
 from workbench.workspace import RunFolder
@@ -30,12 +32,15 @@ def showing_progress(folder: RunFolder) -> Iterator[None]:
         return
 
     def report() -> None:
-        while not finished.wait(_SECONDS_BETWEEN_LINES):
-            _line(folder)
+        said, said_at = "", 0.0
+        while not finished.wait(1):
+            line, waiting = _line(folder)
+            if line and (time.monotonic() - said_at > _SECONDS_BETWEEN_LINES or (waiting and line != said)):
+                say(line, console=err)
+                said, said_at = line, time.monotonic()
 
     finished = threading.Event()
     threading.Thread(target=report, daemon=True).start()
-    _line(folder)
     try:
         yield
     finally:
@@ -53,20 +58,21 @@ def _bars(folder: RunFolder) -> Table:
     return grid
 
 
-def _line(folder: RunFolder) -> None:
+def _line(folder: RunFolder) -> tuple[str, bool]:
     phases, failed = _read(folder)
     for phase, each in phases.items():
         if each.done < each.total:
             parts = [f"{LABELS[phase].lower()} {each.done:,}/{each.total:,}", _time_left(each), failed]
-            say(f"{folder.name}: {', '.join(filter(None, parts))}", console=err)
-            return
+            return f"{folder.name}: {', '.join(filter(None, parts))}", failed.startswith("Waiting")
+    return "", False
 
 
 def _read(folder: RunFolder) -> tuple[dict[Phase, PhaseProgress], str]:
     with suppress(WorkbenchError), read_journal(folder.journal) as journal:  # the run reports its own errors
         failures = journal.column("SELECT status FROM llm_calls WHERE status != 'ok' ORDER BY id")
         failed = f"{counted(len(failures), 'failed call')} (latest: {failures[-1]})" if failures else ""
-        return read_progress(journal), failed
+        waiting = journal.get("reason") if journal.get("status") == Status.RUNNING else None
+        return read_progress(journal), waiting or failed
     return {}, ""
 
 

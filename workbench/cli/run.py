@@ -1,32 +1,30 @@
 """`run`, `resume` and `stop`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from workbench.analysis.summary import summarise
-from workbench.cli.output import AsJson, Home, err, print_json, say
-from workbench.cli.progress import showing_progress
-from workbench.cli.summary import print_side_by_side, print_summary
+from workbench.cli.options import (
+    Assignments,
+    Concurrency,
+    Detach,
+    ExamSource,
+    MaxQuestions,
+    NoCache,
+    RunName,
+    given,
+)
+from workbench.cli.output import AsJson, Home, err, say
+from workbench.cli.work import announce_checks, carry_out, hand_over
 from workbench.engine.create import create_runs, name_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import make_settings, parse_assignments
+from workbench.engine.overrides import make_settings
 from workbench.engine.process import stop_run
 from workbench.engine.settings import STRATEGY_NAMES, RunSettings
-from workbench.journal.status import Status
 from workbench.learning.registry import FEEDS
 from workbench.models.registry import DEFAULT_MODEL
-from workbench.workspace import RunFolder, Workspace
-
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name, as `workbench list` shows it.")]
-Assignments = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set", metavar="KEY=VALUE", help="Any setting; `workbench settings` lists them. Repeatable."
-    ),
-]
+from workbench.workspace import Workspace
 
 
 def run(
@@ -48,12 +46,16 @@ def run(
     conversations: Annotated[
         str | None, typer.Option(metavar="A,B", help="Only these conversations.")
     ] = None,
-    max_turns: Annotated[int | None, typer.Option(help="Learn this many turns of each conversation.")] = None,
-    max_questions: Annotated[
-        int | None, typer.Option(help="Ask this many of each conversation, spread over categories.")
+    max_turns: Annotated[
+        int | None, typer.Option(metavar="N", help="Learn this many turns of each conversation.")
     ] = None,
+    max_questions: MaxQuestions = None,
+    exam: ExamSource = None,
     learn_only: Annotated[bool, typer.Option("--learn-only", help="Stop before the exam.")] = False,
     assignments: Assignments = None,
+    concurrency: Concurrency = None,
+    no_cache: NoCache = False,
+    detach: Detach = False,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -67,32 +69,41 @@ def run(
         "conversations": conversations,
         "max_turns": max_turns,
         "max_questions": max_questions,
-        "learn_only": learn_only,
+        "exam.source": exam,
+        "learn_only": learn_only or None,
+        "concurrency": concurrency,
     }
-    values = {key: value for key, value in flags.items() if value is not None}
-    values |= parse_assignments(assignments or ())
+    values = given(flags, assignments, no_cache)
     runs = [make_settings(values | {"strategy": each}) for each in dict.fromkeys(strategy)]
     workspace = Workspace.locate(home)
-    start(workspace, name_runs(workspace, runs, name), as_json)
+    start(workspace, name_runs(workspace, runs, name), as_json, detach)
 
 
 def resume(
-    name: RunName,
+    names: Annotated[list[str], typer.Argument(metavar="RUN...", help="One run, or several to do in turn.")],
     model: Annotated[
         str | None, typer.Option(help="Refused unless it is the model that the run has.")
     ] = None,
     assignments: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="A deadline, the retries or the device. Repeatable."),
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="A setting that changes no result, such as a deadline."
+        ),
     ] = None,
+    concurrency: Concurrency = None,
+    no_cache: NoCache = False,
+    detach: Detach = False,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
     """Continue a run from where it stopped, and retry what failed."""
-    folder = Workspace.locate(home).existing_run(name)
-    overrides = ({"model": model} if model else {}) | parse_assignments(assignments or ())
+    folders = [Workspace.locate(home).existing_run(name) for name in names]
+    overrides = given({"model": model, "concurrency": concurrency}, assignments, no_cache)
+    if detach:
+        hand_over(folders, as_json, overrides)
+        return
     with ChatModels() as chats:
-        _carry_out([folder], chats, as_json, overrides)
+        carry_out(folders, lambda folder: execute(folder, chats, overrides), as_json)
 
 
 def stop(name: RunName, home: Home = None) -> None:
@@ -104,31 +115,11 @@ def stop(name: RunName, home: Home = None) -> None:
         say(f"{folder.name} is not running.", console=err)
 
 
-def start(workspace: Workspace, runs: dict[str, RunSettings], as_json: bool) -> None:
+def start(workspace: Workspace, runs: dict[str, RunSettings], as_json: bool, detach: bool = False) -> None:
     with ChatModels() as chats:
-        say("Checking the dataset and loading the models…", "dim", err)
-        _carry_out(create_runs(workspace, runs, chats), chats, as_json)
-
-
-def _carry_out(
-    folders: Sequence[RunFolder], chats: ChatModels, as_json: bool, overrides: Mapping[str, Any] | None = None
-) -> None:
-    for position, folder in enumerate(folders):
-        try:
-            with showing_progress(folder):
-                execute(folder, chats, overrides)
-        except KeyboardInterrupt:
-            commands = "; ".join(f"workbench resume {waiting.name}" for waiting in folders[position:])
-            say(f"Interrupted. Continue with `{commands}`.", console=err)
-            raise typer.Exit(130) from None
-
-    summaries = [summarise(folder) for folder in folders]
-    if as_json:
-        print_json([each.to_json() for each in summaries] if len(summaries) > 1 else summaries[0].to_json())
-    else:
-        for summary in summaries:
-            print_summary(summary)
-        if len(summaries) > 1:
-            print_side_by_side(summaries)
-    if any(summary.status is not Status.COMPLETE for summary in summaries):
-        raise typer.Exit(1)
+        announce_checks()
+        folders = create_runs(workspace, runs, chats)
+        if detach:
+            hand_over(folders, as_json)
+        else:
+            carry_out(folders, lambda folder: execute(folder, chats), as_json)

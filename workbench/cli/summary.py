@@ -35,12 +35,20 @@ def print_summary(summary: Summary) -> None:
         if summary.answered or summary.errors:
             say(f"\nGraded by {grader}", "bold")
             out.print(_score_table(card))
+            if card.spread:
+                mean, deviation = card.spread
+                sampled = summary.settings["exam"]["pass_temperature"]
+                say(
+                    f"Over {len(card.passes)} passes: {percent(mean)} ± {100 * deviation:.1f} points. "
+                    f"The table shows the first; the others were sampled at temperature {sampled:g}."
+                )
     if summary.warnings or summary.reason:
         out.print()
     for warning in summary.warnings:
         say(f"Note: {warning}", "yellow")
     if summary.reason:
         say(summary.reason, STATUS_STYLES[summary.status])
+    if summary.status in (Status.STOPPED, Status.INCOMPLETE):
         say(f"Continue with `workbench resume {summary.name}`.")
 
 
@@ -71,17 +79,19 @@ def progress_text(summary: Summary) -> str:
 def _facts(summary: Summary) -> dict[str, str]:
     settings, learnt = summary.settings, any(summary.memories.values())
     failed = ", ".join(f"{count:,} {status}" for status, count in summary.calls.items() if status != OK)
+    cached = f", {summary.cached_calls:,} of them cached" if summary.cached_calls else ""
     feed = f", on the {settings['feed']} feed" if learnt else ""
     return {
         "Dataset": " ".join(filter(None, [summary.dataset["source"], summary.dataset["credit"]])),
         "Strategy": settings["strategy"] + feed,
+        "Store of": summary.reexam_of or "",
         "Sheets": summary.sheets or "",
         "Reader": settings["models"]["reader"] if summary.questions else "",
         "Progress": progress_text(summary),
         "Memories": ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items())
         if learnt
         else "",
-        "Calls": f"{summary.calls[OK]:,} good" + (f"; failed attempts: {failed}" if failed else ""),
+        "Calls": f"{summary.calls[OK]:,} good{cached}" + (f"; failed attempts: {failed}" if failed else ""),
         "Answered": f"{summary.answered:,} of {summary.questions:,}, errors: {summary.errors:,}"
         if summary.questions
         else "",

@@ -4,20 +4,20 @@ import platform
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from workbench.datasets.conversation import Conversation
-from workbench.datasets.dataset import Dataset, Question
+from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
-from workbench.engine.models import ChatModels, identify
+from workbench.engine.material import choose_material, without_sheet
+from workbench.engine.models import ChatModels
+from workbench.engine.needs import Needs, to_examine, to_learn
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import prompt_versions
+from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.exam.selection import spread
 from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation, save_questions
 from workbench.journal.status import Status, set_status
@@ -39,14 +39,10 @@ def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatM
     """All are created before any starts, so that each can be resumed whenever the process ends."""
     folders = [workspace.new_run(name) for name in runs]
     datasets = {source: load_dataset(source, workspace.data) for source in {r.dataset for r in runs.values()}}
-    chosen = [_choose(datasets[run.dataset], run) for run in runs.values()]
-    models = [
-        identify(run, workspace, chats, run.chat_models(writes_sheets=bool(_without_sheet(dataset, run))))
-        for run, dataset in zip(runs.values(), chosen, strict=True)
-    ]
-    for folder, run, dataset, identities in zip(folders, runs.values(), chosen, models, strict=True):
+    checked = [_Checked.of(run, datasets[run.dataset], workspace, chats) for run in runs.values()]
+    for folder, run in zip(folders, checked, strict=True):
         with new_journal(folder) as journal:
-            _fill(journal, run.model_copy(update={"dataset": dataset.source}), dataset, identities)
+            run.write(journal)
     return folders
 
 
@@ -73,53 +69,36 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
         ) from error
 
 
-def _choose(dataset: Dataset, settings: RunSettings) -> Dataset:
-    """The part of the dataset that the run uses."""
-    known = [conversation.id for conversation in dataset.conversations]
-    if unknown := [name for name in settings.conversations if name not in known]:
-        listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
-        raise WorkbenchError(f"The dataset has no conversation {unknown[0]!r}.", f"Choose from {listed}.")
-    exams: dict[str, list[Question]] = {name: [] for name in settings.conversations or known}
-    conversations = [conversation for conversation in dataset.conversations if conversation.id in exams]
-    for question in dataset.questions:
-        exams.get(question.conversation, []).append(question)
-    questions = [q for c in conversations for q in spread(exams[c.id], settings.max_questions, settings.seed)]
-    if not questions and not settings.learn_only:
-        raise WorkbenchError(
-            "There are no questions to ask.", "Add some to the dataset, or use --learn-only."
+@dataclass(frozen=True)
+class _Checked:
+    settings: RunSettings
+    dataset: Dataset
+    needs: Needs
+    models: dict[str, Any]
+
+    @classmethod
+    def of(cls, settings: RunSettings, whole: Dataset, workspace: Workspace, chats: ChatModels) -> Self:
+        dataset = choose_material(whole, settings, workspace)
+        needs = to_learn(settings, writes_sheets=bool(without_sheet(dataset, settings))) | to_examine(
+            settings
         )
-    return replace(
-        dataset,
-        conversations=tuple(_with_chosen_sheet(conversation, settings) for conversation in conversations),
-        questions=() if settings.learn_only else tuple(questions),
-    )
+        models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
+        return cls(settings.model_copy(update={"dataset": dataset.source}), dataset, needs, models)
 
-
-def _with_chosen_sheet(conversation: Conversation, settings: RunSettings) -> Conversation:
-    if settings.reads_sheets and settings.sheets == "dataset" and not conversation.facts:
-        raise WorkbenchError(
-            f"The conversation {conversation.id} has no facts for a character sheet.",
-            "Add `facts` to it, or let a model write them with --set sheets=auto.",
+    def write(self, journal: Journal) -> None:
+        settings, dataset = self.settings, self.dataset
+        for conversation in dataset.conversations:
+            save_conversation(journal, conversation)
+        save_questions(journal, dataset.questions)
+        journal.set(
+            settings=settings.model_dump(mode="json"),
+            dataset={
+                key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
+            },
+            conversations=[conversation.id for conversation in dataset.conversations],
+            reads_sheets=settings.reads_sheets,
+            model_sheets=without_sheet(dataset, settings),
+            models=self.models,
+            prompts=self.needs.prompt_versions(),
         )
-    return replace(conversation, facts=()) if settings.sheets == "model" else conversation
-
-
-def _without_sheet(dataset: Dataset, settings: RunSettings) -> list[str]:
-    return [c.id for c in dataset.conversations if settings.reads_sheets and not c.facts]
-
-
-def _fill(journal: Journal, settings: RunSettings, dataset: Dataset, models: dict[str, Any]) -> None:
-    for conversation in dataset.conversations:
-        save_conversation(journal, conversation)
-    save_questions(journal, dataset.questions)
-    model_sheets = _without_sheet(dataset, settings)
-    journal.set(
-        settings=settings.model_dump(mode="json"),
-        dataset={key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")},
-        conversations=[conversation.id for conversation in dataset.conversations],
-        reads_sheets=settings.reads_sheets,
-        model_sheets=model_sheets,
-        models=models,
-        prompts=prompt_versions(settings, writes_sheets=bool(model_sheets)),
-    )
-    journal.set(plan=count_steps(journal, settings))
+        journal.set(plan=count_steps(journal, settings))

@@ -1,13 +1,17 @@
 """The grading phase. One grader finishes before the next begins, so that a server swaps models only once."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+from workbench.engine.crew import work_through
 from workbench.engine.outages import GaveUp, Patience
 from workbench.engine.run import Run
 from workbench.exam.graders import grader_named
 from workbench.exam.verdict import Submission
 from workbench.journal.journal import Row
 from workbench.journal.steps import Phase, Step, finishing, is_done
+from workbench.models.caller import Caller
 from workbench.models.chat import CallFailed
 
 _ANSWERED = """
@@ -16,37 +20,52 @@ _ANSWERED = """
 """
 
 
-def grade(run: Run, grader: str, grading_pass: int = 1) -> None:
+def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
-    patience = Patience()
-    try:
-        for row in run.journal.rows(_ANSWERED):
-            _grade_answer(run, grader, grading_pass, row, patience)
-    except GaveUp as reason:
-        run.report(f"The grader {grader} stopped: {reason}")
+    answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes", {})
+    reader = run.settings.model_for("reader")
+    for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
+        try:
+            for number in range(1, passes.get(grader, 1) + 1):
+                marking = _Pass(run, grader, number)
+                work_through(run, (partial(marking.grade, answer) for answer in answers))
+        except GaveUp as reason:
+            run.report(f"The grader {grader} stopped: {reason}")
 
 
-def _grade_answer(run: Run, grader: str, grading_pass: int, row: Row, patience: Patience) -> None:
-    step = Step(Phase.GRADE, row["conversation"], f"{row['id']}/{grader}/{grading_pass}")
-    if is_done(run.journal, step):
-        return
-    key = {"question_id": row["id"], "grader": grader, "pass": grading_pass}
+@dataclass
+class _Pass:
+    run: Run
+    grader: str
+    number: int
+    patience: Patience = field(default_factory=Patience)
 
-    def save(verdict: str | None, reasoning: str | None, error: str | None) -> None:
-        run.journal.put(
-            "grades", [key | {"verdict": verdict, "reasoning": reasoning, "error": error}], list(key)
+    def grade(self, row: Row) -> None:
+        run, step = (
+            self.run,
+            Step(Phase.GRADE, row["conversation"], f"{row['id']}/{self.grader}/{self.number}"),
         )
+        if is_done(run.journal, step):
+            return
+        run.may_go_on(self.patience)
+        submission = Submission(row["text"], row["gold"], row["answer"], row["trap"])
+        try:
+            result = grader_named(self.grader).grade(
+                submission, partial(self._caller, step), run.settings.exam
+            )
+        except CallFailed as failed:
+            self._save(row, verdict=None, reasoning=None, error=f"{failed.failure}: {failed}")
+            run.report(f"{row['id']} was not graded by {self.grader}: {failed}")
+            self.patience.failed(failed)
+        else:
+            self.patience.succeeded()
+            with finishing(run.journal, step):
+                self._save(row, verdict=result.verdict, reasoning=result.reasoning, error=None)
 
-    submission = Submission(row["text"], row["gold"], row["answer"], row["trap"])
-    try:
-        result = grader_named(grader).grade(
-            submission, partial(run.caller, step, "grader"), run.settings.exam
-        )
-    except CallFailed as failed:
-        save(None, None, f"{failed.failure}: {failed}")
-        run.report(f"{row['id']} was not graded by {grader}: {failed}")
-        patience.failed(failed)
-    else:
-        patience.succeeded()
-        with finishing(run.journal, step):
-            save(result.verdict, result.reasoning, None)
+    def _caller(self, step: Step, spec: str) -> Caller:
+        temperature = self.run.settings.exam.pass_temperature if self.number > 1 else 0
+        return replace(self.run.caller(step, "grader", spec), least_temperature=temperature)
+
+    def _save(self, row: Row, **outcome: str | None) -> None:
+        key = {"question_id": row["id"], "grader": self.grader, "pass": self.number}
+        self.run.journal.put("grades", [key | outcome], list(key))

@@ -1,11 +1,15 @@
 """The learning phases: write the sheets that are missing, then feed each conversation to its store."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from strategies.base import Query, Recall, Strategy
+from workbench.engine.crew import work_through
 from workbench.engine.outages import Patience
 from workbench.engine.plan import count_steps
-from workbench.engine.run import Run, timed
+from workbench.engine.run import Run
 from workbench.journal.dialogue import load_exchanges, save_exchange
 from workbench.journal.material import load_conversation, save_facts
 from workbench.journal.memories import StoreLog
@@ -20,14 +24,18 @@ def learn(run: Run) -> list[str]:
     """Learn all that can be learnt, and name the stores that are ready for the exam."""
     if not run.settings.strategy_class.learns:
         return list(run.stores())
-    patience = Patience()
-    held_up = {name for name in run.journal.get("model_sheets") if not _write_sheet(run, name, patience)}
+    patience, stores, unwritten = Patience(), run.stores(), run.journal.get("model_sheets")
+    held_up = set(unwritten) - _succeeding(run, unwritten, lambda name: _write_sheet(run, name, patience))
     run.journal.set(plan=count_steps(run.journal, run.settings))
-    return [
-        store
-        for store, conversations in run.stores().items()
-        if held_up.isdisjoint(conversations) and _fill_store(run, store, conversations, patience)
-    ]
+    teachable = [store for store, conversations in stores.items() if held_up.isdisjoint(conversations)]
+    ready = _succeeding(run, teachable, lambda store: _fill_store(run, store, stores[store], patience))
+    return [store for store in stores if store in ready]
+
+
+def _succeeding(run: Run, names: list[str], task: Callable[[str], bool]) -> set[str]:
+    outcomes: dict[str, bool] = {}
+    work_through(run, (partial(lambda name: outcomes.update({name: task(name)}), name) for name in names))
+    return {name for name, succeeded in outcomes.items() if succeeded}
 
 
 def _write_sheet(run: Run, name: str, patience: Patience) -> bool:
@@ -36,6 +44,7 @@ def _write_sheet(run: Run, name: str, patience: Patience) -> bool:
         step = Step(Phase.SHEET, name, f"{name}/{number}")
         if is_done(run.journal, step):
             continue
+        run.may_go_on(patience)
         try:
             facts = read_page(run.caller(step, "sidecar"), turns, conversation.speakers)
         except CallFailed as failed:
@@ -84,6 +93,7 @@ class _Learner:
         """False if a turn keeps failing. Skipping it would reorder what is learnt, so its store waits."""
         history = load_exchanges(self.run.journal, feed.conversation.id)
         for position in _turns_left(self.run, feed):
+            self.run.may_go_on(self.patience)
             try:
                 self._take_turn(feed, position, history)
             except CallFailed as failed:
@@ -98,8 +108,10 @@ class _Learner:
         recalls: list[TimedRecall] = []
 
         def recall(query: Query) -> Recall:
-            recalls.append(timed(self.strategy.recall, query))
-            return recalls[-1].recall
+            began = time.perf_counter()
+            recalled = self.strategy.recall(query)
+            recalls.append(TimedRecall(query, recalled, time.perf_counter() - began))
+            return recalled
 
         scene = Scene(recall, lambda role: run.caller(step, role), history, run.settings.show_metadata)
         experience = feed.experience(position, scene)

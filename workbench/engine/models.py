@@ -1,16 +1,20 @@
-"""The models that a run works with, each checked once before it is needed."""
+"""The chat models that runs work with, each checked once before it is needed."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import asdict
-from typing import Any
+from typing import Protocol, runtime_checkable
 
-from workbench.engine.encoders import Encoders
-from workbench.engine.settings import RunSettings
+from workbench.models.caller import digest
 from workbench.models.chat import ChatModel, Identity
 from workbench.models.options import ChatOptions
 from workbench.models.registry import open_chat
-from workbench.workspace import Workspace
+from workbench.models.replies import ReplyCache
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    def inspect(self) -> Identity:
+        """What `check` can learn without loading the model."""
 
 
 class ChatModels(ExitStack):
@@ -18,22 +22,43 @@ class ChatModels(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._open: dict[tuple[str, str], tuple[ChatModel, Identity]] = {}
+        self._open: dict[str, ChatModel] = {}
+        self._checked: dict[str, Identity] = {}
 
-    def get(self, spec: str, options: ChatOptions) -> tuple[ChatModel, Identity]:
-        key = spec, options.model_dump_json()
+    def get(
+        self, spec: str, options: ChatOptions, cache: ReplyCache | None = None
+    ) -> tuple[ChatModel, Identity]:
+        """A model that has proved itself, now or, if `cache` remembers it, exactly as it is now."""
+        key = _key(spec, options)
+        model = self._model(spec, options)
+        if key not in self._checked:
+            self._checked[key] = _check(spec, model, cache) if cache else model.check()
+        return model, self._checked[key]
+
+    def glance(self, spec: str, options: ChatOptions) -> Identity:
+        """Identify a model without pushing another run's out of the GPU, where that can be done."""
+        model = self._model(spec, options)
+        return model.inspect() if isinstance(model, Inspectable) else self.get(spec, options)[1]
+
+    def _model(self, spec: str, options: ChatOptions) -> ChatModel:
+        key = _key(spec, options)
         if key not in self._open:
-            model = open_chat(spec, options)
-            self.callback(model.close)
-            self._open[key] = model, model.check()
+            self._open[key] = open_chat(spec, options)
+            self.callback(self._open[key].close)
         return self._open[key]
 
 
-def identify(
-    settings: RunSettings, workspace: Workspace, chats: ChatModels, specs: Iterable[str]
-) -> dict[str, dict[str, Any]]:
-    """Load every model, so that a missing one stops the run before it starts, and say which they are."""
-    found = {spec: chats.get(spec, settings.chat)[1] for spec in specs}
-    with closing(Encoders(settings, workspace)) as encoders:
-        found |= encoders.identities
-    return {name: asdict(identity) for name, identity in found.items()}
+def _key(spec: str, options: ChatOptions) -> str:
+    return digest(spec, options.model_dump())
+
+
+def _check(spec: str, model: ChatModel, cache: ReplyCache) -> Identity:
+    if not isinstance(model, Inspectable):
+        return model.check()
+    key = digest("checked", spec, asdict(model.inspect()))
+    if remembered := cache.get(key):
+        return Identity(**remembered)
+    identity = model.check()
+    if not identity.details.get("warnings"):
+        cache.put(key, asdict(identity))
+    return identity

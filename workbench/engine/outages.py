@@ -1,8 +1,10 @@
-"""Telling a bad item from a model that has gone away."""
+"""Telling a bad item from a model that is of no more use."""
+
+import threading
 
 from workbench.models.chat import CallFailed, Failure
 
-_OUTAGES_IN_A_ROW = 5
+_ERRORS_IN_A_ROW = 5
 
 
 class GaveUp(Exception):
@@ -13,14 +15,23 @@ class Patience:
     """Counts the items that failed in a row, each after all its retries."""
 
     def __init__(self) -> None:
-        self._outages = 0
+        self._lock = threading.Lock()
+        self._errors = 0
+        self._reason: str | None = None
+
+    def check(self) -> None:
+        if self._reason:
+            raise GaveUp(self._reason)
 
     def succeeded(self) -> None:
-        self._outages = 0
+        with self._lock:
+            self._errors = 0
 
     def failed(self, failed: CallFailed) -> None:
-        self._outages = self._outages + 1 if failed.failure is Failure.UNAVAILABLE else 0
-        if failed.failure is Failure.REFUSED:
-            raise GaveUp(str(failed))
-        if self._outages >= _OUTAGES_IN_A_ROW:
-            raise GaveUp(f"The model was out of reach {self._outages} times in a row. {failed}")
+        with self._lock:
+            self._errors = self._errors + 1 if failed.failure is Failure.UNAVAILABLE else 0
+            if failed.failure is Failure.REFUSED:
+                self._reason = str(failed)
+            elif self._errors >= _ERRORS_IN_A_ROW:
+                self._reason = f"The model's server failed {self._errors} times in a row. {failed}"
+        self.check()

@@ -18,6 +18,10 @@ _LIST_THEM = "`workbench settings` lists the settings."
 OPERATIONAL = frozenset(
     (
         "device",
+        "concurrency",
+        "cache",
+        "queue",
+        "chat.outage_minutes",
         "chat.attempts",
         "chat.retry_seconds",
         "chat.first_token_seconds",

@@ -10,15 +10,12 @@ from workbench.learning.sheets import pages
 def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
     """Learning is counted again once a model has written the sheets."""
     (questions,) = journal.column("SELECT count(*) FROM questions")
-    plan = {
-        Phase.SHEET: 0,
-        Phase.LEARN: 0,
-        Phase.ANSWER: questions,
-        Phase.GRADE: questions * len(settings.graders),
-    }
-    model_sheets = set(journal.get("model_sheets"))
-    for name in journal.get("conversations") if settings.strategy_class.learns else ():
-        conversation = load_conversation(journal, name)
-        plan[Phase.SHEET] += len(pages(conversation)) if name in model_sheets else 0
-        plan[Phase.LEARN] += len(settings.feed_class(conversation, settings.dialogue, settings.max_turns))
+    passes = sum(journal.get("grading_passes", {}).get(grader, 1) for grader in settings.graders)
+    plan = {Phase.SHEET: 0, Phase.LEARN: 0, Phase.ANSWER: questions, Phase.GRADE: questions * passes}
+    if settings.strategy_class.learns and not journal.get("reexam_of"):
+        model_sheets = set(journal.get("model_sheets"))
+        for name in journal.get("conversations"):
+            conversation = load_conversation(journal, name)
+            plan[Phase.SHEET] += len(pages(conversation)) if name in model_sheets else 0
+            plan[Phase.LEARN] += len(settings.feed_class(conversation, settings.dialogue, settings.max_turns))
     return plan

@@ -1,15 +1,41 @@
-"""Steering a run from another process."""
+"""Steering runs from another process."""
 
 import os
 import signal
+import subprocess
+import sys
 import time
+from collections.abc import Sequence
 
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
-from workbench.journal.status import is_locked
+from workbench.journal.status import Status, is_locked
 from workbench.workspace import RunFolder
 
-_SECONDS_TO_STOP = 60
+_PATIENCE_SECONDS = 120
+
+
+def detach(first: RunFolder, arguments: Sequence[str]) -> None:
+    """Run `workbench ARGUMENTS` where no terminal can end it, and return once it has taken up `first`."""
+    # -P: a folder called `strategies` in the user's workspace must not stand in for the package.
+    command = [sys.executable, "-P", "-m", "workbench", *arguments, "--home", str(first.workspace.home)]
+    with first.output.open("w") as output:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=output,
+            start_new_session=True,
+        )
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with read_journal(first.journal) as journal:
+            if journal.get("pid") == process.pid and journal.get("status") == Status.RUNNING:
+                return
+        time.sleep(0.1)
+    if process.returncode == WorkbenchError.exit_status:
+        cause, _, fix = first.output.read_text().rpartition("Error: ")[2].partition("\n")
+        raise WorkbenchError(cause, fix.strip())
 
 
 def stop_run(folder: RunFolder) -> bool:
@@ -28,7 +54,7 @@ def stop_run(folder: RunFolder) -> bool:
             os.kill(pid, signal.SIGTERM)
     except OSError as error:
         raise stuck from error
-    deadline = time.monotonic() + _SECONDS_TO_STOP
+    deadline = time.monotonic() + _PATIENCE_SECONDS
     while is_locked(folder):
         if time.monotonic() > deadline:
             raise stuck

@@ -3,23 +3,25 @@
 import hashlib
 import logging
 import re
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
-from strategies.base import Query, Recall, Strategy, Tools
+from strategies.base import Strategy, Tools
+from workbench.engine.disk import require_space
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
+from workbench.engine.outages import Patience
 from workbench.engine.settings import RunSettings
 from workbench.journal.calls import JournalCalls
 from workbench.journal.journal import Journal
 from workbench.journal.memories import StoreLog
-from workbench.journal.retrievals import TimedRecall
 from workbench.journal.steps import Step
 from workbench.models.caller import Caller
+from workbench.models.replies import ReplyCache
+from workbench.models.traffic import Traffic
 from workbench.workspace import RunFolder
 
 log = logging.getLogger(__name__)
@@ -32,13 +34,33 @@ class Run:
     journal: Journal
     settings: RunSettings
     chats: ChatModels
-    encoders: Encoders
-    problems: list[str] = field(default_factory=list)  # why it will end incomplete
+    traffic: Traffic
+    cache: ReplyCache
+    encoders: Encoders | None  # None if this sitting opens no store
+    problems: list[str]  # why it will end incomplete
 
     def caller(self, step: Step, role: str, spec: str | None = None) -> Caller:
         settings, spec = self.settings, spec or self.settings.model_for(role)
-        model, _ = self.chats.get(spec, settings.chat)
-        return Caller(model, spec, settings.chat, JournalCalls(self.journal), settings.seed, step.key, role)
+        model, identity = self.chats.get(spec, settings.chat)
+        calls = JournalCalls(self.journal)
+        return Caller(
+            model,
+            spec,
+            settings.chat,
+            calls,
+            settings.seed,
+            step.key,
+            role,
+            self.traffic,
+            self.cache,
+            identity.digest,
+        )
+
+    def may_go_on(self, patience: Patience) -> None:
+        """Raise if the next step should not begin."""
+        self.traffic.pause()
+        patience.check()
+        require_space(self.folder)
 
     def report(self, problem: str) -> None:
         log.warning("%s", problem)
@@ -51,6 +73,7 @@ class Run:
 
     @contextmanager
     def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[Strategy, StoreLog]]:
+        assert self.encoders
         settings, events = self.settings, StoreLog(self.journal, name)
         chroma = ChromaFolder(self.folder.stores / _folder_name(name), events.version(), events.restore)
         version = None  # after an interruption Chroma may lag behind the journal, so it stays unsealed
@@ -63,11 +86,6 @@ class Run:
             version = events.version()
         finally:
             chroma.close(version)
-
-
-def timed(recall: Callable[[Query], Recall], query: Query) -> TimedRecall:
-    started = time.perf_counter()
-    return TimedRecall(query, recall(query), time.perf_counter() - started)
 
 
 def _folder_name(store: str) -> str:

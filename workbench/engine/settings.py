@@ -11,7 +11,7 @@ from lifecycle.settings import Settings
 from strategies.base import Retrieval, Strategy
 from strategies.controls import NoMemory
 from strategies.registry import STRATEGIES
-from workbench.exam.graders import RULES, grader_named
+from workbench.exam.graders import RULES
 from workbench.exam.oracle import ORACLE
 from workbench.exam.reader import Exam
 from workbench.learning.feed import Dialogue, Feed
@@ -69,6 +69,9 @@ class RunSettings(Settings):
     embedder: str = Field(DEFAULT_EMBEDDER, description="A sentence-transformers model, or `hash`.")
     reranker: str = Field(DEFAULT_RERANKER, description="A cross-encoder, or `none` to rank by similarity.")
     device: str = Field("auto", description="For the embedder and reranker: auto, cuda, mps or cpu.")
+    concurrency: int = Field(4, ge=1, le=64, description="Model calls in flight at once.")
+    cache: bool = Field(True, description="Reuse the workspace's replies, embeddings and reranker scores.")
+    queue: bool = Field(True, description="Wait for the workspace's other runs, so as not to share the GPU.")
     models: Roles = Roles()
     chat: ChatOptions = ChatOptions()
     dialogue: Dialogue = Dialogue()
@@ -100,12 +103,3 @@ class RunSettings(Settings):
 
     def model_for(self, role: str) -> str:
         return str(getattr(self.models, role))
-
-    def chat_models(self, *, writes_sheets: bool) -> list[str]:
-        """The models that this run will call, and no others: a model that isn't needed may be missing."""
-        roles = ["sidecar"] if writes_sheets else []
-        roles += self.feed_class.roles if self.strategy_class.learns else []
-        specs: list[str | None] = [self.model_for(role) for role in roles]
-        if not self.learn_only:
-            specs += [self.model_for("reader"), *(grader_named(name).model for name in self.graders)]
-        return list(dict.fromkeys(filter(None, specs)))

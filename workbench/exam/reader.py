@@ -13,8 +13,12 @@ from workbench.prompts.memories import list_memories, today
 
 
 class Exam(Settings):
+    source: str | None = Field(None, description="A file of questions to ask. Unset: the dataset's own.")
     answer_tokens: int = Field(200, ge=8, description="The cap on an answer.")
     grade_tokens: int = Field(300, ge=16, description="The cap on a grader's reply.")
+    pass_temperature: float = Field(
+        0.7, ge=0, le=2, description="For grading passes after the first, which at 0 would only repeat it."
+    )
 
 
 def answer(reader: Caller, query: Query, shown: Sequence[Memory], exam: Exam, *, metadata: bool) -> str:

@@ -21,6 +21,7 @@ class JournalCalls:
             "model": call.model,
             "key": call.key,
             "status": call.failure or OK,
+            "cached": call.cached,
             "error": call.error,
             "seconds": call.seconds,
             "at": wall_clock(),

@@ -58,6 +58,12 @@ class Journal:
                     sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
                 self._db.conn.execute(sql, [_encode(column, value) for column, value in row.items()])
 
+    def copy(self, table: str, source: "Journal") -> None:
+        with self.atomic(), source._lock:
+            rows = source._db.execute(f"SELECT * FROM {table} ORDER BY rowid")
+            places = ", ".join("?" * len(rows.description))
+            self._db.conn.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
+
     @contextmanager
     def atomic(self) -> Iterator[None]:
         with self._lock, self._db.atomic():

@@ -33,13 +33,13 @@ CREATE TABLE steps (
 CREATE INDEX steps_by_phase ON steps (phase, seconds);
 CREATE TABLE llm_calls (
     id INTEGER PRIMARY KEY, step TEXT NOT NULL, phase TEXT NOT NULL, role TEXT NOT NULL, model TEXT NOT NULL,
-    key TEXT NOT NULL, status TEXT NOT NULL, seconds REAL NOT NULL, prompt_tokens INTEGER,
-    reply_tokens INTEGER, at TEXT NOT NULL, error TEXT, temperature REAL NOT NULL, seed INTEGER NOT NULL,
-    max_tokens INTEGER NOT NULL, reply TEXT, thinking TEXT, system TEXT NOT NULL, user TEXT NOT NULL,
-    schema TEXT /* JSON */
+    key TEXT NOT NULL, status TEXT NOT NULL, cached INTEGER NOT NULL DEFAULT 0, seconds REAL NOT NULL,
+    prompt_tokens INTEGER, reply_tokens INTEGER, at TEXT NOT NULL, error TEXT, temperature REAL NOT NULL,
+    seed INTEGER NOT NULL, max_tokens INTEGER NOT NULL, reply TEXT, thinking TEXT, system TEXT NOT NULL,
+    user TEXT NOT NULL, schema TEXT /* JSON */
 );
 CREATE INDEX llm_calls_by_key ON llm_calls (key);
-CREATE INDEX llm_calls_by_status ON llm_calls (status, phase, seconds, prompt_tokens, reply_tokens);
+CREATE INDEX llm_calls_by_status ON llm_calls (status, cached, phase, seconds, prompt_tokens, reply_tokens);
 
 CREATE TABLE dialogue_turns (
     step TEXT PRIMARY KEY, conversation TEXT NOT NULL, position INTEGER NOT NULL, time TEXT,
@@ -50,7 +50,7 @@ CREATE TABLE memories (
     id TEXT PRIMARY KEY, store TEXT NOT NULL, conversation TEXT NOT NULL, lane TEXT NOT NULL,
     tier TEXT NOT NULL, score REAL NOT NULL, uses INTEGER NOT NULL, success REAL NOT NULL,
     outcomes TEXT NOT NULL /* JSON */, text TEXT NOT NULL, sources TEXT NOT NULL /* JSON */,
-    tags TEXT NOT NULL /* JSON */, speaker TEXT, time TEXT
+    tags TEXT NOT NULL /* JSON */, speaker TEXT, session TEXT, time TEXT
 );
 CREATE INDEX memories_by_store ON memories (store, tier);
 CREATE TABLE vectors (memory_id TEXT PRIMARY KEY, vector BLOB NOT NULL /* little-endian float32 */);

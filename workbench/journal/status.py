@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -30,8 +31,12 @@ def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None
 
 
 def is_locked(folder: RunFolder) -> bool:
+    return is_held(folder.lock)
+
+
+def is_held(lock: Path) -> bool:
     try:
-        with FileLock(folder.lock, blocking=False):
+        with FileLock(lock, blocking=False):
             return False
     except Timeout:
         return True

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
 from workbench.journal.journal import Journal, wall_clock
@@ -38,5 +39,8 @@ def finishing(journal: Journal, step: Step) -> Iterator[None]:
     with journal.atomic():
         yield
         seconds = time.perf_counter() - step.started
+        # Steps overlap. Each is charged the time since the last one ended, so they sum to the time taken.
+        for previous in journal.column("SELECT at FROM steps ORDER BY rowid DESC LIMIT 1"):
+            seconds = max(0, min(seconds, time.time() - datetime.fromisoformat(previous).timestamp()))
         mark = {"key": step.key, "phase": step.phase, "conversation": step.conversation, "seconds": seconds}
         journal.put("steps", [mark | {"at": wall_clock()}])

@@ -30,7 +30,7 @@ class TranscriptFeed(Feed):
 def verbatim(turn: Turn, conversation: str) -> Note:
     text = f"{turn.speaker}: {turn.text}"
     tags = plain_tags(turn.text, turn.speaker)
-    return Note(text, Lane.VERBATIM, conversation, (turn.id,), turn.time, tags, turn.speaker)
+    return Note(text, Lane.VERBATIM, conversation, (turn.id,), turn.time, tags, turn.speaker, turn.session)
 
 
 def stretches(turns: Sequence[Turn], longest: int) -> list[Sequence[Turn]]:

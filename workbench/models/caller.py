@@ -5,15 +5,19 @@ import json
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from typing import Protocol, TypeVar
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
-from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request
+from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
 from workbench.models.options import ChatOptions
+from workbench.models.replies import ReplyCache
 from workbench.models.structured import parse_reply
+from workbench.models.traffic import Traffic
 from workbench.prompts import Prompt
 
 log = logging.getLogger(__name__)
@@ -35,9 +39,10 @@ class Call:
     key: str  # the same for every attempt at one request
     request: Request
     reply: Reply | None
-    failure: Failure | None
-    error: str | None
-    seconds: float
+    seconds: float = 0
+    failure: Failure | None = None
+    error: str | None = None
+    cached: bool = False
 
 
 class CallLog(Protocol):
@@ -58,6 +63,10 @@ class Caller:
     seed: int
     step: str
     role: str
+    traffic: Traffic = field(default_factory=Traffic)
+    cache: ReplyCache = field(default_factory=lambda: ReplyCache(None))
+    model_digest: str = ""
+    least_temperature: float = 0
 
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
         return self._ask(Request(prompt.system, prompt.user, max_tokens, temperature), str.strip)
@@ -71,42 +80,61 @@ class Caller:
         return self._ask(request, lambda text: parse_reply(text, shape))
 
     def _ask(self, request: Request, parse: Callable[[str], T]) -> T:
-        request = replace(request, seed=int(_digest(self.seed, self.step, self.role)[:7], 16))
-        key = _digest(self.step, self.role, self.spec, asdict(request))
+        seed = int(digest(self.seed, self.step, self.role)[:7], 16)
+        request = replace(request, seed=seed, temperature=max(request.temperature, self.least_temperature))
+        key = digest(self.step, self.role, self.spec, asdict(request))
         earlier = self.calls.attempts(key)
         for failure, text in earlier:
             if failure is None:
                 return parse(text)
+        if cached := self.cache.get(self._cache_key(request)):
+            sent, reply = replace(request, **cached["varied"]), Reply(**cached["reply"])
+            with suppress(CallFailed):  # what an older release accepted may not be valid now
+                result = parse(reply.text)
+                self.calls.record(Call(self.step, self.role, self.spec, key, sent, reply, cached=True))
+                return result
         failures = [failure for failure, _ in earlier if failure]
-        retrying = Retrying(
-            retry=retry_if_exception(_is_worth_retrying),
-            stop=stop_after_attempt(self.options.attempts),
-            wait=self._wait,
-            reraise=True,
-        )
-        return retrying(lambda: self._attempt(key, request, parse, failures))
+        return self._persist(lambda: self._attempt(key, request, parse, failures))
+
+    def _persist(self, attempt: Callable[[], T]) -> T:
+        while True:
+            began = time.monotonic()
+            retrying = Retrying(
+                retry=retry_if_exception(_is_worth_retrying),
+                stop=stop_after_attempt(self.options.attempts),
+                wait=self._wait,
+                sleep=self.traffic.pause,
+                reraise=True,
+            )
+            try:
+                return retrying(attempt)
+            except Unreachable as failed:
+                if not self.traffic.outlast(self.model, failed, began, self.options):
+                    raise
 
     def _attempt(self, key: str, original: Request, parse: Callable[[str], T], failures: list[Failure]) -> T:
-        request = _varied(original, failures)
-        started = time.perf_counter()
-
-        def record(reply: Reply | None, failure: Failure | None = None, error: str | None = None) -> None:
-            seconds = time.perf_counter() - started
-            self.calls.record(
-                Call(self.step, self.role, self.spec, key, request, reply, failure, error, seconds)
-            )
-
-        reply = None
+        varied = _variation(original, failures)
+        request, reply = replace(original, **varied), None
+        call = partial(Call, self.step, self.role, self.spec, key, request)
         try:
-            reply = _storable(self.model.complete(request))
+            with self.traffic.slot():
+                started = time.perf_counter()
+                reply = _storable(self.traffic.complete(self.model, request))
             result = parse(reply.text)
         except CallFailed as failed:
-            record(reply or (failed.reply and _storable(failed.reply)), failed.failure, _clean(str(failed)))
+            reply = reply or (failed.reply and _storable(failed.reply))
+            self.calls.record(call(reply, time.perf_counter() - started, failed.failure, _clean(str(failed))))
             log.info("%s, %s: %s: %s", self.step, self.role, failed.failure, failed)
             failures.append(failed.failure)
             raise
-        record(reply)
+        self.calls.record(call(reply, time.perf_counter() - started))
+        self.cache.put(self._cache_key(original), {"varied": varied, "reply": asdict(reply)})
         return result
+
+    def _cache_key(self, request: Request) -> str:
+        """The seed stands for the step, and so for the grading pass."""
+        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens"})
+        return digest(self.spec, self.model_digest, shaping, asdict(request))
 
     def _wait(self, state: RetryCallState) -> float:
         failed = state.outcome.exception() if state.outcome else None
@@ -120,20 +148,19 @@ def _is_worth_retrying(error: BaseException) -> bool:
     return isinstance(error, CallFailed) and error.failure in {*BAD_REPLIES, Failure.UNAVAILABLE}
 
 
-def _varied(request: Request, failures: list[Failure]) -> Request:
+def _variation(request: Request, failures: list[Failure]) -> dict[str, Any]:
     """Greedy decoding would repeat a bad reply, so the next attempt samples. An outage changes nothing."""
     bad = sum(failure in BAD_REPLIES for failure in failures)
     if not bad:
-        return request
-    return replace(
-        request,
-        seed=request.seed + bad,
-        temperature=max(request.temperature, _RETRY_TEMPERATURE),
-        max_tokens=request.max_tokens * (2 if Failure.CUT_OFF in failures else 1),
-    )
+        return {}
+    return {
+        "seed": request.seed + bad,
+        "temperature": max(request.temperature, _RETRY_TEMPERATURE),
+        "max_tokens": request.max_tokens * (2 if Failure.CUT_OFF in failures else 1),
+    }
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 

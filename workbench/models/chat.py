@@ -46,6 +46,13 @@ class CallFailed(Exception):
         self.retry_after = retry_after
 
 
+class Unreachable(CallFailed):
+    """No word from the server, or word that it is busy: a state that passes, and not this request's fault."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(Failure.UNAVAILABLE, message, retry_after=retry_after)
+
+
 @dataclass(frozen=True, slots=True)
 class Identity:
     """Which model really stands behind a name."""

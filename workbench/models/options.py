@@ -30,5 +30,6 @@ class ChatOptions(Settings):
     total_seconds: float = Field(1200, gt=0, description="Deadline for a whole call.")
     attempts: int = Field(4, ge=1, description="Tries at a call before it is recorded as an error.")
     retry_seconds: float = Field(2, ge=0, description="The first wait for a server that fails; it doubles.")
+    outage_minutes: float = Field(120, ge=0, description="How long to wait for a server that has gone away.")
     allow_cloud: bool = Field(False, description="Allow an Ollama model that runs on a remote host.")
     endpoints: dict[str, Endpoint] = Field({}, description="Named OpenAI-compatible servers.")

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands take."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+from workbench.engine.overrides import parse_assignments
+
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name, as `workbench list` shows it.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Any setting; `workbench settings` lists them. Repeatable."
+    ),
+]
+Concurrency = Annotated[
+    int | None, typer.Option(metavar="N", help="Model calls in flight at once. Default: 4.")
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the workspace's caches.")]
+Detach = Annotated[
+    bool, typer.Option("--detach", help="Go on in the background, even if the terminal closes.")
+]
+MaxQuestions = Annotated[
+    int | None, typer.Option(metavar="N", help="Ask this many of each conversation, spread over categories.")
+]
+ExamSource = Annotated[str | None, typer.Option("--exam", help="A file of questions to ask instead.")]
+
+
+def given(flags: dict[str, Any], assignments: Iterable[str] | None, no_cache: bool = False) -> dict[str, Any]:
+    """The settings that a command line names, by dotted key."""
+    values = {key: value for key, value in flags.items() if value is not None}
+    return values | ({"cache": False} if no_cache else {}) | parse_assignments(assignments or ())

@@ -1,0 +1,28 @@
+"""Stopping cleanly when the disk fills."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from workbench.errors import RunStopped
+from workbench.workspace import RunFolder
+
+_RESERVE_BYTES = 8 * 2**20  # enough for the steps in hand, and to record why the run stopped
+
+
+def require_space(folder: RunFolder) -> None:
+    if shutil.disk_usage(folder.path).free < _RESERVE_BYTES:
+        raise RunStopped(
+            f"The disk that holds {folder.path} is full.",
+            f"Free some space, and continue with `workbench resume {folder.name}`.",
+        )
+
+
+@contextmanager
+def explain_full_disk(folder: RunFolder) -> Iterator[None]:
+    """Something else may fill the disk in mid-step, and each library words that in its own way."""
+    try:
+        yield
+    except Exception:
+        require_space(folder)
+        raise

@@ -1,0 +1,86 @@
+"""What a run depends on: its models and its prompts. Those that it doesn't use may be missing."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from workbench.engine.encoders import Encoders
+from workbench.engine.models import ChatModels
+from workbench.engine.settings import RunSettings
+from workbench.exam.graders import grader_named
+from workbench.journal.journal import Journal
+from workbench.models.replies import ReplyCache
+from workbench.prompts import fingerprint
+from workbench.workspace import Workspace
+
+_GRADER = "grader "
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    chat_models: tuple[str, ...] = ()
+    prompts: tuple[str, ...] = ()  # templates, and "grader NAME" for each grader
+    encoders: bool = False
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs(
+            _unique(self.chat_models + other.chat_models),
+            _unique(self.prompts + other.prompts),
+            self.encoders or other.encoders,
+        )
+
+    def prompt_versions(self) -> dict[str, str]:
+        return {
+            name: grader_named(name.removeprefix(_GRADER)).version
+            if name.startswith(_GRADER)
+            else fingerprint(name)
+            for name in self.prompts
+        }
+
+    def identify(
+        self, settings: RunSettings, workspace: Workspace, chats: ChatModels, *, load: bool = True
+    ) -> dict[str, dict[str, Any]]:
+        """Find every model, so that a missing one stops the run before it starts, and say which they are."""
+        with closing(reply_cache(settings, workspace)) as cache:
+            found = {
+                spec: chats.get(spec, settings.chat, cache)[1] if load else chats.glance(spec, settings.chat)
+                for spec in self.chat_models
+            }
+        if self.encoders:
+            with closing(Encoders(settings, workspace)) as encoders:
+                found |= encoders.identities
+        return {name: asdict(identity) for name, identity in found.items()}
+
+
+def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
+    if not settings.strategy_class.learns:
+        return Needs()
+    feed = settings.feed_class
+    needs = Needs(_unique(map(settings.model_for, feed.roles)), feed.prompts, encoders=True)
+    return needs | Needs((settings.model_for("sidecar"),), ("sheet",)) if writes_sheets else needs
+
+
+def to_examine(settings: RunSettings) -> Needs:
+    if settings.learn_only:
+        return Needs()
+    return Needs((settings.model_for("reader"),), ("reader",), encoders=True) | to_grade(settings.graders)
+
+
+def to_grade(graders: Iterable[str]) -> Needs:
+    models = (grader_named(name).model for name in graders)
+    return Needs(_unique(filter(None, models)), tuple(_GRADER + name for name in graders))
+
+
+def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
+    if journal.get("reexam_of"):
+        return to_examine(settings)
+    return to_learn(settings, writes_sheets=bool(journal.get("model_sheets"))) | to_examine(settings)
+
+
+def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
+    return ReplyCache(workspace.cache / "replies.sqlite" if settings.cache else None)
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))

@@ -1,0 +1,91 @@
+"""A new run that examines another's stored memories. The source is only read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.datasets.dataset import Question
+from workbench.datasets.load import load_dataset
+from workbench.engine.create import new_journal
+from workbench.engine.material import choose_questions
+from workbench.engine.models import ChatModels
+from workbench.engine.needs import to_examine
+from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
+from workbench.engine.plan import count_steps
+from workbench.engine.preflight import confirm_dataset, confirm_models
+from workbench.engine.queue import is_busy
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.material import load_conversation, load_questions, save_questions
+from workbench.journal.steps import Phase
+from workbench.workspace import RunFolder
+
+_CHOOSE_QUESTIONS = ("exam.source", "max_questions", "learn_only", "seed")
+_OF_THE_EXAM = (
+    *_CHOOSE_QUESTIONS,
+    *OPERATIONAL,
+    *("strategy", "models.reader", "graders", "show_metadata", "reranker", "retrieval.", "exam.", "chat."),
+)
+_LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
+_LEARNT_ENTRIES = ("dataset", "conversations", "reads_sheets", "model_sheets")
+
+
+def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chats: ChatModels) -> RunFolder:
+    workspace = source.workspace
+    folder = workspace.new_run(name)
+    with read_journal(source.journal) as old:
+        before = make_settings(old.get("settings"))
+        settings = make_settings(flatten(old.get("settings")) | {"learn_only": False} | dict(changes))
+        changed = differences(before.model_dump(mode="json"), settings.model_dump(mode="json"))
+        _check(source, old, settings, list(changed))
+        needs = to_examine(settings)
+        models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
+        confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
+        anew = any(key in _CHOOSE_QUESTIONS for key in changed)
+        questions = _new_questions(source, old, settings) if anew else load_questions(old)
+
+        with new_journal(folder) as new:
+            for table in _LEARNT_TABLES:
+                new.copy(table, old)
+            save_questions(new, questions)
+            new.set(**{key: old.get(key) for key in _LEARNT_ENTRIES})
+            new.set(
+                settings=settings.model_dump(mode="json"),
+                reexam_of=source.name,
+                stored_by=old.get("stored_by", before.strategy),
+                models=old.get("models") | models,
+                prompts=old.get("prompts") | needs.prompt_versions(),
+            )
+            new.set(plan=count_steps(new, settings))
+    return folder
+
+
+def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list[str]) -> None:
+    if fixed := [key for key in changed if not key.startswith(_OF_THE_EXAM)]:
+        raise WorkbenchError(
+            f"{', '.join(fixed)} shaped what {source.name} stored, so a new exam can't change that.",
+            "Start a new run for it.",
+        )
+    (learnt,) = old.column("SELECT count(*) FROM steps WHERE phase IN (?, ?)", Phase.SHEET, Phase.LEARN)
+    if learnt < old.get("plan")[Phase.SHEET] + old.get("plan")[Phase.LEARN]:
+        raise WorkbenchError(
+            f"The run {source.name} has not finished learning.",
+            f"Finish it with `workbench resume {source.name}`.",
+        )
+    (stores,) = old.column("SELECT count(DISTINCT store) FROM memories")
+    if settings.strategy_class.learns and stores < (
+        1 if settings.shared_store else len(old.get("conversations"))
+    ):
+        raise WorkbenchError(
+            f"The run {source.name} has an empty store, which {settings.strategy} can't recall from.",
+            "Choose a run that stored memories for every conversation.",
+        )
+
+
+def _new_questions(source: RunFolder, old: Journal, settings: RunSettings) -> list[Question]:
+    conversations = [load_conversation(old, name) for name in old.get("conversations")]
+    if settings.exam.source:
+        return choose_questions(conversations, (), settings, source.workspace)
+    confirm_dataset(old)
+    own = load_dataset(settings.dataset, source.workspace.data).questions
+    return choose_questions(conversations, own, settings, source.workspace)

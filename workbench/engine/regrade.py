@@ -1,0 +1,48 @@
+"""New grades for stored answers. Nothing is answered again, so only the graders' models are needed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workbench.engine.grade import grade
+from workbench.engine.models import ChatModels
+from workbench.engine.needs import to_grade
+from workbench.engine.plan import count_steps
+from workbench.engine.preflight import confirm_settings
+from workbench.engine.sitting import sitting, taking_over
+from workbench.errors import WorkbenchError
+from workbench.exam.graders import grader_named
+from workbench.journal.status import Status
+from workbench.workspace import RunFolder
+
+_ENDPOINTS = "chat.endpoints."
+
+
+def regrade(
+    folder: RunFolder, chats: ChatModels, graders: Sequence[str], passes: int, overrides: Mapping[str, Any]
+) -> Status:
+    """Add `graders` to the run, or more passes to those that it has. An unfinished regrade can be resumed."""
+    with taking_over(folder) as journal:
+        if not journal.rows("SELECT 1 FROM answers WHERE status = 'answered' LIMIT 1"):
+            raise WorkbenchError(
+                f"The run {folder.name} has no answers to grade.",
+                "Finish it with `workbench resume`, or examine its memories with `workbench reexam`.",
+            )
+        # A new grader may need an endpoint that the run didn't have.
+        known = journal.get("settings")["chat"]["endpoints"]
+        added = {
+            k: v for k, v in overrides.items() if k.startswith(_ENDPOINTS) and k.split(".")[2] not in known
+        }
+        added["graders"] = [*journal.get("settings")["graders"], *graders]
+        settings = confirm_settings(journal, {k: v for k, v in overrides.items() if k not in added}, added)
+
+        with sitting(folder, journal, settings, chats, to_grade(graders)) as run:
+            planned = journal.get("grading_passes", {})
+            for name in graders:
+                if grader_named(name).model:  # rules give the same verdict every time
+                    planned[name] = max(passes, planned.get(name, 1))
+            with journal.atomic():
+                stored = confirm_settings(journal, {}, added)
+                journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
+                journal.set(plan=count_steps(journal, settings))
+            grade(run, graders)
+        return Status(journal.get("status"))

@@ -1,0 +1,88 @@
+"""What the calls of one run share: a limit on how many are in flight, a halt, and patience with an outage."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+
+from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
+from workbench.models.options import ChatOptions
+from workbench.models.rules import PROBE
+from workbench.text import duration
+
+_LONGEST_PAUSE = 15
+
+
+class Halted(Exception):
+    """The run is stopping, so the step in hand is abandoned."""
+
+
+class Traffic:
+    def __init__(self, slots: int = 1, announce: Callable[[str | None], None] = lambda _: None) -> None:
+        """`announce` is told why the run is waiting, and None when it goes on."""
+        self._slots = threading.Semaphore(slots)
+        self._announce = announce
+        self._halted = threading.Event()
+        self._watch = threading.Lock()
+        self._back_at: dict[ChatModel, float] = {}
+        self._lost: dict[ChatModel, str] = {}
+
+    def halt(self) -> None:
+        self._halted.set()
+
+    def pause(self, seconds: float = 0) -> None:
+        if self._halted.wait(seconds):
+            raise Halted
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        with self._slots:
+            self.pause()
+            yield
+
+    def complete(self, model: ChatModel, request: Request) -> Reply:
+        """Call the model on a thread of its own, which a halt can walk away from."""
+        if model in self._lost:
+            raise CallFailed(Failure.REFUSED, self._lost[model])
+        outcome: Future[Reply] = Future()
+
+        def call() -> None:
+            try:
+                outcome.set_result(model.complete(request))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=call, daemon=True).start()
+        while not wait([outcome], timeout=0.1).done:
+            self.pause()
+        return outcome.result()
+
+    def outlast(self, model: ChatModel, failed: Unreachable, since: float, options: ChatOptions) -> bool:
+        """Wait for a server that was gone for a call begun at `since`. False if it is there after all,
+        which means that the fault lies with that call."""
+        with self._watch:  # one caller watches, and the others wait for it
+            if self._back_at.get(model, 0) > since or model in self._lost:
+                return True
+            if self._answers(model):
+                return False
+            limit, pause = options.outage_minutes * 60, max(options.retry_seconds, 0.05)
+            self._announce(f"Waiting up to {duration(limit)} for the model's server to come back. {failed}")
+            deadline = time.monotonic() + limit
+            while not self._answers(model):
+                if time.monotonic() >= deadline:
+                    self._lost[model] = f"The model's server stayed away for {duration(limit)}. {failed}"
+                    break
+                self.pause(pause)
+                pause = min(_LONGEST_PAUSE, pause * 1.5)
+            self._back_at[model] = time.monotonic()
+            self._announce(None)
+            return True
+
+    def _answers(self, model: ChatModel) -> bool:
+        """Health is checked by generating, since a server can hang while it still lists its models."""
+        try:
+            self.complete(model, PROBE)
+        except CallFailed as failed:
+            return not isinstance(failed, Unreachable)
+        return True
