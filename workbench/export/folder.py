@@ -1,0 +1,79 @@
+"""A folder with a file for each table. It is read into a draft database, changed there and written anew."""
+
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from workbench.errors import WorkbenchError
+from workbench.export.database import Database, first_line, transaction
+from workbench.export.formats import FORMATS, Format
+from workbench.export.tables import TABLES
+from workbench.export.views import VIEWS
+
+_TABLES = [table.name for table in TABLES]
+_FILES = _TABLES + [view.name for view in VIEWS if view.as_file]
+
+
+@contextmanager
+def rewriting(folder: Path, suffix: str, replaced: Collection[str]) -> Iterator[Database]:
+    """The folder's rows, less those of the `replaced` runs. No file changes until all have been written."""
+    layout, files = FORMATS[suffix], {name: folder / f"{name}.{suffix}" for name in _FILES}
+    with _draft_in(folder) as draft:
+        with transaction(draft / "tables.duckdb") as db:
+            for name, path in files.items():
+                if path.exists():
+                    _take_over(db, layout, name, path, replaced)
+            yield db
+            db.commit()  # rows that are still in a transaction are read back slowly, on one thread
+            db.begin()
+            for name, path in files.items():
+                db.execute(layout.write(name, _types(db, name), draft / path.name))
+        for path in files.values():
+            (draft / path.name).replace(path)
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """It lies inside the folder so that its files move atomically. What a killed export left is cleared."""
+    scratch = folder / ".workbench-export"
+    scratch.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(scratch / "lock", blocking=False).acquire()
+    except Timeout:
+        raise WorkbenchError(
+            f"{folder} is locked: another export is writing to it.", "Wait for it, or use another folder."
+        ) from None
+    with lock:
+        try:
+            shutil.rmtree(scratch / "draft", ignore_errors=True)
+            (scratch / "draft").mkdir()
+            yield scratch / "draft"
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _take_over(db: Database, layout: Format, name: str, path: Path, replaced: Collection[str]) -> None:
+    """Keep the other runs' rows of a file that an export wrote, and refuse any other file."""
+    types = _types(db, name)
+    fix = "Move it out of the way, or export to another folder."
+    try:
+        header = layout.header(db, path)
+        if header[:1] != ["run"] or not types.keys() >= set(header):
+            raise WorkbenchError(f"{path} has other columns than an export's, and was left as it is.", fix)
+        if name in _TABLES:
+            values = ", ".join(f'{layout.restore(column, types[column])} AS "{column}"' for column in header)
+            others = f"NOT list_contains(?, {layout.restore('run', types['run'])})"
+            sql = f"INSERT INTO {name} BY NAME SELECT {values} FROM {layout.scan(path)} WHERE {others}"
+            db.execute(sql, [list(replaced)])
+    except (duckdb.DataError, duckdb.InvalidInputException) as error:
+        raise WorkbenchError(
+            f"{path} can't be read as an export, and was left as it is: {first_line(error)}.", fix
+        ) from error
+
+
+def _types(db: Database, relation: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in db.execute(f"DESCRIBE {relation}").fetchall()}

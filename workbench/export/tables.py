@@ -1,0 +1,227 @@
+"""The exported tables. They are a public contract: add tables and columns freely, rename and retype nothing.
+
+Every table also has a first column, `run`. Older exports gain new columns when they are next written.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from workbench.export import rows
+from workbench.journal.journal import Row
+
+TEXT, TEXTS, TEXT_MAP, JSON = "VARCHAR", "VARCHAR[]", "MAP(VARCHAR, VARCHAR)", "JSON"
+WHOLE, REAL, FLAG = "BIGINT", "DOUBLE", "BOOLEAN"
+TIME = "TIMESTAMP"  # the conversation's, which has no zone
+CLOCK = "TIMESTAMPTZ"  # the wall clock
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    source: str | Callable[[Row], object] = ""  # a field of another name, or a function of the row
+
+
+class Table:
+    def __init__(self, name: str, meaning: str, source: rows.Rows, *columns: Column) -> None:
+        self.name, self.meaning, self.rows, self.columns = name, meaning, source, columns
+        self.types = {"run": TEXT} | {column.name: column.type for column in columns}
+
+
+TABLES = (
+    Table(
+        "runs",
+        "a run",
+        rows.run,
+        Column("status", TEXT),
+        Column("reason", TEXT),
+        Column("dataset", TEXT, lambda run: run["dataset"]["source"]),
+        Column("dataset_sha256", TEXT, lambda run: run["dataset"]["sha256"]),
+        Column("strategy", TEXT),
+        Column("feed", TEXT),
+        Column("model", TEXT),
+        Column("reader", TEXT),
+        Column("graders", TEXTS),
+        Column("embedder", TEXT),
+        Column("reranker", TEXT),
+        Column("seed", WHOLE),
+        Column("sheets", TEXT),
+        Column("reexam_of", TEXT),
+        Column("questions", WHOLE),
+        Column("answered", WHOLE),
+        Column("errors", WHOLE),
+        Column("warnings", TEXTS),
+        Column("settings", JSON),
+        Column("model_digests", TEXT_MAP, "digests"),
+        Column("prompts", JSON),
+        Column("versions", TEXT_MAP),
+        Column("created_at", CLOCK, "created"),
+        Column("updated_at", CLOCK, "updated"),
+        Column("exported_at", CLOCK, "exported"),
+    ),
+    Table(
+        "questions",
+        "a question of the exam, asked yet or not",
+        rows.copied("questions"),
+        Column("question_id", TEXT, "id"),
+        Column("conversation", TEXT),
+        Column("category", TEXT),
+        Column("question", TEXT, "text"),
+        Column("gold", TEXT),
+        Column("answerable", FLAG, lambda question: question["gold"] is not None),
+        Column("trap", TEXT),
+        Column("evidence", TEXTS),
+        Column("asker", TEXT),
+        Column("time", TIME),
+    ),
+    Table(
+        "answers",
+        "a question that was asked; an error has no answer",
+        rows.copied("answers"),
+        Column("question_id", TEXT),
+        Column("answer", TEXT),
+        Column("status", TEXT),
+        Column("error", TEXT),
+    ),
+    Table(
+        "grades",
+        "an answer, grader and pass; a failed grading has no verdict",
+        rows.grades,
+        Column("question_id", TEXT),
+        Column("grader", TEXT),
+        Column("pass", WHOLE),
+        Column("verdict", TEXT),
+        Column("cause", TEXT),
+        Column("reasoning", TEXT),
+        Column("error", TEXT),
+    ),
+    Table(
+        "queries",
+        "a search of memory, for a question or a turn of dialogue",
+        rows.copied("retrievals"),
+        Column("step", TEXT),
+        Column("question_id", TEXT),
+        Column("conversation", TEXT),
+        Column("query", TEXT),
+        Column("candidates", WHOLE, lambda recall: len(recall["candidates"])),
+        Column("shown", WHOLE, lambda recall: len(recall["shown"])),
+        Column("seconds", REAL),
+    ),
+    Table(
+        "retrievals",
+        "a memory that a query ranked or showed",
+        rows.retrievals,
+        Column("step", TEXT),
+        Column("question_id", TEXT),
+        Column("conversation", TEXT),
+        Column("memory_id", TEXT, "id"),
+        Column("lane", TEXT),
+        Column("rank", WHOLE),
+        Column("rank_score", REAL),
+        Column("similarity", REAL),
+        Column("shown", FLAG, lambda memory: memory["position"] is not None),
+        Column("position", WHOLE),
+        Column("tier", TEXT),
+        Column("score", REAL),
+        Column("text", TEXT),
+        Column("sources", TEXTS),
+    ),
+    Table(
+        "dialogue_turns",
+        "a turn of simulated dialogue",
+        rows.copied("dialogue_turns"),
+        Column("step", TEXT),
+        Column("conversation", TEXT),
+        Column("position", WHOLE),
+        Column("time", TIME),
+        Column("speaker", TEXT),
+        Column("message", TEXT),
+        Column("reply", TEXT),
+        Column("reaction", TEXT),
+        Column("told", TEXTS),
+        Column("outcomes", TEXT_MAP),
+        Column("dropped", TEXTS),
+    ),
+    Table(
+        "memories",
+        "a memory in its latest state, archived or not",
+        rows.copied("memories"),
+        Column("memory_id", TEXT, "id"),
+        Column("store", TEXT),
+        Column("conversation", TEXT),
+        Column("text", TEXT),
+        Column("lane", TEXT),
+        Column("tier", TEXT),
+        Column("score", REAL),
+        Column("uses", WHOLE),
+        Column("success", REAL),
+        Column("outcomes", TEXTS),
+        Column("sources", TEXTS),
+        Column("tags", TEXTS),
+        Column("speaker", TEXT),
+        Column("time", TIME),
+    ),
+    Table(
+        "memory_events",
+        "a change to a memory, with its state afterwards",
+        rows.copied("memory_events"),
+        Column("event_id", WHOLE, "id"),
+        Column("step", TEXT),
+        Column("store", TEXT),
+        Column("memory_id", TEXT),
+        Column("change", TEXT),
+        Column("detail", TEXT),
+        Column("from_tier", TEXT),
+        Column("tier", TEXT),
+        Column("score", REAL),
+        Column("uses", WHOLE),
+        Column("success", REAL),
+        Column("time", TIME),
+    ),
+    Table(
+        "llm_calls",
+        "an attempt at a model call, failed or not",
+        rows.copied("llm_calls"),
+        Column("call_id", WHOLE, "id"),
+        Column("step", TEXT),
+        Column("phase", TEXT),
+        Column("role", TEXT),
+        Column("model", TEXT),
+        Column("status", TEXT),
+        Column("error", TEXT),
+        Column("seconds", REAL),
+        Column("prompt_tokens", WHOLE),
+        Column("reply_tokens", WHOLE),
+        Column("temperature", REAL),
+        Column("seed", WHOLE),
+        Column("max_tokens", WHOLE),
+        Column("system_prompt", TEXT, "system"),
+        Column("user_prompt", TEXT, "user"),
+        Column("reply_schema", JSON, "schema"),
+        Column("reply", TEXT),
+        Column("thinking", TEXT),
+        Column("finished_at", CLOCK, "at"),
+    ),
+    Table(
+        "turns",
+        "a turn of the dataset, which evidence and sources point to",
+        rows.copied("turns"),
+        Column("conversation", TEXT),
+        Column("turn_id", TEXT, "id"),
+        Column("position", WHOLE, "place"),
+        Column("session", TEXT),
+        Column("time", TIME),
+        Column("speaker", TEXT),
+        Column("text", TEXT),
+    ),
+    Table(
+        "facts",
+        "a line of a character sheet",
+        rows.copied("facts"),
+        Column("conversation", TEXT),
+        Column("about", TEXT),
+        Column("text", TEXT),
+        Column("sources", TEXTS),
+        Column("time", TIME),
+    ),
+)

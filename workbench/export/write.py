@@ -1,0 +1,109 @@
+"""Exporting runs: their old rows are replaced, and nothing else changes."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+
+import duckdb
+
+from workbench.analysis.summary import summarise
+from workbench.errors import WorkbenchError
+from workbench.export.database import Database, first_line, transaction
+from workbench.export.folder import rewriting
+from workbench.export.rows import Source
+from workbench.export.tables import JSON, TABLES, Column, Table
+from workbench.journal.journal import Row, read_journal
+from workbench.journal.status import Status
+from workbench.workspace import RunFolder
+
+DUCKDB = "duckdb"
+_SPREADSHEET_ROWS = 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    format: str
+    path: Path
+    runs: list[str]
+    kept: list[str]  # runs from earlier exports, whose rows are as they were
+    tables: dict[str, int]  # the rows that each now has
+    warnings: list[str]
+
+
+def export_runs(
+    folders: Sequence[RunFolder],
+    path: Path,
+    format: str = DUCKDB,
+    on_run: Callable[[str], object] = lambda name: None,
+) -> Export:
+    """`path` is a file for `duckdb`, and a folder for `parquet`, `csv` and `jsonl`."""
+    path, runs = path.expanduser().resolve(), {folder.name: folder for folder in folders}
+    warnings = []
+    with _target(path, format, list(runs)) as db:
+        kept = [name for (name,) in db.execute("SELECT run FROM runs ORDER BY run").fetchall()]
+        for name, folder in runs.items():
+            on_run(name)
+            if (status := _load(db, folder)) is not Status.COMPLETE:
+                warnings.append(f"The run {name} is {status}, so its rows are those it has so far.")
+        counts = {t.name: db.execute(f"SELECT count(*) FROM {t.name}").fetchall()[0][0] for t in TABLES}
+    warnings += [
+        f"{name}.csv has more rows than Excel can open. Export fewer runs to another folder, or use DuckDB."
+        for name, count in counts.items()
+        if format == "csv" and count >= _SPREADSHEET_ROWS
+    ]
+    return Export(format, path, list(runs), kept, counts, warnings)
+
+
+@contextmanager
+def _target(path: Path, format: str, replaced: list[str]) -> Iterator[Database]:
+    """The tables that are at `path`, without the rows of the `replaced` runs."""
+    try:
+        if format == DUCKDB:
+            if path.is_dir():
+                raise WorkbenchError(f"{path} is a folder.", f"Name a file, such as {path / 'runs.duckdb'}.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with transaction(path) as db:
+                for table in TABLES:
+                    db.execute(f"DELETE FROM {table.name} WHERE list_contains(?, run)", [replaced])
+                yield db
+        else:
+            if path.is_file():
+                raise WorkbenchError(f"{path} is a file.", "Name a folder: each table gets a file in it.")
+            with rewriting(path, format, replaced) as db:
+                yield db
+    except (OSError, duckdb.Error) as error:
+        raise WorkbenchError(
+            f"The export to {path} failed: {first_line(error)}.",
+            "Check the disk's free space and the permissions, or export to another place.",
+        ) from error
+
+
+def _load(db: Database, folder: RunFolder) -> Status:
+    try:
+        summary = summarise(folder)  # first, so that a run it calls complete has all its rows in the view
+        with read_journal(folder.journal) as journal:
+            for table in TABLES:
+                with db.appender(table.name, columns=list(table.types)) as appender:
+                    appender.append_rows(_values(table, Source(summary, journal)))
+    except (KeyError, TypeError, ValueError, sqlite3.DatabaseError, duckdb.DataError) as error:
+        raise WorkbenchError(
+            f"The journal {folder.journal} is damaged ({type(error).__name__}: {first_line(error)}).",
+            "Restore it from a copy, or name the other runs to export.",
+        ) from error
+    return summary.status
+
+
+def _values(table: Table, source: Source) -> Iterator[list[object]]:
+    readers = [_reader(column) for column in table.columns]
+    return ([source.summary.name, *[read(row) for read in readers]] for row in table.rows(source))
+
+
+def _reader(column: Column) -> Callable[[Row], object]:
+    read = column.source if callable(column.source) else itemgetter(column.source or column.name)
+    if column.type == JSON:
+        return lambda row: None if (value := read(row)) is None else json.dumps(value, ensure_ascii=False)
+    return read
