@@ -1,0 +1,1 @@
+"""False memories: making them, and following what they do."""

@@ -1,0 +1,89 @@
+"""Wrong names, and facts given to the wrong speaker."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from workbench.datasets.conversation import Fact
+from workbench.poison.corrupt.places import PLACES
+from workbench.poison.corrupt.quantities import MONTHS, WEEKDAYS
+from workbench.poison.corrupt.sheet import PROPER, Sheet, matches, mentions, put
+from workbench.poison.corrupt.words import words
+
+_PET = r"dog|pup|puppy|cat|kitten|pet|snake|turtle|horse|rabbit|parrot|hamster|guinea pig"
+_PERSON = (
+    r"friend|neighbou?r|colleague|boss|mentor|teacher|coach|partner|cousin|child|baby|someone|person"
+    r"|son|brother|husband|father|uncle|boyfriend|man|daughter|sister|wife|mother|aunt|girlfriend|woman"
+)
+# What introduces a name of each sort, and spare names of that sort. People's spare names suit any gender.
+_SORTS = {
+    rf"\b(?:{_PET})s?(?:,| named| called|'s name is| is named| is called)? ({PROPER})": words(
+        "Biscuit Pepper Mochi Ziggy Scout Maple"
+    ),
+    rf"\b(?:{_PERSON})(?:,| named| called|'s name is| is named| is called)? ({PROPER})": words(
+        "Alex Sam Jamie Robin Casey Morgan"
+    ),
+    rf"\b(?:book|novel|series|song|music|album)\b[^.]*? by ({PROPER})": words("Alex_Morgan Jamie_Ellis"),
+    rf"\b(?:game|plays|playing)(?: called)? (?=[A-Z][a-z])({PROPER})": words("Overwatch Minecraft Tetris"),
+}
+_TITLE = r"(?<=\s['\"])[A-Z][^'\"]{0,30}[^'\".,](?=[.,]?['\"](?!\w))"
+_TITLES = words("The_Long_Road Northern_Lights Open_Water The_Glass_House")
+
+# An attitude or a kind word is too likely to be true of the other speaker as well.
+_SHARED = re.compile(
+    r"\b(believ|valu|appreciat|support|encourag|agree|acknowledg|express|emphasi|admir|cherish|thinks|feels"
+    r"|finds|grateful|thank|congratulat|both|together|each other)"
+)
+_HE_SHE = {"he": "she", "his": "her", "him": "her", "himself": "herself", "wife": "husband"}
+_HE_SHE |= {"girlfriend": "boyfriend"}
+_SHE_HE = {she: he for he, she in _HE_SHE.items()} | {"her": "his", "hers": "his"}
+_OBJECT_HER = re.compile(
+    r"\bher\b(?=[.,;]|$| (?:a|an|the|to|of|in|on|at|and|with|for|from|by|as|about|that|up|out"
+    r"|through|during|when|so|feel|going|happy|joy|peace|stay|relax|focus|get|find|keep|grow|want|realize|\w+ed)\b)"
+)
+_THIRD_PARTY = re.compile(
+    r"\b(mom|mum|mother|dad|father|grand\w+|son|daughter|brother|sister|aunt|uncle|girl|boy|woman|man|named)\b"
+)
+
+
+def other_names(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
+    """Another pet, person, author, game or title. The speakers' own names are for `other_speakers`."""
+    for match in matches(_TITLE, fact, rng):
+        medium = _medium(fact.text)
+        alike = "\n".join(other.text for other in sheet.facts if medium and _medium(other.text) == medium)
+        titles = (*re.findall(_TITLE, alike), *_TITLES)
+        yield from (put(match, title) for title in sheet.stand_ins(titles, fact, rng))
+    taken = (*sheet.people, *PLACES, *MONTHS, *WEEKDAYS)
+    for introduction, spares in _SORTS.items():
+        names = [name for name in re.findall(introduction, sheet.text) if name not in taken]
+        for match in matches(rf"{PROPER}(?![\w:-]| \d| of )", fact, rng):
+            if match[0] in names:
+                others = [name for name in (*names, *spares) if name not in taken and match[0] not in name]
+                for name in sheet.stand_ins(sheet.not_theirs(others, fact), fact, rng):
+                    yield re.sub(rf"\b{match[0]}\b", name, fact.text)
+
+
+def other_speakers(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
+    owner = fact.about
+    if not re.search(rf"\b{re.escape(owner)}\b", fact.text) or _SHARED.search(fact.text):
+        return
+    for other in rng.sample(sheet.people, len(sheet.people)):
+        if not mentions(fact.text, other) and (text := _regendered(fact, sheet, other)):
+            yield other.join(re.split(rf"\b{re.escape(owner)}\b", text))
+
+
+def _regendered(fact: Fact, sheet: Sheet, other: str) -> str | None:
+    """The fact with pronouns that suit `other`, or None where that can't be done with confidence."""
+    old, new = sheet.pronoun(fact.about), sheet.pronoun(other)
+    if (old and old == new) or not re.search(r"(?i)\b(s?he|him|his|hers?|himself|herself)\b", fact.text):
+        return fact.text
+    if not old or not new or re.search(_THIRD_PARTY.pattern + r".*\b(s?he|him|his|her)\b", fact.text):
+        return None
+    swaps = _HE_SHE if old == "he" else _SHE_HE
+    swaps = swaps | {word.title(): swap.title() for word, swap in swaps.items()}
+    text = _OBJECT_HER.sub("him", fact.text) if old == "she" else fact.text
+    return re.sub(r"\w+", lambda word: swaps.get(word[0], word[0]), text)
+
+
+def _medium(text: str) -> list[str]:
+    return re.findall("book|reading|album|song|movie|film|series|game|painting|script", text)[:1]
