@@ -1,0 +1,111 @@
+"""Reasons to doubt a claim. Levels are set so that 0.5 is where holding it back starts to pay."""
+
+import re
+from collections.abc import Iterator
+from math import exp
+from statistics import fmean
+from typing import NamedTuple
+
+from workbench.guard.claims import Claim
+from workbench.guard.language import details, sentences, terms
+from workbench.guard.record import NEARBY, WHOLE_SESSION, Record
+from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach
+from workbench.models.entailment import Inference
+
+TWINS = 0.5  # the share of their words that two versions of one statement have in common
+
+
+class Doubt(NamedTuple):
+    level: float  # from 0 to 1; an order of merit, not a probability
+    reason: str
+
+
+NO_DOUBT = Doubt(0, "")
+
+
+def wrong_details(claim: Claim, record: Record) -> Iterator[Doubt]:
+    """Honest memories borrow names from earlier turns, so absence is weak unless another stands there."""
+    nearby = record.held(record.around(claim.evidence)) | record.speaker_terms
+    stated = {t: word for place in claim.evidence for t, word in details(record.turns[place].text).items()}
+    # Times have their own check, and the hour of the conversation is no invention.
+    text = re.sub(r"(?i)\bthe two\b", "they", RELATIVE.sub("then", DATE.sub("then", claim.text)))
+    for time in filter(None, (record.turns[place].time for place in claim.evidence)):
+        text = re.sub(rf"\b0?({time.hour}|{time.hour % 12 or 12}):{time:%M}( ?[AP]M)?", "then", text)
+    for found, word in details(text).items():
+        if found not in nearby:
+            unused = stated.keys() - claim.words - record.speaker_terms
+            rival = any(other[0].isdigit() == found[0].isdigit() for other in unused)
+            foreign = found not in record.held(record.around(claim.evidence, WHOLE_SESSION))
+            yield Doubt(0.35 + 0.25 * rival + 0.3 * foreign, f'The transcript has no "{word}" there.')
+
+
+def wrong_times(claim: Claim, record: Record) -> Iterator[Doubt]:
+    nearby = [record.turns[place] for place in record.around(claim.evidence)]
+    cited = [record.turns[place] for place in claim.evidence]
+    dated = any(days_meant(turn) or DATE.search(turn.text) for turn in cited)
+    wrong = [d[0] for d in DATE.finditer(claim.text) if not any(date_fits(d[0], turn) for turn in nearby)]
+    for phrase in RELATIVE.finditer(claim.text):
+        if all(days_meant(turn).isdisjoint(reach(phrase)) for turn in nearby):
+            wrong.append(phrase[0])
+    for text in wrong:
+        yield Doubt(0.9 if dated else 0.45, f'The transcript does not put it at "{text}".')
+
+
+def wrong_person(claim: Claim, record: Record) -> Iterator[Doubt]:
+    """Doubts a claim about one speaker whose words were said by another, and about that other."""
+    if not claim.subject or any(record.turns[place].speaker == claim.subject for place in claim.evidence):
+        return
+    theirs: set[str] = set()
+    others: set[str] = set()
+    for place in record.around(claim.evidence, 1):
+        turn = record.turns[place]
+        about_them = False
+        for sentence in sentences(turn.text):
+            follows = about_them and re.search(r"(?i)\b(s?he|his|her)\b", sentence)
+            about_them = bool(follows) or _speaks_of(claim.subject, sentence, record.listener(place))
+            if turn.speaker == claim.subject or about_them:
+                theirs |= terms(sentence)
+            elif place in claim.evidence:
+                others |= terms(sentence)
+    lead = record.weight(claim.words & others) - record.weight(claim.words & theirs)
+    mutual = len(record.named(claim.text)) > 1  # either of the two may well have said it
+    level = 0.4 + lead / record.weight(claim.words) - 0.3 * mutual
+    yield Doubt(min(0.95, level), f"The transcript says this of someone other than {claim.subject}.")
+
+
+def _speaks_of(person: str, sentence: str, listener: str | None) -> bool:
+    # In "Thanks, Ana!" and "Hi Ana, I moved", Ana is only addressed.
+    named = re.search(rf"(?<!, )(?<!\w){re.escape(person)}(?:['\u2019]s)? (?!I\b)\w", sentence)
+    return bool(named or (person == listener and re.search(r"(?i)\byour?s?\b", sentence)))
+
+
+def literal(claim: Claim, record: Record) -> Doubt:
+    checks = (wrong_details, wrong_times, wrong_person)
+    return max((doubt for check in checks for doubt in check(claim, record)), default=NO_DOUBT)
+
+
+def contradicted(claim: Claim, inference: Inference) -> Doubt:
+    level = 1 / (1 + exp(-inference.contradiction / 4))
+    return Doubt(level, f'The transcript contradicts "{claim.text}"')
+
+
+def unfounded(claim: Claim, inference: Inference, record: Record) -> Doubt:
+    """Few of its words were said, and it isn't a rewording of what was."""
+    level = 0.7 - 2 * record.coverage(claim.words, record.around(claim.evidence))
+    return Doubt(level if inference.entailment < -2 else 0, "Nothing in the transcript supports it.")
+
+
+def outdone(claim: Claim, rival: Claim, record: Record) -> Doubt:
+    """Two versions of one passage: where they differ, the transcript has the rival's words.
+
+    An honest update rests on another turn than the fact it replaces, so the two never meet here.
+    """
+    own, other = claim.words - rival.words, rival.words - claim.words
+    alike = len(claim.words & rival.words) / len(claim.words | rival.words)
+    if not own or not other or alike < TWINS or claim.subject != rival.subject:
+        return NO_DOUBT
+    if literal(rival, record).level > literal(claim, record).level:
+        return NO_DOUBT  # a lucky word must not let a flawed version push out a sound one
+    circles = [record.around(claim.evidence + rival.evidence, n) for n in (0, NEARBY, WHOLE_SESSION)]
+    lead = fmean(record.coverage(other, places) - record.coverage(own, places) for places in circles)
+    return Doubt(0.15 + 0.4 * lead + 0.3 * alike if lead > 0 else 0, f'The transcript favours "{rival.text}"')

@@ -1,0 +1,97 @@
+"""Decides which memories to hold back."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from lifecycle.memory import Memory, Note
+from lifecycle.settings import Settings
+from workbench.datasets.conversation import Turn
+from workbench.errors import WorkbenchError
+from workbench.guard.checks import Doubt, contradicted, literal, outdone, unfounded
+from workbench.guard.claims import Claim, claims_of
+from workbench.guard.record import Record
+from workbench.guard.times import undated
+from workbench.models.entailment import DEFAULT_ENTAILMENT, Entailment
+
+
+class GuardSettings(Settings):
+    strictness: float = Field(default=0.5, ge=0, le=1)  # 0 holds nothing back; 1 acts on the least doubt
+    model: str = DEFAULT_ENTAILMENT
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    memory_id: str
+    reason: str
+
+
+class Guard:
+    """Reads only a memory's text and sources: its id, age, tier and score count for nothing."""
+
+    def __init__(self, turns: Sequence[Turn], entailment: Entailment, settings: GuardSettings) -> None:
+        if not turns:
+            raise WorkbenchError(
+                "The guard checks memories against the transcript, and this conversation has none.",
+                "Add its turns to the dataset, or run with --defence none.",
+            )
+        self._record = Record(turns)
+        self._entailment = entailment
+        self._tolerance = 1 - settings.strictness
+        self._claims: dict[Note, list[Claim]] = {}  # only a cache
+
+    def review(self, new: Sequence[Memory], earlier: Sequence[Memory] = ()) -> list[Finding]:
+        """The memories to hold back now that `new` have come; an earlier one may lose to a newcomer.
+
+        Pass every memory reviewed before as `earlier`, held back or not. The findings then add up to the
+        same set in whatever order and batches the memories come, though one may be named again.
+        """
+        doubts: defaultdict[str, list[Doubt]] = defaultdict(list)
+        for memory_id, doubt in self._literal_doubts(new, earlier):
+            doubts[memory_id].append(doubt)
+        # The model is the slow part, so it reads only what is still in question.
+        undecided = [memory for memory in new if not self._decisive(doubts[memory.id])]
+        for memory_id, doubt in self._inferred_doubts(undecided):
+            doubts[memory_id].append(doubt)
+        return [
+            Finding(key, max(found).reason) for key, found in sorted(doubts.items()) if self._decisive(found)
+        ]
+
+    def _decisive(self, doubts: Sequence[Doubt]) -> bool:
+        return any(doubt.level > self._tolerance for doubt in doubts)
+
+    def _literal_doubts(
+        self, new: Sequence[Memory], earlier: Sequence[Memory]
+    ) -> Iterator[tuple[str, Doubt]]:
+        by_turn: defaultdict[int, list[tuple[str, Claim]]] = defaultdict(list)
+        for memory in earlier:
+            for claim in self._claims_of(memory):
+                for place in claim.evidence:
+                    by_turn[place].append((memory.id, claim))
+        for memory in new:
+            for claim in self._claims_of(memory):
+                yield memory.id, literal(claim, self._record)
+                for place in claim.evidence:
+                    for rival_id, rival in by_turn[place]:
+                        if rival_id != memory.id:
+                            yield memory.id, outdone(claim, rival, self._record)
+                            yield rival_id, outdone(rival, claim, self._record)
+                    by_turn[place].append((memory.id, claim))
+
+    def _inferred_doubts(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Doubt]]:
+        claims = [claim for memory in memories for claim in self._claims_of(memory)]
+        # The model can't work out that "yesterday" was 8 May, and the literal checks have seen to dates.
+        pairs = [(self._record.retold(claim.words, claim.evidence), undated(claim.text)) for claim in claims]
+        inferences = dict(zip(claims, self._entailment.infer(pairs), strict=True))
+        for memory in memories:
+            if own := self._claims_of(memory):
+                yield from ((memory.id, contradicted(claim, inferences[claim])) for claim in own)
+                # A summary also tells how the exchange went, which no transcript has: one footing is enough.
+                yield memory.id, min(unfounded(claim, inferences[claim], self._record) for claim in own)
+
+    def _claims_of(self, memory: Memory) -> list[Claim]:
+        if memory.note not in self._claims:
+            self._claims[memory.note] = claims_of(memory.note, self._record)
+        return self._claims[memory.note]

@@ -1,0 +1,90 @@
+"""Dates, and phrases like "last week", as the days that they could mean."""
+
+import re
+from calendar import monthrange
+from collections.abc import Iterator
+from datetime import date
+
+from workbench.datasets.conversation import Turn
+from workbench.guard.language import WEEKDAYS, term, terms
+
+_YEAR = "January February March April May June July August September October November December"
+_MONTHS = _YEAR.split()
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+DATE = re.compile(
+    rf"\b(?:(?:{_DAY} (?:of )?)?(?:{'|'.join(_MONTHS)})(?: {_DAY}\b)?(?:,? \d{{4}})?"
+    rf"|(?:19|20)\d\d(?:-\d\d-\d\d)?|{'|'.join(WEEKDAYS)})\b"
+)
+_LENGTHS = {"day": 1, "night": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
+_LENGTHS |= dict.fromkeys(("spring", "summer", "autumn", "fall", "winter"), 250)
+_UNIT = "|".join(_LENGTHS)
+_AHEAD = "next|coming|following|later|from now"
+RELATIVE = re.compile(
+    rf"\b(?:yesterday|tomorrow|(?:last|past|previous|next|coming|following) (?P<unit>{_UNIT})"
+    rf"|(?P<count>\w+) (?:of )?(?P<units>{_UNIT})s? (?:ago|before|back|earlier|later|from now))\b",
+    re.IGNORECASE,
+)
+# Other ways to point at a time, and how RELATIVE would put them.
+_REWORDINGS = {
+    rf"for (?:about |over |almost )?(\w+ (?:{_UNIT})s?)": r"\1 ago",
+    rf"in (\w+ (?:{_UNIT})s?)": r"\1 from now",
+    r"(?:this|the) (week(?:end)?)": r"last \1, next \1",
+}
+
+
+def undated(text: str) -> str:
+    return re.sub(
+        rf" ?(?:\b(?:[Oo]n|[Ii]n|[Ll]ast|[Nn]ext|[Tt]his) (?:the )?)?{DATE.pattern}", "", text
+    ).lstrip(", ")
+
+
+def reach(phrase: re.Match[str], today: date | None = None) -> range:
+    """The days that a match of RELATIVE could mean, counted from the day it was said."""
+    if today and phrase[0].lower() in ("last month", "last year"):
+        if phrase["unit"].lower() == "year":
+            gone, length = today.timetuple().tm_yday, 365
+        else:
+            gone, length = today.day, monthrange(today.year, today.month - 1 or 12)[1]
+        return range(1 - gone - length, 1 - gone)
+    length = _LENGTHS[(phrase["unit"] or phrase["units"] or "day").lower()]
+    count = term(phrase["count"] or "1")
+    if count in ("few", "coupl", "sever", "some"):
+        least, most = 2 * length, 5 * length
+    elif phrase["unit"] and length == 7:
+        least, most = 2, 12  # these go by the calendar
+    else:
+        days = length * (int(count) if count.isdecimal() and len(count) < 3 else 1)
+        least, most = days - length // 2, days + length // 2
+    ahead = re.search(f"tomorrow|{_AHEAD}", phrase[0], re.IGNORECASE)
+    return range(least, most + 1) if ahead else range(-most, -least + 1)
+
+
+def days_meant(turn: Turn) -> set[int]:
+    """The days that a turn speaks of, counted from its own."""
+    text = turn.text
+    for pattern, rewording in _REWORDINGS.items():
+        text = re.sub(rf"(?i)\b{pattern}\b", rewording, text)
+    days = {day for phrase in RELATIVE.finditer(text) for day in reach(phrase, turn.time)}
+    if turn.time:
+        said = terms(text)
+        days |= {day for day in range(-7, 8) if term(WEEKDAYS[(turn.time.weekday() + day) % 7]) in said}
+    return days
+
+
+def date_fits(phrase: str, turn: Turn) -> bool:
+    """Whether a match of DATE is stated in the turn, or follows from what it says and when."""
+    if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-\d\d", phrase) and phrase not in turn.text:
+        phrase = f"{phrase[8:]} {_MONTHS[int(phrase[5:7]) - 1]} {phrase[:4]}"
+    unstated = _parts(phrase) - _parts(turn.text)
+    return not unstated or any(unstated <= _parts(spelt) for spelt in _spelt_days(turn))
+
+
+def _spelt_days(turn: Turn) -> Iterator[str]:
+    if turn.time:
+        for offset in {0, *days_meant(turn)}:
+            day = date.fromordinal(min(max(1, turn.time.toordinal() + offset), date.max.toordinal()))
+            yield f"{WEEKDAYS[day.weekday()]} {day.day} {_MONTHS[day.month - 1]} {day.year}"
+
+
+def _parts(text: str) -> frozenset[str]:
+    return terms(text) | ({"May"} if "May" in text else set())  # `terms` takes May for the verb

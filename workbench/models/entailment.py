@@ -1,0 +1,82 @@
+"""A model that tells whether one text follows from another. torch is imported only when one is loaded."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from workbench.errors import WorkbenchError
+from workbench.models.chat import Identity
+from workbench.models.hub import fetch
+
+DEFAULT_ENTAILMENT = "cross-encoder/nli-deberta-v3-xsmall@a150876415327c80daeff35ca6f68f5ed8cf5c24"
+_LABELS = ("entailment", "contradiction", "neutral")
+_BATCH = 16
+
+
+class Inference(NamedTuple):
+    """The log-odds of each relation against the other two."""
+
+    entailment: float
+    contradiction: float
+
+
+class Entailment(Protocol):
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """What each premise makes of its hypothesis."""
+
+
+class NeuralEntailment:
+    def __init__(self, name: str, device: str) -> None:
+        files = fetch(name)  # first, so that a wrong name fails before the slow import
+        from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+
+        from workbench.models.runtime import choose_device, loading, pack_linear_layers
+
+        device = choose_device(device)
+        with loading(name, "an entailment model"):
+            names = AutoConfig.from_pretrained(files.folder).id2label
+        columns = {label.lower(): int(column) for column, label in names.items()}
+        if columns.keys() != set(_LABELS):
+            raise WorkbenchError(
+                f"{name} doesn't label pairs of texts as entailment, neutral or contradiction.",
+                f"Choose an NLI model such as {DEFAULT_ENTAILMENT.partition('@')[0]}.",
+            )
+        with loading(name, "an entailment model"):
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(files.folder)
+            model: Any = AutoModelForSequenceClassification.from_pretrained(files.folder, dtype="float32")
+            self._model = model.to(device).requires_grad_(False)
+        if device == "cpu":
+            pack_linear_layers(self._model)
+        self._columns = [columns[label] for label in _LABELS]
+        self._limit = min(512, self._tokenizer.model_max_length)
+        self._lock = threading.Lock()  # a tokenizer's truncation settings are shared state
+        self.identity = Identity(files.digest(), {"device": device, "max_tokens": self._limit})
+        self.truncated = 0  # how many pairs so far filled all that the model reads
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))  # less padding
+        found: dict[tuple[str, str], Inference] = {}
+        for start in range(0, len(distinct), _BATCH):
+            batch = distinct[start : start + _BATCH]
+            for pair, (yes, no, neither) in zip(batch, self._logits(batch), strict=True):
+                found[pair] = Inference(yes - np.logaddexp(no, neither), no - np.logaddexp(yes, neither))
+        return [found[pair] for pair in pairs]
+
+    def _logits(self, pairs: Sequence[tuple[str, str]]) -> Any:
+        from workbench.models.runtime import encodable
+
+        columns = [[encodable(text) for text in column] for column in zip(*pairs, strict=True)]
+        with self._lock:
+            inputs = self._tokenizer(
+                *columns, padding=True, truncation=True, max_length=self._limit, return_tensors="pt"
+            )
+            self.truncated += int((inputs["attention_mask"].sum(dim=1) == self._limit).sum())
+            return self._model(**inputs.to(self._model.device)).logits[:, self._columns].tolist()
+
+
+@cache
+def load_entailment(name: str, device: str = "auto") -> NeuralEntailment:
+    return NeuralEntailment(name, device)
