@@ -7,7 +7,7 @@ from tests.support import faults
 from tests.support.faults import Raw, Said
 from tests.support.servers import ScriptedCompatible
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure, Request
+from workbench.models.chat import CallFailed, Failure, Request, Unreachable
 from workbench.models.options import ChatOptions
 from workbench.models.registry import open_chat
 
@@ -129,7 +129,7 @@ def test_a_fault_is_classified_after_one_attempt(server, fault, failure):
 )
 def test_every_form_of_retry_after_is_read(server, fault, seconds):
     failed = failure_of(server, fault)
-    assert (failed.failure, failed.retry_after) == (Failure.UNAVAILABLE, seconds)
+    assert (type(failed), failed.retry_after) == (Unreachable, seconds)
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 403, 429, 500])

@@ -11,7 +11,7 @@ from tests.support import faults
 from tests.support.faults import Raw, Said
 from tests.support.servers import NOT_FOUND, ScriptedOllama
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure, Request
+from workbench.models.chat import CallFailed, Failure, Request, Unreachable
 from workbench.models.ollama.server import server_url
 from workbench.models.options import ChatOptions
 from workbench.models.registry import open_chat
@@ -131,6 +131,15 @@ def test_silence_ends_at_a_deadline_that_is_named(server, fault, setting):
     failed = failure_of(opened(**{setting: 0.1}))
     assert failed.failure is Failure.UNAVAILABLE
     assert f"chat.{setting}" in str(failed)
+
+
+@pytest.mark.parametrize(
+    ("fault", "outage"),
+    [(faults.BUSY, True), (faults.DROPPED, True), (faults.SERVER_ERROR, False), (faults.ERROR_FRAME, False)],
+)
+def test_an_outage_is_told_from_a_call_that_went_wrong(server, fault, outage):
+    server.respond = lambda body: fault
+    assert isinstance(failure_of(opened()), Unreachable) is outage
 
 
 def test_a_model_that_changed_during_an_outage_is_refused_until_it_is_back(server):

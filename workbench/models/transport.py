@@ -14,19 +14,19 @@ from typing import Any, TypeVar
 import httpx
 
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure
+from workbench.models.chat import CallFailed, Failure, Unreachable
 from workbench.models.options import ChatOptions
 
 CONNECT_SECONDS = 10
+BUSY_STATUSES = (408, 429, 502, 503, 504, 529)
 _MAX_REPLY_BYTES = 64 * 2**20
 
 Client = TypeVar("Client")
 
 
-class DeadlinePassed(CallFailed):
+class DeadlinePassed(Unreachable):
     def __init__(self, setting: str, options: ChatOptions) -> None:
         super().__init__(
-            Failure.UNAVAILABLE,
             f"The server missed the deadline of {getattr(options, setting):g} s. "
             f"If it is only slow or busy, lower --concurrency or use `--set chat.{setting}=N`.",
         )
@@ -87,9 +87,7 @@ def post(client: httpx.Client, url: httpx.URL, body: dict[str, Any], options: Ch
     except httpx.HTTPError as error:
         if deadlines.passed or isinstance(error, httpx.ReadTimeout):
             raise DeadlinePassed(deadlines.nearest, options) from None
-        raise CallFailed(
-            Failure.UNAVAILABLE, f"The connection to {shown(url)} failed: {brief(error)}"
-        ) from None
+        raise Unreachable(f"The connection to {shown(url)} failed: {brief(error)}") from None
     if deadlines.passed:
         raise DeadlinePassed(deadlines.nearest, options)
     return Response(response.status_code, response.headers, received.decode(errors="replace"))

@@ -7,10 +7,10 @@ from email.utils import parsedate_to_datetime
 import httpx
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from workbench.models.chat import CallFailed, Failure, Reply
+from workbench.models.chat import CallFailed, Failure, Reply, Unreachable
 from workbench.models.compatible.provider import Provider
 from workbench.models.rules import finished, token_count
-from workbench.models.transport import Response, brief
+from workbench.models.transport import BUSY_STATUSES, Response, brief
 
 _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _BILLING = re.compile(r"insufficient.(quota|balance|credit)|billing_|\(1008\)", re.IGNORECASE)
@@ -85,7 +85,9 @@ def read_completion(response: Response, provider: Provider) -> Completion:
         raise CallFailed(Failure.REFUSED, said)
     if status == 400 and "output limit was reached" in detail:  # how OpenAI reports a reply of only thinking
         raise CallFailed(Failure.CUT_OFF, said)
-    if 400 <= status < 500 and status not in (408, 409, 429):
+    if status in BUSY_STATUSES:
+        raise Unreachable(said, _retry_after(response.headers))
+    if 400 <= status < 500 and status != 409:
         raise CallFailed(Failure.INVALID, said)
     raise CallFailed(Failure.UNAVAILABLE, said, retry_after=_retry_after(response.headers))
 

@@ -7,7 +7,7 @@ from typing import Any
 import ollama
 
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
+from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request, Unreachable
 from workbench.models.ollama.server import OllamaServer, Traits, is_cloud_name
 from workbench.models.ollama.stream import read_reply
 from workbench.models.options import ChatOptions
@@ -160,7 +160,7 @@ class OllamaChat:
         try:
             model = self._server.find(self._name)
         except WorkbenchError as error:
-            raise CallFailed(Failure.UNAVAILABLE, str(error)) from None
+            raise Unreachable(str(error)) from None
         if model is None:
             raise CallFailed(
                 Failure.REFUSED, f"{self._name} is gone. Get it with `ollama pull {self._name}`."

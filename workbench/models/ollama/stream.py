@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from workbench.models.chat import CallFailed, Failure, Reply
+from workbench.models.chat import CallFailed, Failure, Reply, Unreachable
 from workbench.models.rules import LARGER_CONTEXT, finished, overflow, token_count
-from workbench.models.transport import Response, brief
+from workbench.models.transport import BUSY_STATUSES, Response, brief
 
 _OVERFLOW = re.compile(r"exceed.*context|context.*exceed|prompt (is )?too long", re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
@@ -79,6 +79,8 @@ def _failure(
         return CallFailed(Failure.REFUSED, f"{said} Use `--set chat.think=off`.")
     if status in (401, 402, 403) or "does not support" in detail:
         return CallFailed(Failure.REFUSED, said)
-    if 400 <= status < 500 and status not in (408, 409, 429):
+    if status in BUSY_STATUSES:
+        return Unreachable(said)
+    if 400 <= status < 500 and status != 409:
         return CallFailed(Failure.INVALID, said)
     return CallFailed(Failure.UNAVAILABLE, said, reply)
