@@ -1,0 +1,61 @@
+"""`workbench doctor`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from workbench.cli.options import Assignments, given
+from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say
+from workbench.engine.overrides import make_settings
+from workbench.engine.settings import NO_RERANKER
+from workbench.models.encoders import HASH_EMBEDDER
+from workbench.models.hub import fetch, on_disk
+from workbench.workspace import Workspace
+
+_STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}
+
+
+def doctor(
+    models: Annotated[
+        list[str] | None,
+        typer.Option("--model", help="A model to check, instead of the default. Repeatable."),
+    ] = None,
+    download: Annotated[
+        bool, typer.Option("--download", help="Fetch the embedder, the reranker and any hf: model first.")
+    ] = False,
+    load: Annotated[
+        bool, typer.Option("--load", help="Also call each served model, as a run would.")
+    ] = False,
+    assignments: Assignments = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Check Ollama, the models, the GPU, the disk and offline readiness, and say how to fix each."""
+    from workbench.doctor import Status, diagnose
+
+    workspace = Workspace.locate(home)
+    flags = {"dataset": "sample", "strategy": "raw", "model": models[0] if models else None}
+    settings = make_settings(given(flags, assignments))
+    specs = list(dict.fromkeys([*(models or ()), *(spec for _, spec in settings.models)]))
+    names = [name.removeprefix("hf:") for name in (settings.embedder, settings.reranker)]
+    # BACKEND:MODEL is served and has no files here; C:\models is a folder.
+    encoders = [name for name in names if name not in (HASH_EMBEDDER, NO_RERANKER) and ":" not in name[2:]]
+    if download:
+        for name in [*encoders, *(spec.removeprefix("hf:") for spec in specs if spec.startswith("hf:"))]:
+            if not on_disk(name):
+                say(f"Downloading {name}.", console=err)
+                fetch(name)
+
+    findings = diagnose(workspace, specs, settings.chat, encoders, load=load)
+    passed = all(finding.status is not Status.FAILED for finding in findings)
+    if as_json:
+        print_json({"ok": passed, "checks": [asdict(finding) for finding in findings]})
+    else:
+        for finding in findings:
+            status = plain(f"{finding.status:<8}", _STYLES[finding.status])
+            out.print(status, plain(f"{finding.check}:", "bold"), plain(finding.detail), soft_wrap=True)
+            if finding.fix:
+                say(f"{'':<9}{finding.fix}")
+    if not passed:
+        raise typer.Exit(1)

@@ -1,0 +1,160 @@
+"""Checks of this machine, each with its fix. Nothing here prints, or imports torch into the caller."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+
+from workbench.errors import WorkbenchError
+from workbench.models.compatible.chat import CompatibleChat
+from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
+from workbench.models.hub import on_disk
+from workbench.models.ollama.chat import OllamaChat
+from workbench.models.ollama.server import OllamaServer
+from workbench.models.options import ChatOptions
+from workbench.models.registry import DEFAULT_MODEL, open_chat, parse_spec
+from workbench.text import counted
+from workbench.workspace import Workspace
+
+_GB = 10**9
+_TOO_LITTLE_SPACE, _LITTLE_SPACE = 0.2 * _GB, 2 * _GB
+_GPU_PROBE = """
+import json, torch
+if torch.cuda.is_available():
+    card = torch.cuda.get_device_properties(0)
+    print(json.dumps(f"{card.name} with {card.total_memory / 2**30:.0f} GiB (CUDA)"))
+else:
+    print(json.dumps("Apple's GPU (MPS)" if torch.backends.mps.is_available() else None))
+"""
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WARNING = "warning"  # a run would work, but not as well as it might
+    FAILED = "failed"  # a run would not start
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+    fix: str = ""
+
+
+def diagnose(
+    workspace: Workspace,
+    models: Sequence[str] = (DEFAULT_MODEL,),
+    options: ChatOptions | None = None,
+    encoders: Sequence[str] = (DEFAULT_EMBEDDER, DEFAULT_RERANKER),
+    *,
+    load: bool = False,
+) -> list[Finding]:
+    """`load` also calls each served model as a run would: slow for a large one, billed for a hosted one."""
+    options = options or ChatOptions()
+    parsed = {spec: parse_spec(spec, options) for spec in models}
+    findings = []
+    if any(backend == "ollama" for backend, _ in parsed.values()):
+        findings.append(_ollama())
+    ollama_down = bool(findings) and findings[0].status is Status.FAILED
+    for spec, (backend, name) in parsed.items():
+        if backend == "hf":
+            findings.append(_files(spec, name, f"workbench doctor --download --model {spec}"))
+        elif not (backend == "ollama" and ollama_down):
+            findings += _served(spec, options, load)
+    findings += [_files(name, name, "workbench doctor --download") for name in encoders]
+    return [*findings, _gpu(), _disk(workspace)]
+
+
+def installed_models() -> list[str]:
+    """The models that Ollama runs on its own machine, as `--model` takes them. Empty if it can't be asked."""
+    try:
+        with closing(OllamaServer()) as server:
+            return sorted(f"ollama:{model.name}" for model in server.installed() if not model.remote)
+    except WorkbenchError:
+        return []
+
+
+def _ollama() -> Finding:
+    try:
+        with closing(OllamaServer()) as server:
+            held, version = counted(len(server.installed()), "model"), server.version() or "Unknown version"
+    except WorkbenchError as error:
+        absent = "ollama serve" in error.fix and not shutil.which("ollama")
+        install = "Install Ollama from https://ollama.com/download. " if absent else ""
+        return Finding("Ollama", Status.FAILED, error.cause, install + error.fix)
+    return Finding("Ollama", Status.OK, f"{version} at {server.url}, with {held}.")
+
+
+def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
+    try:
+        with closing(open_chat(spec, options.model_copy(update={"attempts": 1}))) as model:
+            assert isinstance(model, OllamaChat | CompatibleChat)
+            identity = model.inspect()
+            # Only a call shows that a compatible server is there, and a local one costs nothing.
+            called = load or (isinstance(model, CompatibleChat) and not identity.details["remote"])
+            if called:
+                identity = model.check()
+    except WorkbenchError as error:
+        yield Finding(spec, Status.FAILED, error.cause, error.fix)
+        return
+    if called:
+        yield Finding(spec, Status.OK, f"Called at {identity.details['url']}.")
+    else:
+        state = "Installed" if isinstance(model, OllamaChat) else "Configured"
+        yield Finding(spec, Status.OK, f"{state}, but not called: --load tries it.")
+    if identity.details["remote"]:
+        yield Finding(
+            spec, Status.WARNING, "Prompts leave this machine.", "Name a local model to work offline."
+        )
+    yield from (Finding(spec, Status.WARNING, warning) for warning in identity.details["warnings"])
+
+
+def _files(check: str, name: str, command: str) -> Finding:
+    try:
+        if on_disk(name):
+            return Finding(check, Status.OK, "On this machine, so it works offline.")
+    except WorkbenchError as error:
+        return Finding(check, Status.FAILED, error.cause, error.fix)
+    return Finding(
+        check, Status.WARNING, "Not downloaded, so its first use needs the network.", f"Run `{command}`."
+    )
+
+
+def _gpu() -> Finding:
+    try:
+        # -P: a torch.py in the current folder must not be taken for PyTorch.
+        probe = [sys.executable, "-P", "-c", _GPU_PROBE]
+        answer = subprocess.run(probe, capture_output=True, text=True, timeout=120, check=True).stdout
+        gpu = json.loads(answer.splitlines()[-1])
+    except (subprocess.SubprocessError, ValueError, IndexError):
+        return Finding(
+            "GPU", Status.FAILED, "PyTorch doesn't start.", "Run `pip install --force-reinstall torch`."
+        )
+    if gpu:
+        return Finding("GPU", Status.OK, f"PyTorch uses {gpu}.")
+    if shutil.which("nvidia-smi"):
+        return Finding(
+            "GPU",
+            Status.WARNING,
+            "NVIDIA's tools are installed, but PyTorch sees no GPU.",
+            "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, and install a CUDA build from https://pytorch.org.",
+        )
+    return Finding("GPU", Status.OK, "None that PyTorch can use, so in-process models run on the CPU.")
+
+
+def _disk(workspace: Workspace) -> Finding:
+    folder = next(path for path in (workspace.runs, *workspace.runs.parents) if os.path.exists(path))  # noqa: PTH110
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        return Finding("Disk", Status.FAILED, f"{folder} is not a writable folder.", "Choose another --home.")
+    free = shutil.disk_usage(folder).free
+    detail = f"{free / _GB:,.1f} GB free for {workspace.runs}."
+    if free >= _LITTLE_SPACE:
+        return Finding("Disk", Status.OK, detail)
+    status = Status.FAILED if free < _TOO_LITTLE_SPACE else Status.WARNING
+    return Finding("Disk", status, detail, "Free some space, or choose another --home.")
