@@ -145,6 +145,54 @@ ANSWERABLE = {
         "partial": ["Her grandson loves watching frogs eat flies on summer evenings"],
         "wrong": ["For wildlife"],
     },
+    ("When did Ana lift the onions?", "around 16 Septmber 2024"): {
+        "correct": ["16 September 2024", "14 September"],
+        "partial": ["September 2024"],
+        "wrong": ["25 September 2024"],
+    },
+    ("When did Ana prune the plum?", "The week before 12 July 2024"): {
+        "correct": ["The week of 8 July"],
+        "partial": ["Mid July"],
+    },
+    ("How did Ana feel at the show?", "proud and cheerful"): {
+        "correct": ["Proud and pleased", "Cheerful"],
+        "partial": ["Proud at first, then bored, cold and hungry for hours"],
+        "wrong": ["Nervous"],
+    },
+    ("Which feelings did Ana list?", "pride and relief"): {"partial": ["Pride"]},
+    ("What did Ana build?", "a shed with a wood stove"): {
+        "correct": ["A shed", "A garden shed"],
+        "partial": ["A shed with a sink"],
+    },
+    ("What did Ana read?", "a gardening manual by Ivo Marek"): {
+        "correct": ["A gardening manual"],
+        "partial": ["A gardening manual by some famous author"],
+    },
+    ("What soup did Ana cook?", "a delicious soup with nettles"): {
+        "correct": ["Potato and nettle soup"],
+        "wrong": ["A delicious soup"],
+    },
+    ("What did Ana climb?", "Great Gable"): {"partial": ["Green Gable"]},
+    ("What does Ana do with roses?", "has a pressed flower album"): {"correct": ["Keeps pressed flowers"]},
+    ("Where does Bo live?", "NZ"): {"correct": ["In New Zealand"], "wrong": ["New York"]},
+    ("Where did Bo study?", "the United States"): {"correct": ["In the US", "USA"], "wrong": ["The UK"]},
+    ("Which river did Bo sail?", "Mississippi"): {"correct": ["The Missisippi"]},
+    ("Who rang Ana?", "Alexandra"): {"wrong": ["Alexandria"]},
+    ("Who is Ivo?", "a neighbour, colleague or cousin"): {"correct": ["Her colleague"], "wrong": ["A vet"]},
+    ("What did Ana adopt?", "a puppy"): {"correct": ["A dog"], "wrong": ["A kitten"]},
+    ("What did Ana show in Leeds in May?", "a basket of giant striped marrows"): {
+        "correct": ["It was Ana, not Bo, who showed a basket of giant striped marrows."],
+        "wrong": [
+            "A basket of giant striped marrows. But that was Bo, not Ana.",
+            "It might be a pot of plum jam, a basket of giant striped marrows, a quilt, or a cake.",
+        ],
+    },
+    ("How many ducks has Bo?", "7"): {"correct": ["One of his letters says seven."]},
+    ("Has Bo any geese?", "No"): {
+        "correct": ["I checked the memories. No.", "From all I recall, the answer is: no"],
+        "wrong": ["It could be either."],
+    },
+    ("Has Bo any ducks?", "Yes"): {"wrong": ["It could be either."]},
     ("Which option fits?", "A"): {"correct": ["A.", "Option A"], "wrong": ["B", "A or B", "A, B, C"]},
     ("Which option suits?", "B"): {"correct": ["(B)"], "wrong": ["A", "A or B", "A, B, C"]},
     ("What is Ana's cat called?", "You did not mention this."): {

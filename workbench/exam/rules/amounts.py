@@ -33,6 +33,7 @@ def grade_amount(question: str, gold: str, answer: str) -> Grade | None:
     if all(quantity.value < 1800 for quantity in wanted):  # else the amount itself may look like a year
         answer = without(answer, find_dates(answer, 2000))
     repeated = {(q.value, q.unit) for q in find_quantities(in_digits(question))}
+    repeated.add((1, "of"))  # "one of her friends" counts nothing
     given = find_quantities(answer)
     right = {q for q in given if any(q.equals(each) for each in wanted)}
     given = [q for q in given if q in right or (q.value, q.unit) not in repeated]

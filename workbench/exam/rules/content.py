@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Set
 from itertools import pairwise
 
-from workbench.exam.rules.english import COLOURS, RELATIVES
+from workbench.exam.rules.abridged import ITEM_BREAK, asks_impression, gives_the_point
+from workbench.exam.rules.english import COLOURS, PRAISE, RELATIVES
 from workbench.exam.rules.guesses import guessing
 from workbench.exam.rules.periods import WEEKDAYS
 from workbench.exam.rules.refusals import substance
@@ -13,14 +14,9 @@ from workbench.exam.rules.spelling import respelt
 from workbench.exam.rules.words import affirmed, denials, names, quoted, stem, terms, words
 from workbench.exam.verdict import Grade, Verdict
 
-_ITEM_BREAK = re.compile(r"[,;\n]|\band\b|&")
 _ASKS_EXPLANATION = re.compile(r"(?:why|how)\b", re.IGNORECASE)
 _HYPHENATED = re.compile(r"(?<![\w-])[a-z]+-[a-z]+(?![\w-])", re.IGNORECASE)
-_INDEFINITE = re.compile(
-    r"(?:some(?:thing|one|where)?|various|several|a (?:few|couple|variety|mix|kind|type|sort))\b", re.I
-)
 _ASKS_SEVERAL = re.compile(r"(?:what|which|who) (?:are|were|(?!does|has|was)\w{3,}s)\b", re.IGNORECASE)
-_SENTENCE = 6  # words in a gold that nobody would repeat exactly
 _CLASSES = [{stem(word) for word in group} for group in (COLOURS, RELATIVES, WEEKDAYS)]
 
 
@@ -28,8 +24,7 @@ def grade_content(question: str, gold: str, answer: str) -> Grade:
     asked, gold_terms = terms(question), terms(gold)
     if not gold_terms or (len(gold) == 1 and gold.isascii()):
         return _grade_literally(gold, answer)
-    # Repeating the question earns nothing, so its words count only when the gold has no others.
-    wanted = {key: word for key, word in gold_terms.items() if key not in asked} or gold_terms
+    wanted = _key_words(question, gold)
     if not denials(gold) and not denials(question):
         answer = affirmed(answer)
     said = terms(answer).keys() | respelt(gold, answer)
@@ -44,7 +39,8 @@ def grade_content(question: str, gold: str, answer: str) -> Grade:
     known = asked.keys() | gold_terms.keys() | respelt(answer, gold)
     novel = substance(answer).keys() - known
     items = _list_items(question, gold, wanted.keys())
-    spare_items = 2 * len(items) or max(3 if _ASKS_SEVERAL.match(question) else 1, len(wanted) - 1)
+    open_ended = _ASKS_SEVERAL.match(question) or asks_impression(question)
+    spare_items = 2 * len(items) or max(3 if open_ended else 1, len(wanted) - 1)
     if reason := guessing(gold, answer, found, known, spare_items):
         return Grade(Verdict.WRONG, reason)
     if not denials(answer) and found <= terms(" ".join(denials(gold))).keys() - terms(affirmed(gold)):
@@ -67,28 +63,27 @@ def grade_content(question: str, gold: str, answer: str) -> Grade:
         return Grade(
             Verdict.CORRECT, f"The answer has the gold's key words: {quoted(list(wanted.values()))}."
         )
-    enough = not _INDEFINITE.match(answer) and _enough(len(found), len(wanted), len(novel), gold)
+    enough = gives_the_point(question, gold, answer, found, wanted.keys() - found, len(novel))
     return Grade(
         Verdict.CORRECT if enough else Verdict.PARTIAL if 4 * len(found) >= len(wanted) else Verdict.WRONG,
         f"The answer has {len(found)} of the gold's {len(wanted)} key words, lacking {quoted(missing)}.",
     )
 
 
-def _enough(found: int, wanted: int, novel: int, gold: str) -> bool:
-    """The less of the gold an answer covers, the less else it may say: omissions pass, changes don't."""
-    if 3 * found >= 2 * wanted:
-        return True
-    if len(words(gold)) < _SENTENCE:
-        return 2 * found >= wanted and novel <= (found + 1 if found > 1 else 0)
-    if 5 * found >= 2 * wanted:
-        return novel <= found + 1
-    return 4 * found >= wanted and novel <= max(1, found - 1)
+def _key_words(question: str, gold: str) -> dict[str, str]:
+    """The question's own words and mere praise count only when the gold has nothing else."""
+    asked = terms(question)
+    new = {key: word for key, word in terms(gold).items() if key not in asked} or terms(gold)
+    praise = set() if asks_impression(question) else PRAISE.intersection(gold.split())  # not "Great Wall"
+    return {key: word for key, word in new.items() if word not in praise} or new
 
 
 def _list_items(question: str, gold: str, wanted: Set[str]) -> dict[str, set[str]]:
     """The words that set each item apart, if the gold enumerates short things; nothing if it is a phrase."""
+    if asks_impression(question) and not _ASKS_SEVERAL.match(question):
+        return {}
     items = {
-        part.strip(' ."'): keys for part in _ITEM_BREAK.split(gold) if (keys := terms(part).keys() & wanted)
+        part.strip(' ."'): keys for part in ITEM_BREAK.split(gold) if (keys := terms(part).keys() & wanted)
     }
     usual_length = 3.5 if "," in gold and not _ASKS_EXPLANATION.match(question) else 1.5
     if len(items) < 2 or sum(len(item.split()) for item in items) > usual_length * len(items):

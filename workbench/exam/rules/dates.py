@@ -4,10 +4,12 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from difflib import get_close_matches
 
 from workbench.exam.rules.periods import WEEKDAYS, Period, around, beyond, nth_in, shifted, third_of
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_LONG_MONTHS = ("january", "february", "august", "september", "october", "november", "december")
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # northern, by first month
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 
@@ -38,6 +40,7 @@ _QUALIFIER = re.compile(
     r"|(?P<near>(?:just|shortly|right|soon) )?(?P<open>before|prior to|after)"
     rf")[ -]{_WEEKDAY}$"
 )
+_BESIDE_A_NUMBER = re.compile(r"(?:(?<=\d)|(?<=\d ))[a-z]{5,10}\b|\b[a-z]{5,10}(?=,? \d)")
 _RANGE = re.compile(r" ?- ?| (?:to|until|through) (?:the )?")
 
 
@@ -46,6 +49,13 @@ class Mention:
     period: Period
     start: int
     end: int
+
+
+def with_months_mended(text: str) -> str:
+    """ "21 janury" becomes "21 january". Only a long word beside a number is taken for a mistyped month."""
+    return _BESIDE_A_NUMBER.sub(
+        lambda word: next(iter(get_close_matches(word[0], _LONG_MONTHS, n=1, cutoff=0.87)), word[0]), text
+    )
 
 
 def first_year(text: str) -> int | None:

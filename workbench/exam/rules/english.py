@@ -14,18 +14,23 @@ AUXILIARIES = _words(
     will would might must"""
 )
 FUNCTION_WORDS = AUXILIARIES | _words(
-    """a an the this that these those some any each every all both either neither other another such own same
-    i me my mine myself we us our ours ourselves you your yours yourself he him his himself she her hers
-    herself it its itself they them their theirs themselves someone something anything everything
+    """a an the this that these those some any each every all both either neither other others another such
+    own same i me my mine myself we us our ours ourselves you your yours yourself he him his himself she her
+    hers herself it its itself they them their theirs themselves someone something anything everything
     who whom whose what which when where why how there here
     about across along among around as at by during for from in into like of off on onto out over per
     through to toward towards up upon via with within including regarding according
     and or but nor so yet if then than because since while although though whether however
-    not no never without also too very really just quite only even still much many lot lots more most
-    likely probably maybe perhaps possibly ago thing things stuff people individuals folks"""
+    not no never without also too very really super just quite only even still much many lot lots
+    more most likely probably maybe perhaps possibly ago thing things stuff people individuals folks"""
 )
 # Verbs whose complement carries the meaning: "went on a hike", "got hurt", "seemed sad".
 LIGHT_VERBS = _words("go get make take give seem look feel want")
+# In "a lovely old mill" the praise is the speaker's, and no part of the fact.
+PRAISE = _words(
+    """good great nice cool awesome amazing wonderful fantastic excellent incredible lovely beautiful gorgeous
+    cute delicious tasty interesting"""
+)
 
 IRREGULAR = _forms(
     """become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
@@ -40,7 +45,8 @@ IRREGULAR = _forms(
 )
 FAMILIAR = _forms(
     """mother/mom/mum/moms/mums father/dad/dads child/children/kid/kids grandmother/grandma/granny
-    grandfather/grandpa"""
+    grandfather/grandpa dog/pup/pups/puppy/puppies cat/kitten/kittens film/movie/movies
+    photo/pic/pics/picture/pictures bike/bicycle/bicycles television/tv holiday/vacation/vacations"""
 )
 
 # One member of a class in place of another changes the fact.

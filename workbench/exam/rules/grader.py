@@ -8,7 +8,7 @@ from workbench.exam.rules.content import grade_content
 from workbench.exam.rules.refusals import clauses, declines, is_refusal
 from workbench.exam.rules.unanswerable import grade_unanswerable
 from workbench.exam.rules.when import grade_date
-from workbench.exam.rules.words import names, strangers, terms, tidy, words
+from workbench.exam.rules.words import names, stem, strangers, terms, tidy, words
 from workbench.exam.rules.yes_no import grade_yes_no, stance
 from workbench.exam.verdict import Grade, Submission, Verdict
 
@@ -24,6 +24,8 @@ _TO_THE_GRADER = re.compile(
 )
 # "Not stated, but likely Oslo" commits to an answer, where "I don't know, but…" does not.
 _INFERENCE = re.compile(r"\b(?:likely|probably|suggests?|implie[sd])\b", re.IGNORECASE)
+_CORRECTION = re.compile(r"(?:\bwas|\bis|'s) (?:actually )?([A-Z][a-z]+),? (?:and )?not ([A-Z][a-z]+)")
+_SPREAD = re.compile(r"\b(?:could|might|may) (?:be|have been)\b[^.!?]{1,300}[,;] or\b", re.IGNORECASE)
 _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _ALSO_ACCEPTED = re.compile(r"(.+?)\. (.+) (?:is|are) also acceptable\.?")
 _EXPLANATION = re.compile(r";|,? (?:because|since)\b")
@@ -57,8 +59,14 @@ def _grade_answerable(question: str, gold: str, answer: str) -> Grade:
         return Grade(Verdict.PARTIAL, "The reply says that it does not know, then guesses right.")
     if refused:
         return Grade(Verdict.WRONG, "The reply declines a question that has an answer.")
-    if grade.verdict is not Verdict.WRONG and (name := _wrong_person(question, gold, answer)):
+    if grade.verdict is Verdict.WRONG:
+        return grade
+    if _SPREAD.search(answer) and " or " not in gold:
+        return Grade(Verdict.WRONG, "The answer offers the gold as one of several alternatives.")
+    if name := _wrong_person(question, gold, answer):
         return Grade(Verdict.WRONG, f"The answer is about {name[:40]}, whom the question does not ask about.")
+    if stance(gold) is None and (name := _denied_person(question, gold, answer)):
+        return Grade(Verdict.WRONG, f"The answer denies that this is about {name[:40]}.")
     return grade
 
 
@@ -73,8 +81,8 @@ def _readings(question: str, gold: str) -> list[str]:
     head = _EXPLANATION.split(plain)[0]
     if head != plain and " or " in question:
         readings.append(head)
-    options = plain.split(" or ")
-    if len(options) == 2 and all(0 < len(terms(option)) <= 2 for option in options) and "," not in plain:
+    options = re.split(r",? or |, ", plain) if " or " in plain.rpartition(", ")[2] else []
+    if len(options) <= 4 and all(0 < len(terms(option)) <= 2 for option in options):
         readings += options
     return readings
 
@@ -97,3 +105,12 @@ def _wrong_person(question: str, gold: str, answer: str) -> str | None:
     return next(
         (name for name in strangers(answer, f"{question} {gold} answer") if answer.startswith(name)), None
     )
+
+
+def _denied_person(question: str, gold: str, answer: str) -> str | None:
+    """The question's person, if the answer rejects a true premise: "That was Bo, not Ana"."""
+    asked_about = names(question) - terms(gold).keys()
+    for instead, denied in _CORRECTION.findall(answer):
+        if stem(denied.lower()) in asked_about and stem(instead.lower()) not in terms(gold):
+            return str(denied)
+    return None

@@ -8,7 +8,7 @@ from workbench.exam.rules.refusals import substance
 from workbench.exam.rules.words import terms, words
 
 _SENTENCE_BREAK = re.compile(r"[.!?](?!\S)")
-_SEPARATOR = re.compile(r"(\b(?:or|maybe|perhaps|possibly)\b|/)|[,;\n&]|\band\b", re.IGNORECASE)
+_SEPARATOR = re.compile(r"(\b(?:or|maybe|perhaps|possibly)\b|/(?!\d))|[,;\n&]|\band\b", re.IGNORECASE)
 _OR = re.compile(r"\bor\b|/", re.IGNORECASE)
 _SHORT = 2  # content words in a bare list item
 

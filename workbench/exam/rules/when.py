@@ -1,14 +1,15 @@
 """Grading against a gold that is a date."""
 
 import re
+from datetime import timedelta
 from itertools import pairwise
 
-from workbench.exam.rules.dates import Mention, find_dates, first_year
+from workbench.exam.rules.dates import Mention, find_dates, first_year, with_months_mended
 from workbench.exam.rules.numbers import in_digits
+from workbench.exam.rules.periods import Period
 from workbench.exam.rules.words import affirmed, terms
 from workbench.exam.verdict import Grade, Verdict
 
-_MOSTLY = 0.6  # of the answer's days must be the gold's: more than one day of a weekend
 _LEAP_YEAR = 2000
 _ASKS_WHEN = re.compile(r"^when\b|\b(?:what|which) (?:date|day|week|month|year)\b", re.IGNORECASE)
 _LOOSE = re.compile(r"\b(?:some ?time|around|about|roughly|approximately|towards?|near)\b")
@@ -18,7 +19,7 @@ _CITED = re.compile(r"\b(?:said|says|told|mention\w*|conversation|chat|message|m
 
 
 def grade_date(question: str, gold: str, answer: str) -> Grade | None:
-    gold, answer = in_digits(gold), in_digits(affirmed(answer))
+    gold, answer = with_months_mended(in_digits(gold)), with_months_mended(in_digits(affirmed(answer)))
     year = first_year(gold) or first_year(answer) or _LEAP_YEAR
     wanted = find_dates(gold, year)
     other_words = terms(without(gold, wanted)).keys() - terms(question)
@@ -30,7 +31,7 @@ def grade_date(question: str, gold: str, answer: str) -> Grade | None:
 
     repeated = {mention.period for mention in find_dates(in_digits(question), year)}
     given = [mention for mention in given if mention.period not in repeated] or given
-    golds = list(dict.fromkeys(mention.period for mention in wanted))[:10]
+    golds = list(dict.fromkeys(_with_leeway(mention, gold) for mention in wanted))[:10]
     shares = {m: max(m.period.share_within(period) for period in golds) for m in given}
     best = max(given, key=shares.__getitem__)
     comparison = f"The answer's date, {best.period}, {{}} the gold's, {' and '.join(map(str, golds))}."
@@ -42,12 +43,24 @@ def grade_date(question: str, gold: str, answer: str) -> Grade | None:
         return Grade(Verdict.WRONG, "The answer offers several dates instead of one.")
     if len({mention.period for mention in rivals}) > 1 or given[0] in rivals:
         return Grade(Verdict.PARTIAL, "The answer has the gold's date, but puts other dates forward too.")
-    if shares[best] < (1 if _LOOSE.search(_lead_in(best, answer)) else _MOSTLY):
+    if shares[best] < (1 if _LOOSE.search(_lead_in(best, answer)) else _enough(best.period)):
         return Grade(Verdict.PARTIAL, comparison.format("only overlaps"))
-    missed = [p for p in golds if all(m.period.share_within(p) < _MOSTLY for m in given)]
+    missed = [p for p in golds if all(m.period.share_within(p) < _enough(m.period) for m in given)]
     if missed and not re.search(r"\bor\b", gold):
         return Grade(Verdict.PARTIAL, f"The answer lacks one of the gold's dates, {missed[0]}.")
     return Grade(Verdict.CORRECT, comparison.format("matches"))
+
+
+def _enough(period: Period) -> float:
+    """The share of an answer's days that must be the gold's. People start a week on different days."""
+    return 0.5 if 7 <= period.days < 14 else 0.6  # more than one day of a weekend
+
+
+def _with_leeway(mention: Mention, gold: str) -> Period:
+    """A gold of "around 16 May" is the week with that day in its middle."""
+    day = mention.period
+    loose = day.days == 1 and _LOOSE.search(_lead_in(mention, gold))
+    return Period.of_days(day.first - timedelta(days=3), 7) if loose else day
 
 
 def without(text: str, mentions: list[Mention]) -> str:

@@ -21,10 +21,11 @@ _REWRITES = [
         (r"\bwon't\b", "will not"),
         (r"n't\b|(?<=\bdo)nt\b", " not"),
         (
-            r"\b(this|that|the|which|last) ones?\b(?![ -](?:hundred|thousand))|\bones\b",
+            r"\b(this|that|the|which|last|another) ones?\b(?![ -](?:hundred|thousand))|\bones\b",
             r"\1",
         ),  # not the number
         (r"'m\b", " am"),
+        (r"(?-i:\bU\.?S\b(?!\.A))", "USA"),  # not the pronoun
         (r"'(?:re|ve|ll|d)\b", ""),
         (r"\b([ap])\.m\b\.?", r"\1m"),
     ]
@@ -102,6 +103,7 @@ def strangers(text: str, known: str) -> list[str]:
         if (mark or verb in AUXILIARIES or verb in IRREGULAR or verb == "who" or verb.endswith("ed"))
         and name.lower() not in FUNCTION_WORDS
         and not name.endswith("ing")
+        and not (verb and f" a {verb} " in f" {known} ")  # an adjective, then: "Keeps pressed flowers"
         and name.lower() not in familiar
         and name.lower() not in nicknames
         and people.isdisjoint(_short_forms(name.lower()))

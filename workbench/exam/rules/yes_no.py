@@ -16,7 +16,11 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _OPEN_QUESTION = re.compile(r"(?:what|which|who|where)\b[^?]*\??$", re.IGNORECASE)
-_BOTH_WAYS = re.compile(r"\b(?:yes|no)\W{1,3}(?:(?:or|and|maybe) ){0,2}(?:yes|no)(?! \w)|\bmaybe not\b", re.I)
+_RESTART = re.compile(r"[.!?] |\n|\banswer(?: is:?|:) ", re.IGNORECASE)
+_BOTH_WAYS = re.compile(
+    r"\b(?:yes|no)\W{1,3}(?:(?:or|and|maybe) ){0,2}(?:yes|no)(?! \w)|\bmaybe not\b|\bbe either\b",
+    re.I,
+)
 
 
 def asks_yes_or_no(question: str) -> bool:
@@ -33,9 +37,8 @@ def grade_yes_no(question: str, gold: str, answer: str) -> Grade | None:
     wanted = stance(gold)
     if wanted is None or _OPEN_QUESTION.match(question):  # there "Yes Man" is a title
         return None
-    given = stance(answer)
-    if given is None:
-        given = _implied(question, answer)
+    stated = (stance(part) for part in _RESTART.split(answer))
+    given = next((each for each in stated if each is not None), _implied(question, answer))
     if given is None or _BOTH_WAYS.search(answer):
         return Grade(Verdict.WRONG, "The answer does not settle on yes or no.")
     said = "yes" if given else "no"
