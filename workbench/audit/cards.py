@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lifecycle.wilson import wilson_interval
-from workbench.errors import WorkbenchError
+from workbench.audit.saving import save_text
 from workbench.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -79,28 +78,26 @@ class Card(BaseModel):
     def false_accept(self) -> Acceptance:
         return self.acceptance([tally for tally in self.kinds if not tally.right])
 
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump() | {
+            "kinds": [asdict(tally) | self.acceptance([tally]).to_json() for tally in self.kinds],
+            "true_accept": self.true_accept.to_json(),
+            "false_accept": self.false_accept.to_json(),
+        }
+
 
 def save_card(workspace: Workspace, card: Card) -> Path:
     """Each audit adds a file, so that none is lost."""
     text = card.model_dump_json(indent=2)
     path = _folder(workspace) / f"{_key(card.grader, card.version, card.digest)}-{_key(text)}.json"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            draft.write_text(text + "\n", encoding="utf-8")
-            return draft.replace(path)
-    except OSError as error:
-        raise WorkbenchError(
-            f"The report card can't be saved in {path.parent}: {error.strerror}.",
-            "Choose a --home that can be written.",
-        ) from error
+    save_text(path, text + "\n")
+    return path
 
 
 def false_accept_rate(
     workspace: Workspace, grader: str, version: str, digest: str | None
 ) -> Acceptance | None:
-    """From the latest audit in which this grader, with this prompt and these weights, judged wrong answers."""
+    """From the latest audit in which this grader, with this prompt and these weights, met wrong answers."""
     cards = [card for card in _cards(workspace, _key(grader, version, digest)) if card.false_accept.n]
     return max(cards, key=lambda card: card.created).false_accept if cards else None
 

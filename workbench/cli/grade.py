@@ -1,5 +1,116 @@
-"""`grade`."""
+"""`grade`: score anyone's predictions."""
+
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from workbench.analysis.scores import Scorecard
+from workbench.audit.cards import Acceptance, false_accept_rate
+from workbench.audit.marking import Marker, check_destination, grading_settings, save_marks
+from workbench.audit.scoring import Scored
+from workbench.cli import audit
+from workbench.cli.marking import (
+    GRADER_HELP,
+    GraderSettings,
+    VerdictsFile,
+    exit_if_ungraded,
+    grading_progress,
+)
+from workbench.cli.output import AsJson, Home, out, plain, print_json, say, table
+from workbench.datasets.dataset import ADVERSARIAL
+from workbench.engine.models import ChatModels
+from workbench.engine.overrides import parse_assignments
+from workbench.exam.graders import RULES
+from workbench.exam.predictions import UNCATEGORISED, read_predictions
+from workbench.text import counted, percent, percent_range
+from workbench.workspace import Workspace
+
 app = typer.Typer()
+app.add_typer(audit.app, name="audit")
+
+
+@app.command()
+def grade(
+    file: Annotated[
+        Path, typer.Argument(help="JSON Lines or JSON of question, gold and answer, or Memobase's results.")
+    ],
+    grader: Annotated[
+        list[str] | None, typer.Option(help=f"{GRADER_HELP} Repeatable. Default: rules.")
+    ] = None,
+    verdicts: VerdictsFile = None,
+    assignments: GraderSettings = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a file of predictions, with graders and text metrics."""
+    workspace, settings = Workspace.locate(home), grading_settings(parse_assignments(assignments or ()))
+    predictions = read_predictions(file)
+    rows = predictions.rows
+    if verdicts:
+        check_destination(verdicts, [file])
+    with ChatModels() as chats:
+        markers = [Marker(name, settings, chats) for name in dict.fromkeys(grader or [RULES])]
+        with grading_progress(len(rows) * len(markers)) as advance:
+            scored = Scored(rows, {marker.name: marker.mark(rows, advance) for marker in markers})
+    audits = {
+        each.name: false_accept_rate(workspace, each.name, each.version, each.digest) for each in markers
+    }
+    if as_json:
+        print_json(_as_json(scored, markers, audits) | {"warnings": predictions.warnings})
+    else:
+        _show(scored, audits, predictions.warnings)
+    if verdicts:
+        save_marks(verdicts, rows, scored.marks)
+    exit_if_ungraded(scored.marks)
+
+
+def _as_json(scored: Scored, markers: list[Marker], audits: dict[str, Acceptance | None]) -> dict[str, Any]:
+    result = scored.to_json()
+    for marker in markers:
+        audited = audits[marker.name]
+        result["graders"][marker.name] |= {
+            "version": marker.version,
+            "digest": marker.digest,
+            "false_accept": audited and audited.to_json(),
+        }
+    return result
+
+
+def _show(scored: Scored, audits: dict[str, Acceptance | None], warnings: list[str]) -> None:
+    say(counted(len(scored.rows), "prediction"), "bold")
+    categories = [] if scored.categories == [UNCATEGORISED] else scored.categories
+    for grader, audited in audits.items():
+        say(f"\nGraded by {grader}", "bold")
+        _show_verdicts(scored.scorecard(grader), categories)
+        if audited:
+            say(
+                f"It accepted {audit.acceptance_text(audited)} of the wrong answers in {audited.measured_on}."
+            )
+    say("\nText metrics", "bold")
+    metrics = table("", "F1", "BLEU-1", "Exact match", numeric=range(1, 4))
+    for category in (*categories, None):
+        cells = (category or "all", *map(percent, scored.metrics(category).values()))
+        metrics.add_row(*map(plain, cells), style="" if category else "bold")
+    out.print(metrics)
+    notes = list(warnings)
+    if scored.blank:
+        notes.append(f"Blank or null predictions are counted as wrong: {scored.blank:,} here.")
+    if scored.unanswerable:
+        notes.append(f"The text metrics leave out {counted(scored.unanswerable, 'question')} without a gold.")
+    for note in notes:
+        say(f"\nNote: {note}", "yellow")
+
+
+def _show_verdicts(card: Scorecard, categories: list[str]) -> None:
+    result = table("", "Correct", "95% interval", "Partial", "Wrong", "Ungraded", numeric=range(1, 6))
+    result.collapse_padding = True
+    rows = [(category, card.categories[category], "") for category in categories]
+    rows.append(("all", card.total, "bold"))
+    if ADVERSARIAL in categories:
+        rows.append(("all but adversarial", card.without_adversarial, "bold"))
+    for label, score, style in rows:
+        share = f"{score.correct}/{score.graded} {percent(score.accuracy):>6}"
+        cells = (label, share, percent_range(score.interval), score.partial, score.wrong, score.ungraded)
+        result.add_row(*map(plain, cells), style=style)
+    out.print(result)

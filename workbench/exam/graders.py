@@ -1,11 +1,11 @@
-"""The graders by name: `rules`, or any model."""
+"""The graders by name: `rules`, any model, or `lenient:` and a model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from workbench.errors import WorkbenchError
-from workbench.exam.judge import grade_by_model
+from workbench.exam.judge import LENIENT, STRICT, Rubric, grade_by_model
 from workbench.exam.reader import Exam
 from workbench.exam.rules import RULES_VERSION, grade_by_rules
 from workbench.exam.verdict import Grade, Submission
@@ -14,6 +14,7 @@ from workbench.models.registry import DEFAULT_MODEL
 from workbench.prompts import fingerprint
 
 RULES = "rules"
+_LENIENT_PREFIX = "lenient:"
 
 
 class Grader(Protocol):
@@ -40,20 +41,23 @@ class RulesGrader:
 @dataclass(frozen=True)
 class ModelGrader:
     model: str
+    rubric: Rubric
 
     @property
     def version(self) -> str:
-        return fingerprint("grader")
+        return fingerprint(self.rubric.prompt)
 
     def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade:
-        return grade_by_model(chat(self.model), submission, exam.grade_tokens)
+        return grade_by_model(chat(self.model), submission, self.rubric, exam.grade_tokens)
 
 
 def grader_named(name: str) -> Grader:
     if name == RULES:
         return RulesGrader()
-    if ":" not in name:
+    model = name.removeprefix(_LENIENT_PREFIX)
+    if ":" not in model:
         raise WorkbenchError(
-            f"There is no grader called {name!r}.", f"Use `{RULES}`, or a model such as {DEFAULT_MODEL}."
+            f"There is no grader called {name!r}.",
+            f"Use `{RULES}`, a model such as {DEFAULT_MODEL}, or {_LENIENT_PREFIX}{DEFAULT_MODEL}.",
         )
-    return ModelGrader(name)
+    return ModelGrader(model, STRICT if model == name else LENIENT)

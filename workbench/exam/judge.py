@@ -1,6 +1,7 @@
-"""A model as grader: one prompt whichever model it is, and a verdict that is parsed exactly or not at all."""
+"""A model as grader: the same prompt whichever model it is, and a verdict parsed exactly or not at all."""
 
 import json
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,22 +11,37 @@ from workbench.models.caller import Caller
 from workbench.models.structured import ReplyShape
 from workbench.prompts import render
 
+_ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
+
 
 class Judgement(ReplyShape):
     reasoning: str = Field(json_schema_extra={"maxLength": 200})
-    verdict: Annotated[
-        Literal["correct", "partial", "wrong"], BeforeValidator(lambda value: str(value).strip().lower())
-    ]
+    verdict: Annotated[Literal["correct", "partial", "wrong"], _ANY_CASE]
 
 
-def grade_by_model(judge: Caller, submission: Submission, max_tokens: int) -> Grade:
+class BinaryJudgement(Judgement):
+    verdict: Annotated[Literal["correct", "wrong"], _ANY_CASE]
+
+
+@dataclass(frozen=True, slots=True)
+class Rubric:
+    prompt: str
+    reply: type[Judgement]
+
+
+STRICT = Rubric("grader", Judgement)
+# The criteria of the LoCoMo harness of Mem0 (Chhikara et al., 2025), which many published scores rest on.
+LENIENT = Rubric("lenient", BinaryJudgement)
+
+
+def grade_by_model(judge: Caller, submission: Submission, rubric: Rubric, max_tokens: int) -> Grade:
     prompt = render(
-        "grader",
+        rubric.prompt,
         question=submission.question,
         reference=_reference(submission),
         answer=_quoted(submission.answer),
     )
-    judgement = judge.structured(prompt, Judgement, max_tokens)
+    judgement = judge.structured(prompt, rubric.reply, max_tokens)
     return Grade(Verdict(judgement.verdict), judgement.reasoning)
 
 
