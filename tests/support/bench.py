@@ -88,6 +88,10 @@ class Bench:
         with closing(sqlite3.connect(self.journal(name))) as db, db:
             return db.execute(query, parameters).fetchall()
 
+    def entry(self, name, key):
+        rows = self.sql(name, "SELECT value FROM run WHERE key = ?", key)
+        return json.loads(rows[0][0]) if rows else None
+
     def results(self, name):
         """All that a run produced, without clocks and the order of work."""
         return {

@@ -11,6 +11,11 @@ _STRATEGIES = ("tag-cascade", "raw")
 _SETTINGS = {
     "dataset": SAMPLE,
     "max_questions": 5,
+    # The sample is small enough for 8 memories to cover a store, and a tiny model copies what it is shown.
+    "retrieval.budget": 4,
+    "dialogue.speaker_history": 0,
+    "dialogue.assistant_history": 0,
+    "dialogue.max_facts": 2,
 }
 
 

@@ -11,7 +11,7 @@ from workbench.learning.feed import Exchange, Experience, Scene
 from workbench.learning.notes import write_notes
 from workbench.learning.sidecar import review
 from workbench.prompts import render, section
-from workbench.prompts.memories import list_memories, today
+from workbench.prompts.memories import list_memories, on_date
 
 
 class DialogueFeed(FactsFeed):
@@ -23,7 +23,7 @@ class DialogueFeed(FactsFeed):
         name, now = facts[0].about, latest(facts)
 
         def say(role: str, template: str, temperature: float, **fields: str) -> str:
-            prompt = render(template, name=name, today=today(now), **fields)
+            prompt = render(template, name=name, on_date=on_date(now), **fields)
             return scene.chat(role).text(prompt, settings.message_tokens, temperature)
 
         own_history = [exchange for exchange in scene.history if exchange.speaker == name]

@@ -41,7 +41,7 @@ def write_notes(
         if _is_hearsay(statement.text, exchange):
             dropped.append(statement.text)
         else:
-            keep(statement.text, Lane.FACT, statement.tags, _origin(statement.text, [*told, *earlier]))
+            keep(statement.text, Lane.FACT, statement.tags, _origins(statement.text, told, earlier))
     return notes, dropped
 
 
@@ -60,9 +60,11 @@ def _is_hearsay(text: str, exchange: Exchange) -> bool:
     return bool(specifics & borrowed) or len(from_assistant) > len(from_speaker)
 
 
-def _origin(text: str, facts: Sequence[Fact]) -> list[Fact]:
-    """The sheet fact that a text retells, if any does: what a model made up has no source."""
-    best = max(facts, key=lambda fact: _overlap(text, fact.text, fact.about))
+def _origins(text: str, told: Sequence[Fact], earlier: Sequence[Fact]) -> list[Fact]:
+    """The sheet facts that a text retells, whole or in part. What a model made up has no source."""
+    if retold := [fact for fact in told if _overlap(fact.text, text, fact.about) > 0.5]:
+        return retold
+    best = max([*told, *earlier], key=lambda fact: _overlap(text, fact.text, fact.about))
     return [best] if _overlap(text, best.text, best.about) >= _SHARE_OF_SOURCE else []
 
 

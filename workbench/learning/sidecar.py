@@ -13,7 +13,7 @@ from workbench.learning.feed import Dialogue, Exchange
 from workbench.models.caller import Caller
 from workbench.models.structured import ReplyShape
 from workbench.prompts import render, section
-from workbench.prompts.memories import today
+from workbench.prompts.memories import on_date
 
 Sentence = Annotated[str, Field(min_length=1)]
 # These two limits steer constrained decoding. A reply that exceeds them is still usable, so it isn't refused.
@@ -41,7 +41,7 @@ def review(
     prompt = render(
         "sidecar",
         name=exchange.speaker,
-        today=today(now),
+        on_date=on_date(now),
         memories=section("Recalled memories", listing),
         **asdict(exchange),
     )

@@ -12,6 +12,10 @@ def today(now: datetime | None) -> str:
     return f"Today is {spoken_date(now)}.\n" if now else ""
 
 
+def on_date(now: datetime | None) -> str:
+    return f", on {spoken_date(now)}" if now else ""
+
+
 def list_memories(memories: Sequence[Memory], now: datetime | None, *, metadata: bool) -> str:
     """A memory's date is always given, since its text may say "yesterday"; `metadata` adds its record."""
     lines = []
