@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
-from workbench.analysis.questions import QuestionResult, graders_of, read_results
+from workbench.analysis.questions import QuestionResult, read_results
+from workbench.analysis.summary import grader_names
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import Journal
 
@@ -29,7 +30,7 @@ class Agreement:
 
 def grader_agreement(journal: Journal) -> list[Agreement]:
     """Every pair of the run's graders."""
-    return agreements(read_results(journal), graders_of(journal))
+    return agreements(read_results(journal), grader_names(journal))
 
 
 def agreements(results: Sequence[QuestionResult], graders: Sequence[str]) -> list[Agreement]:

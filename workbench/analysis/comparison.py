@@ -15,6 +15,8 @@ from workbench.journal.status import Status
 from workbench.text import counted, percent, percent_range
 from workbench.workspace import RunFolder
 
+_LOW_AGREEMENT = 2 / 3
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
@@ -136,6 +138,12 @@ def _gaps(run: Entrant, graders: Sequence[str]) -> Iterator[str]:
     summary = run.summary
     if summary.status is not Status.COMPLETE:
         yield f"The run is {summary.status}, so its scores may change."
+    for each in run.agreements:
+        if each.strict_agreement is not None and each.strict_agreement < _LOW_AGREEMENT:
+            yield (
+                f"{each.a} and {each.b} agree on whether an answer is correct less than 2 times in 3, so at "
+                "least one of them can't be trusted. See `workbench agreement RUN`."
+            )
     if not summary.questions:
         yield "The run has no exam."
     gaps = {

@@ -23,7 +23,7 @@ def conclude(pairs: Sequence[Pair], *, unfinished: bool, confounds: Sequence[str
     else:
         sentence = f"graded by {first}, {finding.clause}"
         if others:
-            sentence += f"; {listed([grader for grader, _ in others])} {'agree' if others[1:] else 'agrees'}"
+            sentence += f"; the conclusion is the same by {listed([grader for grader, _ in others])}"
     if confounds:
         sentence += f"; note that the runs differ in {listed(confounds)}"
     return f"So far, {sentence}." if unfinished else f"{sentence[0].upper()}{sentence[1:]}."

@@ -10,9 +10,9 @@ from workbench.journal.steps import Phase
 
 STAGES = ("learning", "answering", "grading")
 _CALLS = """
-    SELECT phase, status, {cached} AS cached, count(*) AS calls, count(prompt_tokens) AS counted,
+    SELECT phase, status, cached, count(*) AS calls, count(prompt_tokens) AS counted,
         total(prompt_tokens) AS prompt_tokens, total(reply_tokens) AS reply_tokens
-    FROM llm_calls GROUP BY status, phase, cached
+    FROM llm_calls GROUP BY status, cached, phase
 """
 
 
@@ -24,7 +24,7 @@ class Spending:
     prompt_tokens: int
     reply_tokens: int
     uncounted: int  # good calls whose server reported no tokens
-    seconds: float  # summed over steps, so concurrent work counts in full
+    seconds: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +37,7 @@ class Cost:
 
 
 def read_cost(journal: Journal) -> Cost:
-    has_cache = "cached" in journal.column("SELECT name FROM pragma_table_info('llm_calls')")
-    calls = journal.rows(_CALLS.format(cached="cached" if has_cache else "0"))
+    calls = journal.rows(_CALLS)
     steps = journal.rows("SELECT phase, total(seconds) AS seconds FROM steps GROUP BY phase")
     answers = [row for row in calls if row["phase"] == Phase.ANSWER and row["status"] == OK]
     counted = _total(answers, "counted")

@@ -6,8 +6,9 @@ from typing import Any
 from workbench.analysis.agreement import Agreement, agreements
 from workbench.analysis.cost import Cost, read_cost
 from workbench.analysis.misses import Cause, diagnose
-from workbench.analysis.questions import QuestionResult, graders_of, read_results
-from workbench.analysis.summary import Summary, summarise
+from workbench.analysis.questions import QuestionResult, read_results
+from workbench.analysis.summary import Summary, grader_names, summarise
+from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import read_journal
 from workbench.workspace import RunFolder
@@ -28,6 +29,18 @@ class Entrant:
     def name(self) -> str:
         return self.folder.name
 
+    def grader_digest(self, grader: str) -> str | None:
+        """Of its model, whose name may follow a rubric's."""
+        models = self.summary.models
+        model = models.get(grader) or models.get(grader.partition(":")[2])
+        return str(model["digest"]) if model else None
+
+    def false_accept(self, grader: str) -> Acceptance | None:
+        """From the workspace's latest audit of the grader as it was in this run."""
+        if (version := self.prompts.get(f"grader {grader}")) is None:
+            return None
+        return false_accept_rate(self.folder.workspace, grader, version, self.grader_digest(grader))
+
     def to_json(self) -> dict[str, Any]:
         agreement = [each.to_json() for each in self.agreements]
         return self.summary.to_json() | {"cost": asdict(self.cost), "agreement": agreement}
@@ -36,7 +49,7 @@ class Entrant:
 def read_entrant(folder: RunFolder) -> Entrant:
     summary = summarise(folder)
     with read_journal(folder.journal) as journal:
-        results, graders = read_results(journal), graders_of(journal)
+        results, graders = read_results(journal), grader_names(journal)
         return Entrant(
             folder,
             summary,

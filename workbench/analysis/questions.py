@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from workbench.analysis.misses import Cause, diagnose
+from workbench.analysis.summary import grader_names
 from workbench.errors import WorkbenchError
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import Journal
@@ -50,13 +51,9 @@ class QuestionResult:
         return len({grade.verdict for grade in self.grades.values() if grade.verdict}) > 1
 
 
-def graders_of(journal: Journal) -> list[str]:
-    return list(journal.get("settings")["graders"])
-
-
 def choose_grader(journal: Journal, name: str | None = None) -> str:
     """`name` if the run has such a grader; without a name, its first."""
-    graders = graders_of(journal)
+    graders = grader_names(journal)
     if name is not None and name not in graders:
         raise WorkbenchError(f"The run has no grader {name!r}.", f"Choose from {', '.join(graders)}.")
     return name or graders[0]

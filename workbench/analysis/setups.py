@@ -16,7 +16,8 @@ _CONFOUNDS = {
     "exam.answer_tokens": "reader's limits",
     "graders": "graders",
     "digest of the grader": "graders",
-    "exam.": "graders",
+    "exam.source": "exam",
+    "exam.grade": "graders",
     "prompt: grader": "graders",
     "prompt: ": "prompts",
     "show_metadata": "prompts",
@@ -64,10 +65,10 @@ def _versions(run: Entrant) -> dict[str, Any]:
     settings = run.summary.settings
     digests = {name: model["digest"] for name, model in run.summary.models.items()}
     users = {f"the {role}, {name}": name for role, name in settings["models"].items()}
-    users |= {f"the grader {name}": name for name in settings["graders"]}
     users |= {name: name for name in digests if name not in users.values()}
     return (
         {f"digest of {user}": digests.get(name) for user, name in users.items()}
+        | {f"digest of the grader {name}": run.grader_digest(name) for name in run.verdicts}
         | {f"prompt: {name}": version for name, version in run.prompts.items()}
         | {f"version of {name}": version for name, version in run.summary.versions.items()}
     )

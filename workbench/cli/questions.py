@@ -14,12 +14,12 @@ from workbench.analysis.questions import (
     OUTCOMES,
     QuestionResult,
     choose_grader,
-    graders_of,
     read_results,
     select,
 )
+from workbench.analysis.summary import grader_names
+from workbench.cli.options import RunName
 from workbench.cli.output import AsJson, Home, print_json, say
-from workbench.cli.run import RunName
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
@@ -91,7 +91,7 @@ def agreement(
 ) -> None:
     """Show how far a run's graders agree with each other."""
     with read_journal(Workspace.locate(home).existing_run(name).journal) as journal:
-        graders = [choose_grader(journal, each) for each in dict.fromkeys(grader or graders_of(journal))]
+        graders = [choose_grader(journal, each) for each in dict.fromkeys(grader or grader_names(journal))]
         results = read_results(journal)
     if len(graders) < 2:
         raise WorkbenchError(

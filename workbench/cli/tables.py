@@ -12,7 +12,7 @@ def print_tables(tables: Iterable[Table]) -> None:
         drawn = table(*each.headers, numeric=range(each.labels, len(each.headers)))
         drawn.collapse_padding = True
         for position, row in enumerate(each.rows):
-            drawn.add_row(*map(plain, row), style="bold" if position >= len(each.rows) - each.totals else "")
+            drawn.add_row(*map(plain, row), style="bold" if each.is_total(position) else "")
         out.print(drawn)
         if each.note:
             say(each.note, "dim")

@@ -4,23 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.analysis.comparison import Comparison
-from workbench.report import tables
+from workbench.report import plots, tables
+from workbench.report.charts import Figure
 from workbench.report.table import Table
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """One that yields nothing is left out. Only the page has the figures."""
+
     heading: str
-    tables: Callable[[Comparison], Iterable[Table]]
+    tables: Callable[[Comparison], Iterable[Table]] = lambda _: ()
+    figures: Callable[[Comparison], Iterable[Figure]] = lambda _: ()
 
 
 SECTIONS = (
-    Section("Accuracy", tables.accuracy),
-    Section("Differences", tables.differences),
-    Section("Misses", tables.misses),
+    Section("Accuracy", tables.accuracy, plots.accuracy),
+    Section("Differences", tables.differences, plots.differences),
     Section("Flips", tables.flips),
+    Section("Misses", tables.misses, plots.misses),
     Section("Graders", tables.agreement),
-    Section("Cost", tables.cost),
+    Section("Cost", tables.cost, plots.tokens),
+    Section("Tiers", figures=plots.tiers),
     Section("Set-up", tables.setup),
 )
 

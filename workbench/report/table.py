@@ -13,3 +13,6 @@ class Table:
     totals: int = 0  # this many rows at the end sum up the others
     note: str = ""
     detail: bool = False  # too long for a first look
+
+    def is_total(self, position: int) -> bool:
+        return position >= len(self.rows) - self.totals

@@ -9,6 +9,7 @@ from workbench.analysis.misses import MEANINGS, Cause
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
 from workbench.analysis.statistics import FEWEST_CLUSTERS
+from workbench.audit.cards import Acceptance
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.exam.verdict import Verdict
 from workbench.report.table import Table
@@ -31,6 +32,7 @@ def accuracy(comparison: Comparison) -> Iterator[Table]:
                 " Only questions with a verdict in every run count. The ceiling, correct in any run, is "
                 f"{percent(standings.ceiling.accuracy)}."
             )
+        note += "".join(dict.fromkeys(_audit(run.false_accept(grader)) for run in comparison.runs))
         title = f"Accuracy, graded by {grader}"
         yield Table(title, ("Category", *headers), rows + totals, totals=len(totals), note=note)
         names = next(iter(runs)).conversations
@@ -42,7 +44,9 @@ def accuracy(comparison: Comparison) -> Iterator[Table]:
 def differences(comparison: Comparison) -> Iterator[Table]:
     for grader in dict.fromkeys(pair.grader for pair in comparison.pairs):
         pairs = [pair for pair in comparison.pairs if pair.grader == grader]
-        note = f"In points. Holm's correction is over the {counted(len(pairs), 'pair')} of this table."
+        note = "In points. Clear: Holm's p is below 0.05 and the interval excludes zero."
+        if len(pairs) > 1:
+            note += f" Holm's correction is over these {len(pairs)} pairs, and not across graders."
         if any(pair.interval_over == "conversations" for pair in pairs):
             note += " Intervals are from a bootstrap over conversations."
         if any(pair.interval_over == "questions" for pair in pairs):
@@ -90,6 +94,8 @@ def misses(comparison: Comparison) -> Iterator[Table]:
     for grader, standings in comparison.graders.items():
         counts = {name: run.misses for name, run in standings.runs.items()}
         yield from causes(grader, counts)
+    if comparison.graders:
+        yield Table("What the causes mean", ("Cause", "Meaning"), [*MEANINGS.items()], labels=2, detail=True)
 
 
 def causes(grader: str, counts: dict[str, dict[Cause, int]]) -> Iterator[Table]:
@@ -140,7 +146,7 @@ def confusion(each: Agreement) -> Table:
 
 def cost(comparison: Comparison) -> Iterator[Table]:
     costs = [run.cost for run in comparison.runs]
-    rows, notes = [], ["For each whole run. Time is summed over steps."]
+    rows, notes = [], ["For each whole run."]
     for stage in costs[0].stages:
         spent = [each.stages[stage] for each in costs]
         rows.append((f"{stage}: calls", *(f"{each.calls:,}" for each in spent)))
@@ -180,6 +186,13 @@ def setting_text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value)) or "-"
     return str(value).lower() if isinstance(value, bool) else "-" if value is None else str(value)
+
+
+def _audit(accepted: Acceptance | None) -> str:
+    if accepted is None:
+        return ""
+    share = f"{percent(accepted.rate)} of {counted(accepted.n, 'known-wrong answer')}"
+    return f" In its audit on {accepted.measured_on}, this grader accepted {share}."
 
 
 def _scores(label: str, scores: Sequence[Score]) -> tuple[str, ...]:

@@ -1,0 +1,25 @@
+"""How many memories each tier held as learning went on."""
+
+from collections import Counter, defaultdict
+from itertools import accumulate
+
+from lifecycle.memory import Tier
+from workbench.journal.journal import Journal
+from workbench.journal.steps import Phase
+
+_MOVES = """
+    SELECT step, from_tier, tier, count(*) AS count FROM memory_events
+    WHERE from_tier IS NOT tier GROUP BY step, from_tier, tier
+"""
+
+
+def tier_history(journal: Journal) -> dict[Tier, list[int]]:
+    """Item N is the count once every conversation has had N turns; item 0, what was there before any."""
+    changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for move in journal.rows(_MOVES):
+        phase, _, name = move["step"].partition(":")
+        turn = int(name.rpartition("/")[2]) if phase == Phase.LEARN else 0
+        changes[turn][move["tier"]] += move["count"]
+        changes[turn][move["from_tier"]] -= move["count"]
+    turns = range(max(changes, default=-1) + 1)
+    return {tier: list(accumulate(changes[turn][tier] for turn in turns)) for tier in Tier}

@@ -1,0 +1,118 @@
+"""Three kinds of chart. Every mark is named where it stands, so none depends on its colour."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from workbench.report.svg import CHARACTER_WIDTH, WIDTH, Axis, Canvas, colour, shortened
+
+_ROW, _GAP, _TOP, _FOOT, _LEFT = 18, 8, 10, 44, 48
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    label: str
+    series: int
+    value: float
+    interval: tuple[float, float] | None = None  # without one, a row is a bar
+    text: str = ""
+    hollow: bool = False
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.interval or (self.value, self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    title: str
+    svg: Markup
+    note: str = ""
+
+
+def rows(title: str, groups: Sequence[tuple[str, Sequence[Mark]]], axis_name: str, note: str = "") -> Figure:
+    """One mark a row, under headings, along an axis that includes zero."""
+    marks = [mark for _, members in groups for mark in members]
+    bottom = (len(marks) + len(groups)) * _ROW + len(groups) * _GAP
+    canvas = Canvas(title, bottom + _FOOT)
+    left = 22 + _width([mark.label for mark in marks])
+    ends = [0, *(end for mark in marks for end in mark.extent)]
+    x = Axis.covering(min(ends), max(ends), left, WIDTH - 62)
+    _horizontal_axis(canvas, x, bottom, axis_name)
+    y = _TOP
+    for heading, members in groups:
+        canvas.text("heading", 0, y, heading if len(heading) < 70 else shortened(heading), heading)
+        top, y = y + _ROW / 2, y + _ROW
+        for tick in x.ticks:
+            canvas.line("grid" if tick else "zero", (x(tick), top), (x(tick), top + len(members) * _ROW))
+        for mark in members:
+            canvas.label("", 10, y, mark.label)
+            canvas.text("end value", WIDTH, y, mark.text)
+            if mark.interval:
+                canvas.line(f"whisker {colour(mark.series)}", *((x(end), y) for end in mark.interval))
+                canvas.marker(mark.series, x(mark.value), y, hollow=mark.hollow)
+            else:
+                canvas.bar(mark.series, x(0), x(mark.value), y)
+            y += _ROW
+        y += _GAP
+    return Figure(title, canvas.markup(), note)
+
+
+def scatter(title: str, points: Sequence[tuple[float, Mark]], axis_name: str, note: str = "") -> Figure:
+    names, ends = [mark.label for _, mark in points], [end for _, mark in points for end in mark.extent]
+    canvas, x, y = _frame(title, names, max(at for at, _ in points), (min(ends), max(ends)), axis_name)
+    _name_ends(canvas, x, y, [(mark.label, at, mark.value) for at, mark in points])
+    for at, mark in points:
+        canvas.line(f"whisker {colour(mark.series)}", *((x(at), y(end)) for end in mark.extent))
+        canvas.marker(mark.series, x(at), y(mark.value))
+    return Figure(title, canvas.markup(), note)
+
+
+def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str, note: str = "") -> Figure:
+    """Series of equal length, over their positions."""
+    last = len(next(iter(series.values()))) - 1
+    names = [f"{name} {values[-1]:,}" for name, values in series.items()]
+    canvas, x, y = _frame(title, names, last, (0, max(map(max, series.values()))), axis_name)
+    _name_ends(canvas, x, y, [(name, last, v[-1]) for name, v in zip(names, series.values(), strict=True)])
+    for number, values in enumerate(series.values()):
+        canvas.line(f"trace dash{number}", *((x(at), y(value)) for at, value in enumerate(values)))
+    return Figure(title, canvas.markup(), note)
+
+
+def _frame(
+    title: str, names: Sequence[str], widest: float, heights: tuple[float, float], axis_name: str
+) -> tuple[Canvas, Axis, Axis]:
+    bottom = _TOP + max(210, len(names) * _ROW)
+    canvas = Canvas(title, bottom + _FOOT)
+    x = Axis.covering(0, widest, _LEFT, WIDTH - 28 - _width(names))
+    y = Axis.covering(*heights, bottom, _TOP)
+    _horizontal_axis(canvas, x, bottom, axis_name)
+    for tick in y.ticks:
+        canvas.line("grid", (x.start, y(tick)), (x.end, y(tick)))
+        canvas.text("end faint", x.start - 8, y(tick), _compact(tick))
+    return canvas, x, y
+
+
+def _horizontal_axis(canvas: Canvas, x: Axis, bottom: float, name: str) -> None:
+    for tick in x.ticks:
+        canvas.text("middle faint", x(tick), bottom + 12, _compact(tick))
+    canvas.text("middle faint", (x.start + x.end) / 2, bottom + 32, name)
+
+
+def _name_ends(canvas: Canvas, x: Axis, y: Axis, points: Sequence[tuple[str, float, float]]) -> None:
+    """Names down the right side, pushed apart where they would overlap, each with a line to its point."""
+    place = y.end - _ROW
+    for rank, (name, at, value) in enumerate(sorted(points, key=lambda point: -point[2])):
+        place = min(max(y(value), place + _ROW), y.start - (len(points) - 1 - rank) * _ROW)
+        canvas.line("leader", (x(at), y(value)), (x.end + 4, y(value)), (x.end + 20, place))
+        canvas.label("", x.end + 24, place, name)
+
+
+def _width(labels: Sequence[str]) -> float:
+    return CHARACTER_WIDTH * max(len(shortened(label)) for label in labels)
+
+
+def _compact(value: float) -> str:
+    size, suffix = (1e6, "M") if value >= 1e6 else (1e3, "k") if value >= 1e3 else (1, "")
+    return f"{value / size:g}{suffix}"

@@ -1,0 +1,68 @@
+"""The commands that make a run again."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from workbench.engine.overrides import OPERATIONAL, all_settings, flatten
+from workbench.journal.journal import read_journal
+from workbench.workspace import RunFolder
+
+_FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
+
+
+def repeat_commands(folder: RunFolder) -> list[str]:
+    """They name each setting that isn't today's default. A reexam's begin with its source's."""
+    with read_journal(folder.journal) as journal:
+        settings, source = flatten(journal.get("settings")), journal.get("reexam_of")
+        passes, created = journal.get("grading_passes", {}), journal.get("created")
+    name = _again(folder.name)
+    if source is None:
+        commands = [_command(["run", settings.pop("dataset")], name, settings, _defaults(settings["model"]))]
+    elif before := _source_settings(origin := RunFolder(folder.path.with_name(source)), created):
+        commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
+    else:
+        return [f"# This run examines the memories of {source}, which is no longer in the workspace."]
+    return commands + [
+        shlex.join(["workbench", "regrade", name, "--grader", grader, "--passes", str(count)])
+        for grader, count in passes.items()
+        if count > 1
+    ]
+
+
+def _again(name: str) -> str:
+    return f"{name[:100]}-again"
+
+
+def _defaults(model: str) -> dict[str, Any]:
+    return {
+        key: model
+        if key.startswith("models.")
+        else to_jsonable_python(field.get_default(call_default_factory=True))
+        for key, field in all_settings()
+        if not field.is_required() and key != "model"
+    }
+
+
+def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | None:
+    if not source.journal.is_file():
+        return None
+    with read_journal(source.journal) as journal:  # a later run may have taken the source's name
+        return flatten(journal.get("settings")) if journal.get("created") < reexamined else None
+
+
+def _command(start: list[str], name: str, settings: Mapping[str, Any], implied: Mapping[str, Any]) -> str:
+    words = ["workbench", *start, "--name", name]
+    for key, value in settings.items():
+        if key in OPERATIONAL or value == implied.get(key):
+            continue
+        if key == "graders":
+            words += [word for grader in value for word in ("--grader", grader)]
+        elif key in _FLAGS:
+            words += [_FLAGS[key], value]
+        else:
+            words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(words)
