@@ -10,10 +10,15 @@ from lifecycle.memory import Vector
 class ExactIndex:
     def __init__(self) -> None:
         self._ids: list[str] = []
+        self._rows: dict[str, int] = {}
         self._vectors: Vector = np.empty((0, 0), np.float32)
 
+    def __getitem__(self, memory_id: str) -> Vector:
+        vector: Vector = self._vectors[self._rows[memory_id]]
+        return vector
+
     def add(self, memory_id: str, vector: Vector) -> None:
-        row = len(self._ids)
+        row = self._rows[memory_id] = len(self._ids)
         if row == len(self._vectors):
             self._vectors = np.resize(self._vectors, (max(64, 2 * row), len(vector)))
         self._vectors[row] = vector

@@ -1,13 +1,14 @@
 """One store of memories: the tier rules applied to what a Chroma folder holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
+from typing import Protocol
 
 from lifecycle import rules
-from lifecycle.chroma import ChromaFolder
+from lifecycle.chroma import Record
 from lifecycle.details import same_details
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
@@ -19,10 +20,20 @@ class ReadOnlyStore(RuntimeError):
     pass
 
 
+class Shelf(Protocol):
+    """Where a store's records are kept: in a run, a `ChromaFolder`."""
+
+    def read(self) -> list[Record]: ...
+
+    def add(self, records: Sequence[Record]) -> None: ...
+
+    def update(self, memories: Sequence[Memory]) -> None: ...
+
+
 class MemoryStore:
     """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
 
-    def __init__(self, name: str, chroma: ChromaFolder, settings: Rules, events: EventSink | None) -> None:
+    def __init__(self, name: str, chroma: Shelf, settings: Rules, events: EventSink | None) -> None:
         self._name, self._chroma, self._rules, self._events = name, chroma, settings, events
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
@@ -43,6 +54,9 @@ class MemoryStore:
 
     def live(self) -> list[Memory]:
         return [memory for memory in self._memories.values() if memory.live]
+
+    def vector(self, memory: Memory) -> Vector:
+        return self._lanes[memory.note.lane][memory.id]
 
     def nearest(self, vector: Vector, lane: Lane) -> Iterator[tuple[Memory, float]]:
         """The lane's live memories with their cosine similarity, nearest first."""

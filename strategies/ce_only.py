@@ -10,7 +10,7 @@ class CeOnly(LaneStrategy):
     default_feed = "dialogue"
 
     def learn(self, notes: Sequence[Note]) -> None:
-        for note, vector in zip(notes, self.embedder.embed([note.text for note in notes]), strict=True):
+        for note, vector in zip(notes, self.embed_memories([note.text for note in notes]), strict=True):
             if note.lane is Lane.VERBATIM:  # what is said twice has happened twice
                 self.store.add(note, vector)
             else:

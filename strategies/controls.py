@@ -15,8 +15,8 @@ class NoMemory(Strategy):
     def learn(self, notes: Sequence[Note]) -> None:
         pass
 
-    def recall(self, query: Query) -> Recall:
-        return Recall()
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        return [Recall()] * len(queries)
 
 
 class FullContext(Raw):
@@ -24,5 +24,5 @@ class FullContext(Raw):
 
     reranks = False
 
-    def recall(self, query: Query) -> Recall:
-        return Recall(tuple(self.store.live()))
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        return [Recall(tuple(self.store.live()))] * len(queries)

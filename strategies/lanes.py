@@ -3,38 +3,37 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-import numpy as np
-
-from lifecycle.memory import Lane, Memory
+from lifecycle.memory import Lane, Vector
 from strategies.base import Candidate, Query, Recall, Strategy
-
-Hit = tuple[Memory, float]  # with its cosine similarity to the query
+from strategies.ranking import Hit, rank
 
 
 class LaneStrategy(Strategy):
-    def recall(self, query: Query) -> Recall:
-        vector = self.embedder.embed([query.text])[0]
-        size = max(self.retrieval.candidates, self.retrieval.budget)
-        pools = [list(islice(self.order(query, self.store.nearest(vector, lane)), size)) for lane in Lane]
-        ranked = [self._rank(query, pool) for pool in pools if pool]
-        # Dealing in turn lets a lane that runs short give its slots to the others.
-        dealt = filter(None, chain.from_iterable(zip_longest(*ranked)))
-        chosen = {candidate.memory.id for candidate in islice(dealt, self.retrieval.budget)}
-        candidates = tuple(chain.from_iterable(ranked))
-        return Recall(tuple(c.memory for c in candidates if c.memory.id in chosen), candidates)
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        texts = [query.text for query in queries]
+        pools = list(map(self._pool, queries, self.embed_queries(texts)))
+        scores = [[similarity for _, similarity in pool] for pool in pools]
+        if self.reranker and self.reranks:
+            scores = self.rerank(texts, [[memory.note.text for memory, _ in pool] for pool in pools])
+        return list(map(self._deal, pools, scores))
 
     def order(self, query: Query, nearest_first: Iterator[Hit]) -> Iterator[Hit]:
         """The order in which a lane's memories enter its pool."""
         return nearest_first
 
-    def _rank(self, query: Query, pool: Sequence[Hit]) -> list[Candidate]:
-        memories, similarities = zip(*pool, strict=True)
-        scores = list(similarities)
-        if self.reranker:
-            scores = self.reranker.score(query.text, [memory.note.text for memory in memories])
-        if weight := self.retrieval.wilson_weight:
-            # Logits have no fixed range, so they are spread over 0 to 1 before they are blended.
-            relevance = (np.array(scores) - min(scores)) / (np.ptp(scores) or 1)
-            trust = np.array([memory.standing.wilson for memory in memories])
-            scores = ((1 - weight) * relevance + weight * trust).tolist()
-        return sorted(map(Candidate, memories, similarities, scores), key=lambda c: -c.score)
+    def _pool(self, query: Query, vector: Vector) -> list[Hit]:
+        size = max(self.retrieval.candidates, self.retrieval.budget)
+        lanes = (self.order(query, self.store.nearest(vector, lane)) for lane in Lane)
+        return [hit for lane in lanes for hit in islice(lane, size)]
+
+    def _deal(self, pool: Sequence[Hit], scores: Sequence[float]) -> Recall:
+        scored = [Candidate(*hit, score) for hit, score in zip(pool, scores, strict=True)]
+        lanes = [
+            rank([each for each in scored if each.memory.note.lane is lane], self.retrieval.wilson_weight)
+            for lane in Lane
+        ]
+        # Dealing in turn lets a lane that runs short give its slots to the others.
+        dealt = tuple(each.memory for each in chain.from_iterable(zip_longest(*lanes)) if each)
+        chosen = {memory.id for memory in dealt[: self.retrieval.budget]}
+        candidates = tuple(chain.from_iterable(lanes))
+        return Recall(tuple(c.memory for c in candidates if c.memory.id in chosen), candidates, dealt)

@@ -12,5 +12,5 @@ class Embedder(Protocol):
 
 
 class Reranker(Protocol):
-    def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        """How well each passage answers the query, as logits: higher is better, and may be negative."""
+    def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """How well each pair's passage answers its query, as logits: higher is better, maybe negative."""

@@ -14,7 +14,7 @@ class Raw(LaneStrategy):
 
     def learn(self, notes: Sequence[Note]) -> None:
         chunks = [_join(lines) for lines in _pack(notes, self.retrieval.chunk_characters)]
-        for chunk, vector in zip(chunks, self.embedder.embed([chunk.text for chunk in chunks]), strict=True):
+        for chunk, vector in zip(chunks, self.embed_memories([chunk.text for chunk in chunks]), strict=True):
             self.store.add(chunk, vector)
 
 

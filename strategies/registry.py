@@ -1,8 +1,11 @@
 """The strategies by name."""
 
 from strategies.base import Strategy
+from strategies.bm25 import Bm25
 from strategies.ce_only import CeOnly
 from strategies.controls import FullContext, NoMemory
+from strategies.dense import Dense, Rerank
+from strategies.hybrid.strategy import Hybrid
 from strategies.raw import Raw
 from strategies.tag_cascade import TagCascade
 
@@ -10,6 +13,10 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "ce-only": CeOnly,
     "tag-cascade": TagCascade,
     "raw": Raw,
+    "bm25": Bm25,
+    "dense": Dense,
+    "rerank": Rerank,
+    "hybrid": Hybrid,
     "no-memory": NoMemory,
     "full-context": FullContext,
 }

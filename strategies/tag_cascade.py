@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lifecycle.details import words
 from strategies.base import Query, Tools
 from strategies.ce_only import CeOnly
-from strategies.lanes import Hit
+from strategies.ranking import Hit
 
 
 class TagCascade(CeOnly):

@@ -16,8 +16,8 @@ class ByNumber:
     def embed(self, texts):
         return [unit(100, self._number(text)) for text in texts]
 
-    def score(self, query, passages):
-        return [self._number(text) - 100.0 for text in passages]
+    def score(self, pairs):
+        return [self._number(text) - 100.0 for _, text in pairs]
 
     def _number(self, text):
         return int(last) if (last := text.split()[-1]).isdigit() else 0

@@ -1,5 +1,144 @@
 """`recall`."""
 
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Annotated, Any
+
 import typer
 
+from workbench.cli.output import AsJson, Home, err, plain, print_json, say
+from workbench.cli.progress import showing_progress
+from workbench.cli.tables import print_tables
+from workbench.engine.models import ChatModels
+from workbench.engine.overrides import make_settings, parse_assignments
+from workbench.engine.settings import STRATEGY_NAMES
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import read_journal
+from workbench.learning.registry import FEEDS
+from workbench.recall.results import summarise
+from workbench.recall.subjects import learn, plan_trial, require_learnt, scratch_run
+from workbench.recall.tables import recall_tables
+from workbench.recall.trial import Depth, Progress, Trial, ask
+from workbench.workspace import RunFolder, Workspace
+
 app = typer.Typer()
+_SECONDS_BETWEEN_LINES = 20
+
+
+@app.command()
+def recall(
+    dataset: Annotated[
+        str | None,
+        typer.Argument(help="`sample`, `locomo`, or the path of a dataset. Not needed with --run."),
+    ] = None,
+    strategy: Annotated[
+        list[str] | None, typer.Option("--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}. Repeatable.")
+    ] = None,
+    k: Annotated[
+        list[int] | None,
+        typer.Option("-k", "--k", min=1, help="Source turns to count. Repeatable. Default: 10."),
+    ] = None,
+    tokens: Annotated[int, typer.Option(min=1, help="Also score the memories that fit in this many.")] = 400,
+    run: Annotated[
+        list[str] | None,
+        typer.Option(help="Score this run's memories, by its own strategy or -s. Repeatable."),
+    ] = None,
+    feed: Annotated[
+        str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="For a feed that needs a chat model.")] = None,
+    conversations: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only these conversations.")
+    ] = None,
+    max_turns: Annotated[int | None, typer.Option(help="Learn this many turns of each conversation.")] = None,
+    max_questions: Annotated[int | None, typer.Option(help="Draw this many of each conversation.")] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute everything, for true times.")] = False,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
+    ] = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score retrieval alone against a dataset's evidence, without a reader."""
+    flags = {
+        "feed": feed,
+        "model": model,
+        "conversations": conversations,
+        "max_turns": max_turns,
+        "max_questions": max_questions,
+        "cache": False if no_cache else None,
+    }
+    values = {key: value for key, value in flags.items() if value is not None}
+    values |= parse_assignments(assignments or ())
+    variants = [values | {"strategy": name} for name in dict.fromkeys(strategy or ())]
+    workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)
+    if run:
+        folders = list(dict.fromkeys(map(workspace.existing_run, run)))
+        trials = _of_runs(folders, dataset, variants or [values], depth)
+    elif dataset and variants:
+        trials = _of_dataset(workspace, dataset, variants, depth)
+    else:
+        raise WorkbenchError(
+            "There is nothing to score.",
+            "Name a dataset and a strategy, as in `workbench recall sample -s hybrid`, or a run with --run.",
+        )
+    results = summarise(trials, depth)
+    if as_json:
+        print_json([result.to_json() for result in results])
+    else:
+        print_tables(recall_tables(results))
+
+
+def _of_dataset(
+    workspace: Workspace, dataset: str, variants: Sequence[Mapping[str, Any]], depth: Depth
+) -> list[Trial]:
+    every = [make_settings({"dataset": dataset, **variant}) for variant in variants]
+    if chatty := [each for each in every if each.strategy_class.learns and each.feed_class.roles]:
+        say(
+            f"{chatty[0].strategy} learns by {chatty[0].feed}, which calls a chat model. "
+            "Use --feed facts or --feed transcript to do without one.",
+            console=err,
+        )
+    with ChatModels() as chats, ExitStack() as scratch:
+        say("Checking the dataset and loading the models…", "dim", err)
+        folders = [scratch.enter_context(scratch_run(settings, workspace, chats)) for settings in every]
+        trials = []
+        for folder in folders:
+            with showing_progress(folder):
+                learn(folder, chats)
+            with read_journal(folder.journal) as journal, _counting(folder.name) as progress:
+                trials.append(ask(plan_trial(folder, journal, {}), journal, workspace, depth, progress))
+        return trials
+
+
+def _of_runs(
+    folders: Sequence[RunFolder], dataset: str | None, variants: Sequence[Mapping[str, Any]], depth: Depth
+) -> list[Trial]:
+    with ExitStack() as stack:
+        planned = []
+        for folder in folders:
+            journal = stack.enter_context(read_journal(folder.journal))
+            require_learnt(folder, journal, dataset)
+            planned += [(folder, journal, plan_trial(folder, journal, variant)) for variant in variants]
+        for folder, journal, trial in planned:
+            trial.run = folder.name
+            with _counting(trial.label) as progress:
+                ask(trial, journal, folder.workspace, depth, progress)
+        return [trial for _, _, trial in planned]
+
+
+@contextmanager
+def _counting(label: str) -> Iterator[Progress]:
+    """A spinner in a terminal, a line now and then in a log."""
+    last_line = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal last_line
+        status.update(plain(text := f"{label}: recalling {done:,}/{total:,}"))
+        if not err.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            say(text, console=err)
+
+    with err.status(plain(f"{label}: recalling")) as status:
+        yield show

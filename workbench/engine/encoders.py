@@ -1,9 +1,8 @@
 """The embedder and the reranker that a run works with."""
 
-from strategies.protocols import Embedder, Reranker
 from workbench.engine.settings import NO_RERANKER, RunSettings
-from workbench.models.chat import Identity
-from workbench.models.encoders import load_embedder, load_reranker
+from workbench.models.encoder_cache import EncoderCache
+from workbench.models.encoders import HASH_EMBEDDER, load_embedder, load_reranker
 from workbench.workspace import Workspace
 
 
@@ -11,26 +10,29 @@ class Encoders:
     """Loads those that the strategy needs, so that a missing one stops a run before it starts."""
 
     def __init__(self, settings: RunSettings, workspace: Workspace) -> None:
-        strategy = settings.strategy_class
+        strategy, device = settings.strategy_class, settings.device
+        embeds = strategy.learns and strategy.embeds
         reranks = strategy.reranks and settings.reranker != NO_RERANKER
-        self._embedder = load_embedder(settings.embedder if strategy.learns else "hash", settings.device)
-        self._reranker = load_reranker(settings.reranker, settings.device) if reranks else None
-        self.embedder: Embedder = self._embedder
-        self.reranker: Reranker | None = self._reranker
-        self.identities: dict[str, Identity] = {}
-        if strategy.learns:
-            self.identities[settings.embedder] = self._embedder.identity
-        if self._reranker:
-            self.identities[settings.reranker] = self._reranker.identity
-        self._cut_before = self._cut()
+        self._cache = EncoderCache(workspace.cache) if settings.cache else None
+        name = settings.embedder if embeds else HASH_EMBEDDER  # a store holds a vector for every memory
+        self.embedder = load_embedder(name, device, self._cache, settings.chat)
+        self.reranker = load_reranker(settings.reranker, device, self._cache) if reranks else None
+        self._loaded = [self.embedder, *filter(None, [self.reranker])]
+        self.identities = {settings.embedder: self.embedder.identity} if embeds else {}
+        if self.reranker:
+            self.identities[settings.reranker] = self.reranker.identity
 
     @property
     def inputs_cut(self) -> int:
         """How many texts were too long for them."""
-        return self._cut() - self._cut_before
+        return sum(encoder.truncated for encoder in self._loaded)
+
+    @property
+    def inputs_reused(self) -> int:
+        """How many results came from the cache."""
+        return sum(encoder.reused for encoder in self._loaded)
 
     def close(self) -> None:
-        pass
-
-    def _cut(self) -> int:
-        return self._embedder.truncated + (self._reranker.truncated if self._reranker else 0)
+        self.embedder.close()
+        if self._cache:
+            self._cache.close()

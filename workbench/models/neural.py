@@ -1,25 +1,26 @@
-"""The embedder and the cross-encoder of sentence-transformers, behind the strategies' protocols."""
+"""The embedder and the cross-encoder of sentence-transformers."""
 
 import threading
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
-import numpy as np
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from lifecycle.memory import Vector
 from workbench.errors import WorkbenchError
 from workbench.models.chat import Identity
+from workbench.models.encoding import EncoderModel, Input, Output, finite, unit_rows
 from workbench.models.hub import ModelFiles
-from workbench.models.runtime import choose_device, encodable, loading
+from workbench.models.runtime import choose_device, encodable, loading, pack_linear_layers
 
-# A GPU is shared with the chat model, so its batches are bounded. On a CPU, small ones waste less on padding.
-_GPU_BATCH = 32
-_CPU_BATCH = 16
+_GPU_BATCH = 32  # bounded, since a GPU is shared with the chat model
+_CPU_BATCH_TOKENS = 1024
 
 
-class _Encoder:
+class _Neural(EncoderModel):
     def __init__(self, kind: type, role: str, name: str, files: ModelFiles, device: str) -> None:
         device = choose_device(device)
         dtype = "float16" if device.startswith("cuda") else "float32"
@@ -29,47 +30,49 @@ class _Encoder:
             )
         self._name = name
         self._limit: int = self._model.max_seq_length
-        self._batch = _CPU_BATCH if device == "cpu" else _GPU_BATCH
+        self._on_cpu = device == "cpu"
+        if self._on_cpu and self._model[0].auto_model.config.model_type == "bert":
+            pack_linear_layers(self._model)  # some other architectures read their layers' weights themselves
         self._lock = threading.Lock()  # a tokenizer's truncation settings are shared state
         self.identity = Identity(
             files.digest(), {"device": device, "dtype": dtype, "max_tokens": self._limit}
         )
-        self.truncated = 0
 
-    def _count_cut(self, *columns: list[str]) -> None:
-        rows = self._model.tokenizer(*columns, truncation=False, verbose=False)["input_ids"]
-        self.truncated += sum(len(row) > self._limit for row in rows)
+    def encode(self, inputs: Sequence[Input]) -> list[Output]:
+        inputs = [tuple(map(encodable, texts)) for texts in inputs]
+        outputs: dict[int, Output] = {}
+        with self._lock:
+            columns = map(list, zip(*inputs, strict=True))
+            tokens = self._model.tokenizer(*columns, truncation=False, verbose=False)["input_ids"]
+            for batch in self._batches([len(row) for row in tokens]):
+                for place, values in zip(batch, self._run([inputs[place] for place in batch]), strict=True):
+                    outputs[place] = Output(values, len(tokens[place]) > self._limit)
+        return [outputs[place] for place in range(len(inputs))]
 
-    def _finite(self, values: Any) -> Vector:
-        array: Vector = np.asarray(values, dtype=np.float32)
-        if not np.isfinite(array).all():
-            raise WorkbenchError(
-                f"{self._name} gave numbers that aren't finite.",
-                "Run it on the CPU, or choose another model.",
-            )
-        return array
+    def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """On a CPU, only inputs of one length: padding wastes time, and makes results depend on the batch."""
+        by_length = sorted(range(len(lengths)), key=lengths.__getitem__)
+        for length, group in groupby(by_length, key=lambda place: lengths[place] if self._on_cpu else 0):
+            places, size = list(group), max(1, _CPU_BATCH_TOKENS // length) if length else _GPU_BATCH
+            yield from (places[start : start + size] for start in range(0, len(places), size))
+
+    @abstractmethod
+    def _run(self, batch: Sequence[Input]) -> Vector: ...
 
 
-class NeuralEmbedder(_Encoder):
+class NeuralEmbedder(_Neural):
     def __init__(self, name: str, files: ModelFiles, device: str) -> None:
         super().__init__(SentenceTransformer, "an embedder", name, files, device)
-        self._dimensions: int = self._model.get_embedding_dimension()
-        self.identity.details["dimensions"] = self._dimensions
+        self.identity.details["dimensions"] = self._model.get_embedding_dimension()
 
-    def embed(self, texts: Sequence[str]) -> Vector:
-        if not texts:
-            return np.zeros((0, self._dimensions), dtype=np.float32)
-        inputs = [encodable(text) for text in texts]
-        with self._lock:
-            self._count_cut(inputs)
-            vectors = self._finite(
-                self._model.encode(inputs, batch_size=self._batch, show_progress_bar=False)
-            )
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)  # here, since fp16 would leave it inexact
-        return vectors
+    def _run(self, batch: Sequence[Input]) -> Vector:
+        vectors = self._model.encode(
+            [text for (text,) in batch], batch_size=len(batch), show_progress_bar=False
+        )
+        return unit_rows(self._name, vectors)  # here, since fp16 would leave the length inexact
 
 
-class NeuralReranker(_Encoder):
+class NeuralReranker(_Neural):
     def __init__(self, name: str, files: ModelFiles, device: str) -> None:
         # The library would give an embedder a scoring head of random weights, and only log it.
         config = files.folder / "config.json"
@@ -85,16 +88,8 @@ class NeuralReranker(_Encoder):
                 "Choose a reranker such as cross-encoder/ms-marco-MiniLM-L6-v2.",
             )
 
-    def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        if not passages:
-            return []
-        queries, texts = [encodable(query)] * len(passages), [encodable(passage) for passage in passages]
-        with self._lock:
-            self._count_cut(queries, texts)
-            logits = self._model.predict(
-                list(zip(queries, texts, strict=True)),
-                batch_size=self._batch,
-                activation_fn=torch.nn.Identity(),
-                show_progress_bar=False,
-            )
-        return [float(logit) for logit in self._finite(logits)]
+    def _run(self, batch: Sequence[Input]) -> Vector:
+        logits = self._model.predict(
+            list(batch), batch_size=len(batch), activation_fn=torch.nn.Identity(), show_progress_bar=False
+        )
+        return finite(self._name, logits).reshape(-1, 1)

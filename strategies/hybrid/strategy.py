@@ -1,0 +1,71 @@
+"""hybrid: every live memory gets a weighted sum of signals, and the best few add the reranker's score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lifecycle.memory import Memory, Vector
+from strategies.base import Candidate, Query, Recall, Tools
+from strategies.ce_only import CeOnly
+from strategies.dates import spoken_date
+from strategies.hybrid.people import Subject
+from strategies.hybrid.signals import Signals
+from strategies.ranking import best_of, top
+
+Pool = dict[int, Candidate]  # by row among the live memories, best first
+
+
+class Hybrid(CeOnly):
+    default_feed = "transcript"
+
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self._indexed: tuple[list[str], Signals] | None = None
+
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        if not (live := self.store.live()):
+            return [Recall()] * len(queries)
+        signals = self._index(live)
+        subjects = [signals.people.subject(query.text, query.asker) for query in queries]
+        vectors = self.embed_queries([subject.topic for subject in subjects])
+        pools = [self._pool(live, signals, *each) for each in zip(queries, subjects, vectors, strict=True)]
+        if self.reranker and self.retrieval.hybrid.weights.reranker:
+            self._add_reranker(signals, queries, pools)
+        return [best_of(list(pool.values()), self.retrieval) for pool in pools]
+
+    def _index(self, live: Sequence[Memory]) -> Signals:
+        """Of the live memories alone: an archived one lends nothing to its neighbours."""
+        ids = [memory.id for memory in live]
+        if self._indexed is None or self._indexed[0] != ids:
+            vectors = np.stack([self.store.vector(memory) for memory in live])
+            self._indexed = ids, Signals([memory.note for memory in live], vectors)
+        return self._indexed[1]
+
+    def _pool(
+        self, live: Sequence[Memory], signals: Signals, query: Query, subject: Subject, vector: Vector
+    ) -> Pool:
+        retrieval, similarities = self.retrieval, signals.similarities(vector)
+        measured = signals.measure(query.text, subject, similarities)
+        scores = np.sum(
+            [getattr(retrieval.hybrid.weights, name) * each for name, each in measured.items()], 0
+        )
+        rows = top(scores, max(retrieval.candidates, retrieval.budget, retrieval.hybrid.reranked))
+        return {row: Candidate(live[row], float(similarities[row]), float(scores[row])) for row in rows}
+
+    def _add_reranker(self, signals: Signals, queries: Sequence[Query], pools: Sequence[Pool]) -> None:
+        settings = self.retrieval.hybrid
+        leaders = [list(pool)[: settings.reranked] for pool in pools]
+        passages = [[self._passage(signals, row) for row in rows] for rows in leaders]
+        every_logit = self.rerank([query.text for query in queries], passages)
+        for pool, rows, logits in zip(pools, leaders, every_logit, strict=True):
+            for row, logit in zip(rows, logits, strict=True):
+                # Counted from the lowest, so that those it read stay ahead of those it didn't.
+                gain = settings.weights.reranker * (logit - min(logits))
+                pool[row] = replace(pool[row], score=pool[row].score + gain)
+
+    def _passage(self, signals: Signals, row: int) -> str:
+        note = signals.talk.notes[row]
+        day = f"{spoken_date(note.time)}." if note.time else ""
+        lead_in = signals.talk.said_before(row, self.retrieval.hybrid.lead_in)
+        return " ".join(filter(None, (day, lead_in, note.text)))

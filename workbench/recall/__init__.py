@@ -1,0 +1,1 @@
+"""Retrieval scored alone, against the turns that a dataset names as evidence."""

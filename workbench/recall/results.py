@@ -1,0 +1,121 @@
+"""Trials as numbers: means at each depth, by category, and paired tests between trials."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from workbench.analysis.statistics import holm
+from workbench.recall.metrics import Scores, places, score, within
+from workbench.recall.trial import Depth, Trial, scorable
+
+METRICS = tuple(each.name for each in fields(Scores))
+_FLIPS = 20_000
+_FLIPS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Versus:
+    """A paired test of recall@k against another trial, on the questions that both were asked."""
+
+    label: str
+    questions: int
+    difference: float  # this one's recall less the other's
+    better: int
+    worse: int
+    p: float
+    p_holm: float  # among all the pairs at this k
+
+
+@dataclass
+class Result:
+    """One trial at one k."""
+
+    trial: Trial
+    k: int
+    scores: dict[str, Scores]  # by question id; empty where the memories have no provenance
+    tokens: int
+    recall_within_tokens: float | None
+    versus: list[Versus] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        trial, asked = self.trial, list(filter(scorable, self.trial.questions))
+        categories = {
+            category: self._means([q.id for q in asked if q.category == category])
+            for category in sorted({q.category for q in asked})
+        }
+        return {
+            "strategy": trial.settings.strategy,
+            "feed": trial.settings.feed,
+            "run": trial.run,
+            "label": trial.label,
+            "k": self.k,
+            **self._means([q.id for q in asked]),
+            "tokens": self.tokens,
+            "recall_within_tokens": self.recall_within_tokens,
+            "seconds_per_query": trial.seconds / len(asked),
+            "inputs_reused": trial.inputs_reused,
+            "inputs_cut": trial.inputs_cut,
+            "left_out": {
+                "unanswerable": sum(not q.answerable for q in trial.questions),
+                "no_evidence": sum(q.answerable and not q.evidence for q in trial.questions),
+            },
+            "categories": categories,
+            "versus": list(map(asdict, self.versus)),
+        }
+
+    def _means(self, ids: Collection[str]) -> dict[str, float | None]:
+        return {"questions": len(ids)} | {
+            metric: fmean(getattr(self.scores[id], metric) for id in ids) if self.scores else None
+            for metric in METRICS
+        }
+
+
+def summarise(trials: Sequence[Trial], depth: Depth) -> list[Result]:
+    results = [_result(trial, k, depth.tokens) for trial in trials for k in depth.ks]
+    for k in depth.ks:
+        _compare([result for result in results if result.k == k])
+    return results
+
+
+def sign_flip_p(differences: Sequence[float]) -> float:
+    """The two-sided paired randomisation test: exact where few pairs differ, else from seeded flips."""
+    gaps = np.array([gap for gap in differences if gap])
+    observed = abs(gaps.sum()) - 1e-9
+    if 2 ** len(gaps) <= _FLIPS:
+        flips = np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1
+        return float(np.mean(abs((2 * flips - 1) @ gaps) >= observed))
+    random = np.random.default_rng(0)
+    batches = (random.choice((-1, 1), (_FLIPS_AT_ONCE, len(gaps))) for _ in range(_FLIPS // _FLIPS_AT_ONCE))
+    return (1 + sum(int(np.sum(abs(signs @ gaps) >= observed)) for signs in batches)) / (1 + _FLIPS)
+
+
+def _result(trial: Trial, k: int, tokens: int) -> Result:
+    scores, fitting = {}, []
+    for question in filter(scorable, trial.questions if trial.has_provenance else ()):
+        ranking = trial.rankings[question.id]
+        evidence = {(question.conversation, turn) for turn in question.evidence}
+        scores[question.id] = score(places(ranking), evidence, k)
+        fitting.append(len(evidence.intersection(places(within(ranking, tokens)))) / len(evidence))
+    return Result(trial, k, scores, tokens, fmean(fitting) if fitting else None)
+
+
+def _compare(results: Sequence[Result]) -> None:
+    pairs = [
+        (a, b, [a.scores[id].recall - b.scores[id].recall for id, *_ in shared])
+        for a, b in combinations(results, 2)
+        if (shared := sorted(_asked(a) & _asked(b)))
+    ]
+    p_values = [sign_flip_p(gaps) for _, _, gaps in pairs]
+    for (a, b, gaps), p, p_holm in zip(pairs, p_values, holm(p_values), strict=True):
+        wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+        a.versus.append(Versus(b.trial.label, len(gaps), fmean(gaps), wins, losses, p, p_holm))
+        b.versus.append(Versus(a.trial.label, len(gaps), 0 - fmean(gaps), losses, wins, p, p_holm))
+
+
+def _asked(result: Result) -> set[tuple[str, ...]]:
+    """Two datasets may give one id to different questions, so the text and the evidence must agree too."""
+    return {(q.id, q.text, *q.evidence) for q in result.trial.questions if q.id in result.scores}
