@@ -25,7 +25,7 @@ CONTRACT = {
     "dialogue_turns": {"time": "TIMESTAMP"},
     "memories": {"text": "VARCHAR", "lane": "VARCHAR", "tier": "VARCHAR", "score": "DOUBLE"},
     "memory_events": {"time": "TIMESTAMP"},
-    "llm_calls": {"prompt_tokens": "BIGINT"},
+    "llm_calls": {"prompt_tokens": "BIGINT", "cached": "BOOLEAN"},
 }
 
 

@@ -1,6 +1,5 @@
 """Where the exported rows come from. Journals are read a page at a time, so memory stays bounded."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -9,8 +8,6 @@ from workbench.analysis.summary import Summary, grader_names
 from workbench.journal.journal import Journal, Row, wall_clock
 
 _PAGE = 200
-_NOT_SHOWN = dict.fromkeys(("position", "tier", "score", "text", "sources"))
-_NOT_RANKED = dict.fromkeys(("rank", "rank_score", "similarity"))
 
 
 @dataclass(frozen=True)
@@ -22,9 +19,18 @@ class Source:
 Rows = Callable[[Source], Iterator[Row]]
 
 
-def copied(table: str) -> Rows:
+@dataclass(frozen=True)
+class Reshaped:
+    """Rows that DuckDB makes from other rows, where Python would be slow."""
+
+    rows: Rows
+    types: dict[str, str]  # of the table `staged`, which holds those rows
+    sql: str
+
+
+def copied(table: str, columns: str = "*") -> Rows:
     """The rows of a journal's table, in the order they were written."""
-    sql = f"SELECT rowid AS place, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
+    sql = f"SELECT rowid AS place, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
 
     def rows(source: Source) -> Iterator[Row]:
         last = 0
@@ -50,7 +56,6 @@ def run(source: Source) -> Iterator[Row]:
         "graders": grader_names(journal),
         "digests": {name: model["digest"] for name, model in summary.models.items()},
         "prompts": journal.get("prompts"),
-        "reexam_of": journal.get("reexam_of"),
         "updated": journal.get("updated"),
         "exported": wall_clock(),
     }
@@ -63,15 +68,37 @@ def grades(source: Source) -> Iterator[Row]:
         yield grade | {"cause": cause}
 
 
-def retrievals(source: Source) -> Iterator[Row]:
-    """A row for each memory that was ranked or shown. What the oracle shows was never ranked."""
-    for recall in copied("retrievals")(source):
-        place = {key: recall[key] for key in ("step", "question_id", "conversation")}
-        shown = {memory["id"]: memory | {"position": n} for n, memory in enumerate(recall["shown"], 1)}
-        ranks: Counter[str] = Counter()
-        for candidate in recall["candidates"]:
-            ranks[candidate["lane"]] += 1
-            ranking = {"rank": ranks[candidate["lane"]], "rank_score": candidate["score"]}
-            yield candidate | ranking | shown.pop(candidate["id"], _NOT_SHOWN) | place
-        for memory in shown.values():
-            yield _NOT_RANKED | memory | place
+queries = copied(
+    "retrievals",
+    """step, question_id, conversation, query, seconds,
+    json_array_length(candidates) AS candidate_count, json_array_length(shown) AS shown_count""",
+)
+
+# A row for each memory that was ranked or shown; what the oracle shows was never ranked. A run has a hundred
+# times as many of these as queries, so the journal's JSON goes to DuckDB as it is.
+retrievals = Reshaped(
+    copied("retrievals", "step, question_id, conversation, candidates AS ranked, shown AS seen"),
+    {"place": "BIGINT"} | dict.fromkeys(("step", "question_id", "conversation", "ranked", "seen"), "VARCHAR"),
+    """
+    WITH ranked AS (
+        SELECT place, unnest(list, max_depth := 2), generate_subscripts(list, 1) AS number FROM (
+            SELECT place, from_json_strict(ranked,
+                '[{"id": "VARCHAR", "lane": "VARCHAR", "similarity": "DOUBLE", "score": "DOUBLE"}]'
+            ) AS list FROM staged
+        )
+    ), seen AS (
+        SELECT place, unnest(list, max_depth := 2), generate_subscripts(list, 1) AS position FROM (
+            SELECT place, from_json(seen, '[{
+                "id": "VARCHAR", "lane": "VARCHAR", "tier": "VARCHAR", "score": "DOUBLE", "text": "VARCHAR",
+                "sources": ["VARCHAR"]
+            }]') AS list FROM staged
+        )
+    )
+    SELECT step, question_id, conversation, id AS memory_id, coalesce(ranked.lane, seen.lane) AS lane,
+        rank, ranked.score AS rank_score, similarity, position IS NOT NULL AS shown,
+        position, tier, seen.score, text, sources
+    FROM (SELECT *, row_number() OVER (PARTITION BY place, lane ORDER BY number) AS rank FROM ranked) ranked
+    FULL JOIN seen USING (place, id) JOIN staged USING (place)
+    ORDER BY place, number, position
+    """,
+)

@@ -23,7 +23,7 @@ class Column:
 
 
 class Table:
-    def __init__(self, name: str, meaning: str, source: rows.Rows, *columns: Column) -> None:
+    def __init__(self, name: str, meaning: str, source: rows.Rows | rows.Reshaped, *columns: Column) -> None:
         self.name, self.meaning, self.rows, self.columns = name, meaning, source, columns
         self.types = {"run": TEXT} | {column.name: column.type for column in columns}
 
@@ -98,13 +98,13 @@ TABLES = (
     Table(
         "queries",
         "a search of memory, for a question or a turn of dialogue",
-        rows.copied("retrievals"),
+        rows.queries,
         Column("step", TEXT),
         Column("question_id", TEXT),
         Column("conversation", TEXT),
         Column("query", TEXT),
-        Column("candidates", WHOLE, lambda recall: len(recall["candidates"])),
-        Column("shown", WHOLE, lambda recall: len(recall["shown"])),
+        Column("candidates", WHOLE, "candidate_count"),
+        Column("shown", WHOLE, "shown_count"),
         Column("seconds", REAL),
     ),
     Table(
@@ -114,12 +114,12 @@ TABLES = (
         Column("step", TEXT),
         Column("question_id", TEXT),
         Column("conversation", TEXT),
-        Column("memory_id", TEXT, "id"),
+        Column("memory_id", TEXT),
         Column("lane", TEXT),
         Column("rank", WHOLE),
         Column("rank_score", REAL),
         Column("similarity", REAL),
-        Column("shown", FLAG, lambda memory: memory["position"] is not None),
+        Column("shown", FLAG),
         Column("position", WHOLE),
         Column("tier", TEXT),
         Column("score", REAL),
@@ -159,6 +159,7 @@ TABLES = (
         Column("sources", TEXTS),
         Column("tags", TEXTS),
         Column("speaker", TEXT),
+        Column("session", TEXT),
         Column("time", TIME),
     ),
     Table(
@@ -189,6 +190,7 @@ TABLES = (
         Column("model", TEXT),
         Column("status", TEXT),
         Column("error", TEXT),
+        Column("cached", FLAG),
         Column("seconds", REAL),
         Column("prompt_tokens", WHOLE),
         Column("reply_tokens", WHOLE),

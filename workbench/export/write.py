@@ -1,22 +1,17 @@
 """Exporting runs: their old rows are replaced, and nothing else changes."""
 
-import json
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from operator import itemgetter
 from pathlib import Path
 
 import duckdb
 
-from workbench.analysis.summary import summarise
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line, transaction
 from workbench.export.folder import rewriting
-from workbench.export.rows import Source
-from workbench.export.tables import JSON, TABLES, Column, Table
-from workbench.journal.journal import Row, read_journal
+from workbench.export.load import load_run
+from workbench.export.tables import TABLES
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder
 
@@ -47,7 +42,7 @@ def export_runs(
         kept = [name for (name,) in db.execute("SELECT run FROM runs ORDER BY run").fetchall()]
         for name, folder in runs.items():
             on_run(name)
-            if (status := _load(db, folder)) is not Status.COMPLETE:
+            if (status := load_run(db, folder)) is not Status.COMPLETE:
                 warnings.append(f"The run {name} is {status}, so its rows are those it has so far.")
         counts = {t.name: db.execute(f"SELECT count(*) FROM {t.name}").fetchall()[0][0] for t in TABLES}
     warnings += [
@@ -80,30 +75,3 @@ def _target(path: Path, format: str, replaced: list[str]) -> Iterator[Database]:
             f"The export to {path} failed: {first_line(error)}.",
             "Check the disk's free space and the permissions, or export to another place.",
         ) from error
-
-
-def _load(db: Database, folder: RunFolder) -> Status:
-    try:
-        summary = summarise(folder)  # first, so that a run it calls complete has all its rows in the view
-        with read_journal(folder.journal) as journal:
-            for table in TABLES:
-                with db.appender(table.name, columns=list(table.types)) as appender:
-                    appender.append_rows(_values(table, Source(summary, journal)))
-    except (KeyError, TypeError, ValueError, sqlite3.DatabaseError, duckdb.DataError) as error:
-        raise WorkbenchError(
-            f"The journal {folder.journal} is damaged ({type(error).__name__}: {first_line(error)}).",
-            "Restore it from a copy, or name the other runs to export.",
-        ) from error
-    return summary.status
-
-
-def _values(table: Table, source: Source) -> Iterator[list[object]]:
-    readers = [_reader(column) for column in table.columns]
-    return ([source.summary.name, *[read(row) for read in readers]] for row in table.rows(source))
-
-
-def _reader(column: Column) -> Callable[[Row], object]:
-    read = column.source if callable(column.source) else itemgetter(column.source or column.name)
-    if column.type == JSON:
-        return lambda row: None if (value := read(row)) is None else json.dumps(value, ensure_ascii=False)
-    return read
