@@ -142,6 +142,14 @@ def test_an_unfair_difference_reaches_the_first_sentence(compare, change, confou
     assert f"differ in {confound} (" in comparison["warnings"][0]
 
 
+def test_a_lead_won_by_declining_is_pointed_out(bench, compare):
+    assert compare(GOOD[:-1] + "w", POOR[:-1] + "c")["warnings"] == []
+    for name in "ab":
+        bench.sql(name, "UPDATE questions SET category = 'adversarial' WHERE rowid BETWEEN 21 AND 45")
+    (warning,) = bench("compare", "a", "b", "--json").json["warnings"]
+    assert "(+44.0 points) comes from the adversarial questions: without them it is -4.0" in warning
+
+
 def test_a_fair_difference_is_listed_without_a_warning(compare):
     comparison = compare(GOOD, POOR, settings={"seed": 1}, prompts={"reader": "1", "sidecar": "7"})
     assert comparison["differences"] == [{"key": "seed", "values": {"a": 0, "b": 1}, "confound": None}]

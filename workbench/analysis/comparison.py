@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from workbench.analysis.conclusion import conclude, listed
+from workbench.analysis.conclusion import conclude, listed, points
 from workbench.analysis.entrant import Entrant, read_entrant
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.setups import Difference, setup_differences
@@ -60,6 +60,7 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
     warnings = [
         *(_confound_warning(what, differences) for what in confounds),
+        *_adversarial_warnings(pairs),
         *_overlap_warnings(runs, clashes),
         *_run_warnings(runs, graders),
     ]
@@ -109,6 +110,17 @@ def _without_pairs(runs: Sequence[Entrant], tables: dict[str, Standings], *, unf
 def _confound_warning(what: str, differences: Sequence[Difference]) -> str:
     keys = "; ".join(each.key for each in differences if each.confound == what)
     return f"The runs differ in {what} ({keys}), so a gap between scores need not come from the memory."
+
+
+def _adversarial_warnings(pairs: Sequence[Pair]) -> Iterator[str]:
+    """A run that remembers nothing declines every question, and so wins that category."""
+    for pair in pairs:
+        rest = pair.difference_without_adversarial
+        if pair.clear and rest is not None and rest * pair.difference <= 0:
+            yield (
+                f"By {pair.grader}, the gap between {pair.a} and {pair.b} ({points(pair.difference)} points) "
+                f"comes from the adversarial questions: without them it is {points(rest)}."
+            )
 
 
 def _overlap_warnings(runs: Sequence[Entrant], clashes: Set[str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.analysis.agreement import Agreement, agreements
 from workbench.analysis.cost import Cost, read_cost
-from workbench.analysis.misses import Cause, diagnose
+from workbench.analysis.misses import Cause, diagnose_each
 from workbench.analysis.questions import QuestionResult, read_results
 from workbench.analysis.summary import Summary, grader_names, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
@@ -55,7 +55,7 @@ def read_entrant(folder: RunFolder) -> Entrant:
             summary,
             {result.id: result for result in results},
             {name: {r.id: verdict for r in results if (verdict := r.verdict(name))} for name in graders},
-            {name: diagnose(journal, name) for name in graders},
+            diagnose_each(journal, graders),
             agreements(results, graders),
             read_cost(journal),
             journal.get("prompts"),

@@ -1,6 +1,7 @@
 """Why answers were missed. Provenance says how far each evidence turn got on its way to the reader."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from enum import StrEnum
 
 from lifecycle.memory import Tier
@@ -41,8 +42,16 @@ _MISSES = """
 
 def diagnose(journal: Journal, grader: str) -> dict[str, Cause]:
     """The cause of each answer that `grader` called partial or wrong. What has no verdict is no miss."""
+    return diagnose_each(journal, [grader])[grader]
+
+
+def diagnose_each(journal: Journal, graders: Iterable[str]) -> dict[str, dict[str, Cause]]:
+    """Graders share most misses, and a miss has the same cause for all of them, so each is traced once."""
+    missed = {grader: journal.rows(_MISSES, grader) for grader in graders}
+    distinct = {miss["id"]: miss for misses in missed.values() for miss in misses}
     provenance = Provenance(journal)
-    return {miss["id"]: _cause(miss, provenance) for miss in journal.rows(_MISSES, grader)}
+    causes = {key: _cause(miss, provenance) for key, miss in distinct.items()}
+    return {grader: {miss["id"]: causes[miss["id"]] for miss in misses} for grader, misses in missed.items()}
 
 
 def miss_breakdown(journal: Journal, grader: str) -> dict[Cause, int]:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from workbench.analysis import statistics
 from workbench.analysis.entrant import Entrant
+from workbench.datasets.dataset import ADVERSARIAL
 from workbench.exam.verdict import Verdict
 
 
@@ -22,6 +23,7 @@ class Pair:
     only_a: int  # correct in a and not in b
     only_b: int
     difference: float  # a's accuracy less b's
+    difference_without_adversarial: float | None
     interval: statistics.Interval
     interval_over: Literal["conversations", "questions"]
     p: float  # McNemar's exact test
@@ -75,6 +77,8 @@ def _pair(a: Entrant, b: Entrant, grader: str, ids: list[str], family: int) -> P
     )
     names = sorted(sizes)  # so that the order of the runs can't change the draws
     clustered = statistics.cluster_interval([wins[c] - losses[c] for c in names], [sizes[c] for c in names])
+    ordinary = {key for key in ids if a.results[key].category != ADVERSARIAL}
+    ordinary_lead = len(right_a & ordinary) - len(right_b & ordinary)
     p = statistics.mcnemar_exact(only_a, only_b)
     chi_square, p_chi_square = statistics.mcnemar_chi_square(only_a, only_b)
     return Pair(
@@ -87,6 +91,7 @@ def _pair(a: Entrant, b: Entrant, grader: str, ids: list[str], family: int) -> P
         only_a=only_a,
         only_b=only_b,
         difference=(only_a - only_b) / count,
+        difference_without_adversarial=ordinary_lead / len(ordinary) if ordinary else None,
         interval=clustered or statistics.paired_interval(only_a, only_b, count),
         interval_over="conversations" if clustered else "questions",
         p=p,

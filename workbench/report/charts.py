@@ -1,6 +1,6 @@
 """Three kinds of chart. Every mark is named where it stands, so none depends on its colour."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -9,19 +9,24 @@ from workbench.report.svg import CHARACTER_WIDTH, WIDTH, Axis, Canvas, colour, s
 
 _ROW, _GAP, _TOP, _FOOT, _LEFT = 18, 8, 10, 44, 48
 
+Span = tuple[float, float]
+
 
 @dataclass(frozen=True, slots=True)
 class Mark:
     label: str
     series: int
     value: float
-    interval: tuple[float, float] | None = None  # without one, a row is a bar
+    interval: Span | None = None  # without one, a row is a bar
     text: str = ""
     hollow: bool = False
 
     @property
-    def extent(self) -> tuple[float, float]:
+    def extent(self) -> Span:
         return self.interval or (self.value, self.value)
+
+
+Groups = Sequence[tuple[str, Sequence[Mark]]]  # under their headings
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +36,19 @@ class Figure:
     note: str = ""
 
 
-def rows(title: str, groups: Sequence[tuple[str, Sequence[Mark]]], axis_name: str, note: str = "") -> Figure:
+def span(marks: Iterable[Mark]) -> Span:
+    """Charts that stand side by side take one span, so that the eye can compare them."""
+    ends = [end for mark in marks for end in mark.extent]
+    return min(ends, default=0), max(ends, default=0)
+
+
+def rows(title: str, groups: Groups, reach: Span, axis_name: str, note: str = "") -> Figure:
     """One mark a row, under headings, along an axis that includes zero."""
     marks = [mark for _, members in groups for mark in members]
     bottom = (len(marks) + len(groups)) * _ROW + len(groups) * _GAP
     canvas = Canvas(title, bottom + _FOOT)
     left = 22 + _width([mark.label for mark in marks])
-    ends = [0, *(end for mark in marks for end in mark.extent)]
-    x = Axis.covering(min(ends), max(ends), left, WIDTH - 62)
+    x = Axis.covering(min(0, *reach), max(0, *reach), left, WIDTH - 62)
     _horizontal_axis(canvas, x, bottom, axis_name)
     y = _TOP
     for heading, members in groups:
@@ -59,9 +69,11 @@ def rows(title: str, groups: Sequence[tuple[str, Sequence[Mark]]], axis_name: st
     return Figure(title, canvas.markup(), note)
 
 
-def scatter(title: str, points: Sequence[tuple[float, Mark]], axis_name: str, note: str = "") -> Figure:
-    names, ends = [mark.label for _, mark in points], [end for _, mark in points for end in mark.extent]
-    canvas, x, y = _frame(title, names, max(at for at, _ in points), (min(ends), max(ends)), axis_name)
+def scatter(
+    title: str, points: Sequence[tuple[float, Mark]], reach: Span, axis_name: str, note: str = ""
+) -> Figure:
+    names = [mark.label for _, mark in points]
+    canvas, x, y = _frame(title, names, max(at for at, _ in points), reach, axis_name)
     _name_ends(canvas, x, y, [(mark.label, at, mark.value) for at, mark in points])
     for at, mark in points:
         canvas.line(f"whisker {colour(mark.series)}", *((x(at), y(end)) for end in mark.extent))
@@ -70,18 +82,19 @@ def scatter(title: str, points: Sequence[tuple[float, Mark]], axis_name: str, no
 
 
 def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str, note: str = "") -> Figure:
-    """Series of equal length, over their positions."""
-    last = len(next(iter(series.values()))) - 1
-    names = [f"{name} {values[-1]:,}" for name, values in series.items()]
-    canvas, x, y = _frame(title, names, last, (0, max(map(max, series.values()))), axis_name)
-    _name_ends(canvas, x, y, [(name, last, v[-1]) for name, v in zip(names, series.values(), strict=True)])
-    for number, values in enumerate(series.values()):
+    """Series of equal length, over their positions. One that never leaves zero is not drawn."""
+    drawn = [(n, f"{name} {v[-1]:,}", v) for n, (name, v) in enumerate(series.items()) if any(v)]
+    _, names, traces = zip(*drawn, strict=True)
+    last = len(traces[0]) - 1
+    canvas, x, y = _frame(title, names, last, (0, max(map(max, traces))), axis_name)
+    _name_ends(canvas, x, y, [(name, last, values[-1]) for _, name, values in drawn])
+    for number, _, values in drawn:
         canvas.line(f"trace dash{number}", *((x(at), y(value)) for at, value in enumerate(values)))
     return Figure(title, canvas.markup(), note)
 
 
 def _frame(
-    title: str, names: Sequence[str], widest: float, heights: tuple[float, float], axis_name: str
+    title: str, names: Sequence[str], widest: float, heights: Span, axis_name: str
 ) -> tuple[Canvas, Axis, Axis]:
     bottom = _TOP + max(210, len(names) * _ROW)
     canvas = Canvas(title, bottom + _FOOT)

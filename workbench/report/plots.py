@@ -1,6 +1,7 @@
 """A comparison's plots. A run has the same colour and shape in all of them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.conclusion import points
@@ -10,52 +11,50 @@ from workbench.analysis.scores import Score
 from workbench.analysis.tiers import tier_history
 from workbench.journal.journal import read_journal
 from workbench.report import charts
-from workbench.report.charts import Figure, Mark
+from workbench.report.charts import Figure, Groups, Mark
 from workbench.text import percent
 
 
 def accuracy(comparison: Comparison) -> Iterator[Figure]:
+    panels: dict[str, Groups] = {}
     for grader, standings in comparison.graders.items():
-        columns = [run.card.categories for run in standings.runs.values()]
-        groups = [("all", [run.card.total for run in standings.runs.values()])]
-        groups += [(category, [column[category] for column in columns]) for category in columns[0]]
-        marks = [
-            (
-                f"{heading} ({scores[0].graded:,})",
-                [_score(comparison, *each) for each in zip(standings.runs, scores, strict=True)],
-            )
+        cards = [run.card for run in standings.runs.values()]
+        groups = [("all", [card.total for card in cards])]
+        groups += [(name, [card.categories[name] for card in cards]) for name in cards[0].categories]
+        panels[grader] = [
+            (f"{heading} ({scores[0].graded:,})", [*map(partial(_score, comparison), standings.runs, scores)])
             for heading, scores in groups
         ]
-        yield charts.rows(f"Graded by {grader}", marks, "% correct, with 95% Wilson interval")
+    return _by_grader(panels, "% correct, with 95% Wilson interval")
 
 
 def differences(comparison: Comparison) -> Iterator[Figure]:
-    by_grader: dict[str, dict[str, list[Mark]]] = {}
+    panels: dict[str, dict[str, list[Mark]]] = {}
     for pair in comparison.pairs:
         interval = 100 * pair.interval[0], 100 * pair.interval[1]
         series, text = _series(comparison, pair.b), points(pair.difference)
         mark = Mark(pair.b, series, 100 * pair.difference, interval, text, hollow=not pair.clear)
-        by_grader.setdefault(pair.grader, {}).setdefault(f"{pair.a}, less", []).append(mark)
-    for grader, groups in by_grader.items():
-        note = "A filled mark is a clear difference; a hollow one could be chance."
-        yield charts.rows(f"Graded by {grader}", list(groups.items()), "points, with 95% interval", note)
+        panels.setdefault(pair.grader, {}).setdefault(f"The lead of {pair.a} over", []).append(mark)
+    return _by_grader(
+        {grader: list(groups.items()) for grader, groups in panels.items()},
+        "points, with 95% interval",
+        "A filled mark is a clear difference; a hollow one could be chance.",
+    )
 
 
 def misses(comparison: Comparison) -> Iterator[Figure]:
-    for grader, standings in comparison.graders.items():
-        groups = [
-            (
-                str(cause),
-                [
-                    Mark(name, _series(comparison, name), run.misses[cause], text=f"{run.misses[cause]:,}")
-                    for name, run in standings.runs.items()
-                ],
-            )
+    def bar(name: str, count: int) -> Mark:
+        return Mark(name, _series(comparison, name), count, text=f"{count:,}")
+
+    panels: dict[str, Groups] = {
+        grader: [
+            (cause, [bar(name, run.misses[cause]) for name, run in standings.runs.items()])
             for cause in Cause
             if any(run.misses[cause] for run in standings.runs.values())
         ]
-        if groups:
-            yield charts.rows(f"Graded by {grader}", groups, "answers that were partial or wrong")
+        for grader, standings in comparison.graders.items()
+    }
+    return _by_grader(panels, "answers that were partial or wrong")
 
 
 def tokens(comparison: Comparison) -> Iterator[Figure]:
@@ -63,17 +62,17 @@ def tokens(comparison: Comparison) -> Iterator[Figure]:
         "context tokens a question": {run.name: run.cost.context_tokens for run in comparison.runs},
         "tokens to learn and answer": {run.name: _all_tokens(run.cost) for run in comparison.runs},
     }
+    panels = {
+        grader: [_score(comparison, name, run.card.total) for name, run in standings.runs.items()]
+        for grader, standings in comparison.graders.items()
+    }
+    reach = charts.span(mark for marks in panels.values() for mark in marks)
     for measure, spent in measures.items():
-        for grader, standings in comparison.graders.items():
-            marks = [
-                (count, _score(comparison, name, run.card.total))
-                for name, run in standings.runs.items()
-                if (count := spent[name]) is not None
-            ]
-            absent = ", ".join(name for name in standings.runs if spent[name] is None)
-            if marks:
+        for grader, marks in panels.items():
+            if placed := [(count, mark) for mark in marks if (count := spent[mark.label]) is not None]:
+                absent = ", ".join(mark.label for mark in marks if spent[mark.label] is None)
                 note = absent and f"Not shown, for want of a full count of their own: {absent}."
-                yield charts.scatter(f"% correct, graded by {grader}", marks, measure, note)
+                yield charts.scatter(f"% correct, graded by {grader}", placed, reach, measure, note)
 
 
 def tiers(comparison: Comparison) -> Iterator[Figure]:
@@ -82,6 +81,13 @@ def tiers(comparison: Comparison) -> Iterator[Figure]:
             history = {str(tier): counts for tier, counts in tier_history(journal).items()}
         if any(history.values()):
             yield charts.lines(f"Memories of {run.name}", history, "turns of the feed, in each conversation")
+
+
+def _by_grader(panels: dict[str, Groups], axis_name: str, note: str = "") -> Iterator[Figure]:
+    reach = charts.span(mark for groups in panels.values() for _, marks in groups for mark in marks)
+    for grader, groups in panels.items():
+        if groups:
+            yield charts.rows(f"Graded by {grader}", groups, reach, axis_name, note)
 
 
 def _series(comparison: Comparison, name: str) -> int:

@@ -1,6 +1,7 @@
 """A comparison's tables. Each function makes those of one topic, and none if there is nothing to say."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from workbench.analysis.agreement import Agreement
 from workbench.analysis.comparison import Comparison
@@ -54,13 +55,12 @@ def differences(comparison: Comparison) -> Iterator[Table]:
                 f" * No bootstrap: it needs {FEWEST_CLUSTERS} conversations whose differences vary."
                 " This interval is over questions, and speaks of these conversations only."
             )
-        headers = ("A", "B", "A - B", "95% interval", "Holm p", "Clear")
-        yield Table(f"Differences, graded by {grader}", headers, [*map(_gap, pairs)], labels=2, note=note)
+        headers = ("A vs B", "A - B", "95% interval", "Holm p", "Clear")
+        yield Table(f"Differences, graded by {grader}", headers, [*map(_gap, pairs)], note=note)
         yield Table(
             f"McNemar's test, graded by {grader}",
-            ("A", "B", "Paired", "Only A", "Only B", "Exact p", "Chi-sq.", "h", "Detects"),
+            ("A vs B", "Paired", "Only A", "Only B", "Exact p", "Chi-sq.", "h", "Detects"),
             [*map(_test, pairs)],
-            labels=2,
             note="h is Cohen's. Detects: the smallest difference, in points, that this many questions would "
             "reveal 4 times in 5.",
         )
@@ -126,8 +126,11 @@ def agreement(comparison: Comparison) -> Iterator[Table]:
         if each.questions
     ]
     if rows:
-        note = "On correct, partial or wrong. `workbench agreement RUN` has the confusion tables."
+        note = "On correct, partial or wrong. Kappa is Cohen's."
         yield Table("Grader agreement", ("Run", "Graders", "Answers", "Agree", "Kappa"), rows, 2, note=note)
+    for run in comparison.runs:
+        for table in (confusion(each) for each in run.agreements if each.questions):
+            yield replace(table, title=f"{run.name}: {table.title}", detail=True)
 
 
 def confusion(each: Agreement) -> Table:
@@ -146,7 +149,7 @@ def confusion(each: Agreement) -> Table:
 
 def cost(comparison: Comparison) -> Iterator[Table]:
     costs = [run.cost for run in comparison.runs]
-    rows, notes = [], ["For each whole run."]
+    rows, notes = [], ["For each whole run, whatever the overlap."]
     for stage in costs[0].stages:
         spent = [each.stages[stage] for each in costs]
         rows.append((f"{stage}: calls", *(f"{each.calls:,}" for each in spent)))
@@ -167,7 +170,9 @@ def cost(comparison: Comparison) -> Iterator[Table]:
         for run in comparison.runs
         if run.cost.learnt_in
     ]
-    yield Table("Cost", ("", *(run.name for run in comparison.runs)), rows, note=" ".join(notes))
+    yield Table(
+        "Calls, tokens and time", ("", *(run.name for run in comparison.runs)), rows, note=" ".join(notes)
+    )
 
 
 def setup(comparison: Comparison) -> Iterator[Table]:
@@ -203,13 +208,13 @@ def _scores(label: str, scores: Sequence[Score]) -> tuple[str, ...]:
 def _gap(pair: Pair) -> tuple[str, ...]:
     interval = " to ".join(map(points, pair.interval)) + "*" * (pair.interval_over == "questions")
     clear = "yes" if pair.clear else "no"
-    return pair.a, pair.b, points(pair.difference), interval, p_value(pair.p_holm), clear
+    return f"{pair.a} vs {pair.b}", points(pair.difference), interval, p_value(pair.p_holm), clear
 
 
 def _test(pair: Pair) -> tuple[str, ...]:
     counts = (f"{count:,}" for count in (pair.questions, pair.only_a, pair.only_b))
     sizes = _ratio(pair.chi_square), _ratio(pair.cohens_h), _number(pair.detectable, "{:.1f}", 100)
-    return pair.a, pair.b, *counts, p_value(pair.p), *sizes
+    return f"{pair.a} vs {pair.b}", *counts, p_value(pair.p), *sizes
 
 
 def _ratio(value: float | None) -> str:
