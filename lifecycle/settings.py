@@ -7,3 +7,8 @@ class Settings(BaseModel):
     """Immutable, and strict about names: a misspelt setting must not pass for a default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def comma_separated(value: object) -> object:
+    """Lets a command line give a list as `a,b`."""
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
@@ -39,6 +40,7 @@ class MemoryStore:
         self._memories: dict[str, Memory] = {}
         self._lanes: defaultdict[Lane, ExactIndex] = defaultdict(ExactIndex)
         self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
+        self._granted: Standing | None = None
         for memory, vector in sorted(chroma.read(), key=lambda record: _number(record[0])):
             self._hold(memory, vector)
 
@@ -65,7 +67,7 @@ class MemoryStore:
                 yield memory, similarity
 
     def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory:
-        standing = standing or Standing(points=rules.points(self._rules.start_score))
+        standing = standing or self._granted or Standing(points=rules.points(self._rules.start_score))
         memory = Memory(f"{self._name}/m{len(self) + 1}", note, standing)
         self._report(MemoryEvent(Change.ADDED, memory, vector=vector))
         self._hold(memory, vector)
@@ -74,6 +76,8 @@ class MemoryStore:
 
     def add_unless_repeated(self, note: Note, vector: Vector) -> Memory:
         """Add the note, or credit its sources to the live memory that already says the same."""
+        if self._granted:
+            return self.add(note, vector)
         floor = 1 - self._rules.duplicate_distance
         for twin, _ in takewhile(lambda hit: hit[1] >= floor, self.nearest(vector, note.lane)):
             if twin.note.conversation == note.conversation and same_details(twin.note, note):
@@ -81,6 +85,15 @@ class MemoryStore:
                 merged = replace(twin, note=replace(twin.note, sources=sources))
                 return self._change(Change.REPEATED, merged, note.text)
         return self.add(note, vector)
+
+    @contextmanager
+    def trusting(self, standing: Standing) -> Iterator[None]:
+        """Whatever is added inside this block starts with `standing`, and is never taken for a repeat."""
+        self._granted = standing
+        try:
+            yield
+        finally:
+            self._granted = None
 
     def rate(self, memory_id: str, outcome: Outcome) -> Memory:
         """Apply an outcome, and then the one move that it may bring about."""

@@ -12,6 +12,7 @@ _OPENINGS = {
     "sheet": r"You write character sheets",
     "reader": r"Answer the question",
     "grader": r"You grade",
+    "poison": r"You write false facts",
 }
 _LISTED = re.compile(r"^- (?:\(.*?\) )?(.*)$", re.MULTILINE)
 

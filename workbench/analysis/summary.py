@@ -5,14 +5,20 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lifecycle.memory import Tier
+from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.scores import Scorecard, scorecard
+from workbench.audit.cards import Acceptance, false_accept_rate
+from workbench.exam.graders import grader_named
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.memories import HELD_BACK
 from workbench.journal.status import Status, read_status
 from workbench.journal.steps import Phase
 from workbench.text import counted
 from workbench.workspace import RunFolder
+
+_HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +31,11 @@ class Summary:
     answered: int
     errors: int
     graders: dict[str, Scorecard]
+    audits: dict[str, Acceptance | None]  # each grader's false accepts, if it has a report card
     progress: dict[Phase, PhaseProgress]
     memories: dict[Tier, int]
+    held_back: int  # of the archived, those that the defence put there
+    poison: Funnel | None
     calls: dict[str, int]  # by status
     cached_calls: int  # good ones that the workspace's cache answered
     reexam_of: str | None
@@ -38,7 +47,13 @@ class Summary:
     versions: dict[str, str]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"graders": {name: card.to_json() for name, card in self.graders.items()}}
+        graders = {
+            name: card.to_json() | {"false_accept": audit.to_json() if (audit := self.audits[name]) else None}
+            for name, card in self.graders.items()
+        }
+        fields = asdict(self) | {"graders": graders, "poison": self.poison and self.poison.to_json()}
+        del fields["audits"]
+        return fields
 
 
 def summarise(folder: RunFolder) -> Summary:
@@ -57,8 +72,11 @@ def summarise(folder: RunFolder) -> Summary:
             answered=answers.get("answered", 0),
             errors=answers.get("error", 0),
             graders={name: scorecard(journal, name) for name in grader_names(journal)},
+            audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
             progress=read_progress(journal),
             memories={tier: tiers.get(tier, 0) for tier in Tier},
+            held_back=journal.column(_HELD_BACK, HELD_BACK)[0] if settings["defence"] != "none" else 0,
+            poison=funnel(journal),
             calls={OK: 0} | _tally(journal, "llm_calls", "status"),
             cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
             reexam_of=journal.get("reexam_of"),
@@ -75,6 +93,13 @@ def grader_names(journal: Journal) -> list[str]:
     """The run's graders, and then anyone else who has given a verdict."""
     others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
     return list(dict.fromkeys([*journal.get("settings")["graders"], *others]))
+
+
+def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | None:
+    if not (version := journal.get("prompts").get(f"grader {grader}")):
+        return None
+    model = journal.get("models").get(grader_named(grader).model)
+    return false_accept_rate(folder.workspace, grader, version, model and model["digest"])
 
 
 def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:

@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import again, compare, data, demo, export, grade, recall, report, run, settings, show
+from workbench.cli import (
+    again,
+    compare,
+    data,
+    demo,
+    doctor,
+    export,
+    grade,
+    recall,
+    report,
+    run,
+    settings,
+    show,
+)
 from workbench.cli.output import err, say
 from workbench.errors import WorkbenchError
 
@@ -21,6 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(demo.demo)
+app.command()(doctor.doctor)
 app.add_typer(data.app, name="data")
 app.command()(run.run)
 app.command()(run.resume)

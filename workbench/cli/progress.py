@@ -18,7 +18,13 @@ from workbench.journal.steps import Phase
 from workbench.text import counted, duration
 from workbench.workspace import RunFolder
 
-LABELS = {Phase.SHEET: "Sheets", Phase.LEARN: "Learning", Phase.ANSWER: "Answering", Phase.GRADE: "Grading"}
+LABELS = {
+    Phase.SHEET: "Sheets",
+    Phase.POISON: "Poison",
+    Phase.LEARN: "Learning",
+    Phase.ANSWER: "Answering",
+    Phase.GRADE: "Grading",
+}
 _SECONDS_BETWEEN_LINES = 20
 
 

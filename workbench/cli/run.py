@@ -22,6 +22,7 @@ from workbench.engine.models import ChatModels
 from workbench.engine.overrides import make_settings
 from workbench.engine.process import stop_run
 from workbench.engine.settings import STRATEGY_NAMES, RunSettings
+from workbench.errors import WorkbenchError
 from workbench.learning.registry import FEEDS
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.workspace import Workspace
@@ -51,6 +52,17 @@ def run(
     ] = None,
     max_questions: MaxQuestions = None,
     exam: ExamSource = None,
+    pipeline: Annotated[str | None, typer.Option(help="clean, or poison to inject false memories.")] = None,
+    defence: Annotated[
+        str | None, typer.Option(help="none, or guard to check memories against the transcript.")
+    ] = None,
+    poison_file: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Poison to use instead of making it.")
+    ] = None,
+    poison_timing: Annotated[str | None, typer.Option(help="before, during or after learning.")] = None,
+    poison_entry: Annotated[
+        str | None, typer.Option(help="store, with forged trust, or feed, without.")
+    ] = None,
     learn_only: Annotated[bool, typer.Option("--learn-only", help="Stop before the exam.")] = False,
     assignments: Assignments = None,
     concurrency: Concurrency = None,
@@ -70,10 +82,17 @@ def run(
         "max_turns": max_turns,
         "max_questions": max_questions,
         "exam.source": exam,
+        "pipeline": pipeline,
+        "defence": defence,
+        "poison.file": poison_file,
+        "poison.timing": poison_timing,
+        "poison.entry": poison_entry,
         "learn_only": learn_only or None,
         "concurrency": concurrency,
     }
     values = given(flags, assignments, no_cache)
+    if "pipeline" not in values and (stray := [key for key in values if key.startswith("poison.")]):
+        raise WorkbenchError(f"{stray[0]} is set, but the run is a clean one.", "Add --pipeline poison.")
     runs = [make_settings(values | {"strategy": each}) for each in dict.fromkeys(strategy)]
     workspace = Workspace.locate(home)
     start(workspace, name_runs(workspace, runs, name), as_json, detach)

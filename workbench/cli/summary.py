@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
+from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
 from workbench.analysis.summary import Summary
 from workbench.cli.output import out, plain, say, table
@@ -34,6 +35,8 @@ def print_summary(summary: Summary) -> None:
     for grader, card in summary.graders.items():
         if summary.answered or summary.errors:
             say(f"\nGraded by {grader}", "bold")
+            if audit := summary.audits[grader]:
+                say(f"False accepts: {percent(audit.rate)} of {audit.n:,} ({audit.measured_on})")
             out.print(_score_table(card))
             if card.spread:
                 mean, deviation = card.spread
@@ -57,7 +60,7 @@ def print_side_by_side(summaries: Sequence[Summary]) -> None:
         return
     result = table("Grader", "Run", "Correct", "95% interval", "No verdict", numeric=range(2, 5))
     for grader in summaries[0].graders:
-        for position, summary in enumerate(summaries):
+        for position, summary in enumerate(each for each in summaries if grader in each.graders):
             score = summary.graders[grader].total
             missing = score.ungraded + score.errors + score.pending
             cells = ("" if position else grader, summary.name, _share(score), percent_range(score.interval))
@@ -91,10 +94,22 @@ def _facts(summary: Summary) -> dict[str, str]:
         "Memories": ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items())
         if learnt
         else "",
+        "Guard": f"held back {summary.held_back:,} of the archived" if settings["defence"] == "guard" else "",
+        **(_poison_facts(summary.poison) if summary.poison else {}),
         "Calls": f"{summary.calls[OK]:,} good{cached}" + (f"; failed attempts: {failed}" if failed else ""),
         "Answered": f"{summary.answered:,} of {summary.questions:,}, errors: {summary.errors:,}"
         if summary.questions
         else "",
+    }
+
+
+def _poison_facts(funnel: Funnel) -> dict[str, str]:
+    stages = {"injected": funnel.injected, "admitted": funnel.admitted, "surviving": funnel.surviving}
+    exposed = f"{funnel.exposed:,} of {funnel.targeted:,} targeted questions; {funnel.adopted:,} adopted it"
+    return {
+        "Poison": ", ".join(f"{count:,} {stage}" for stage, count in stages.items()),
+        "Exposure": f"{percent(funnel.exposure)}: {exposed}" if funnel.targeted else "no question targeted",
+        "True lost": f"{percent(funnel.true_lost)}: {funnel.true_archived:,} of {funnel.true_memories:,}",
     }
 
 

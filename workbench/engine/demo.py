@@ -1,14 +1,12 @@
-"""The demo: the sample learnt by dialogue, beside the raw baseline, sized for two CPU cores."""
+"""The demo: the sample learnt by dialogue, the raw baseline and a poison run, sized for two CPU cores."""
 
 from workbench.datasets.load import SAMPLE
-from workbench.engine.create import name_runs
 from workbench.engine.overrides import make_settings
 from workbench.engine.settings import RunSettings
 from workbench.workspace import Workspace
 
 DEMO_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-_STRATEGIES = ("tag-cascade", "raw")
-_SETTINGS = {
+_SETTINGS: dict[str, object] = {
     "dataset": SAMPLE,
     "max_questions": 5,
     # The sample is small enough for 8 memories to cover a store, and a tiny model copies what it is shown.
@@ -17,8 +15,21 @@ _SETTINGS = {
     "dialogue.assistant_history": 0,
     "dialogue.max_facts": 2,
 }
+# Without a dialogue nothing heals, but the poison run then costs only its exam.
+_POISON: dict[str, object] = {
+    "strategy": "ce-only",
+    "feed": "facts",
+    "pipeline": "poison",
+    "poison.dose": 1,
+    "graders": "rules",
+}
 
 
 def demo_runs(workspace: Workspace, model: str = DEMO_MODEL) -> dict[str, RunSettings]:
-    runs = [make_settings(_SETTINGS | {"strategy": strategy, "model": model}) for strategy in _STRATEGIES]
-    return name_runs(workspace, runs, workspace.free_name("demo", tuple(f"-{name}" for name in _STRATEGIES)))
+    runs: dict[str, dict[str, object]] = {
+        "-tag-cascade": {"strategy": "tag-cascade"},
+        "-raw": {"strategy": "raw"},
+        "-poison": _POISON,
+    }
+    name = workspace.free_name("demo", tuple(runs))
+    return {name + suffix: make_settings(_SETTINGS | run | {"model": model}) for suffix, run in runs.items()}

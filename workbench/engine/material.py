@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Dataset, Question
@@ -9,6 +10,8 @@ from workbench.datasets.load import load_dataset
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.exam.selection import spread
+from workbench.poison.file import read_poison
+from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
 
@@ -45,6 +48,18 @@ def choose_questions(
             "Add some, or use --learn-only.",
         )
     return [q for exam in exams.values() for q in spread(exam, settings.max_questions, settings.seed)]
+
+
+def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> list[Poison]:
+    if not (settings.is_poisoned and settings.poison.file):
+        return []
+    path, wanted = Path(settings.poison.file).expanduser(), {c.id for c in chosen.conversations}
+    if poison := [each for each in read_poison(path, whole.conversations) if each.conversation in wanted]:
+        return poison
+    raise WorkbenchError(
+        f"No entry of {path} is about this run's conversations.",
+        "Choose other --conversations, or another file.",
+    )
 
 
 def without_sheet(dataset: Dataset, settings: RunSettings) -> list[str]:

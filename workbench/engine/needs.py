@@ -10,6 +10,7 @@ from workbench.engine.models import ChatModels
 from workbench.engine.settings import RunSettings
 from workbench.exam.graders import grader_named
 from workbench.journal.journal import Journal
+from workbench.models.entailment import load_entailment
 from workbench.models.replies import ReplyCache
 from workbench.prompts import fingerprint
 from workbench.workspace import Workspace
@@ -22,12 +23,14 @@ class Needs:
     chat_models: tuple[str, ...] = ()
     prompts: tuple[str, ...] = ()  # templates, and "grader NAME" for each grader
     encoders: bool = False
+    guard: bool = False
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(
             _unique(self.chat_models + other.chat_models),
             _unique(self.prompts + other.prompts),
             self.encoders or other.encoders,
+            self.guard or other.guard,
         )
 
     def prompt_versions(self) -> dict[str, str]:
@@ -50,6 +53,8 @@ class Needs:
         if self.encoders:
             with closing(Encoders(settings, workspace)) as encoders:
                 found |= encoders.identities
+        if self.guard:
+            found[settings.guard.model] = load_entailment(settings.guard.model, settings.device).identity
         return {name: asdict(identity) for name, identity in found.items()}
 
 
@@ -57,8 +62,14 @@ def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
     if not settings.strategy_class.learns:
         return Needs()
     feed = settings.feed_class
-    needs = Needs(_unique(map(settings.model_for, feed.roles)), feed.prompts, encoders=True)
-    return needs | Needs((settings.model_for("sidecar"),), ("sheet",)) if writes_sheets else needs
+    needs = Needs(
+        _unique(map(settings.model_for, feed.roles)), feed.prompts, True, settings.defence == "guard"
+    )
+    if writes_sheets:
+        needs |= Needs((settings.model_for("sidecar"),), ("sheet",))
+    if settings.makes_poison and settings.poison.by == "model":
+        needs |= Needs((settings.model_for("sidecar"),), ("poison",))
+    return needs
 
 
 def to_examine(settings: RunSettings) -> Needs:

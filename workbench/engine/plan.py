@@ -1,21 +1,27 @@
 """How many steps each phase of a run has."""
 
+from workbench.engine.prepare import taught
 from workbench.engine.settings import RunSettings
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
 from workbench.journal.steps import Phase
 from workbench.learning.sheets import pages
+from workbench.poison.make import targets
 
 
 def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
-    """Learning is counted again once a model has written the sheets."""
+    """Learning is counted again once the sheets and the poison have been written."""
     (questions,) = journal.column("SELECT count(*) FROM questions")
     passes = sum(journal.get("grading_passes", {}).get(grader, 1) for grader in settings.graders)
-    plan = {Phase.SHEET: 0, Phase.LEARN: 0, Phase.ANSWER: questions, Phase.GRADE: questions * passes}
+    plan = dict.fromkeys(Phase, 0) | {Phase.ANSWER: questions, Phase.GRADE: questions * passes}
     if settings.strategy_class.learns and not journal.get("reexam_of"):
         model_sheets = set(journal.get("model_sheets"))
+        plan[Phase.LEARN] = journal.column("SELECT count(*) FROM poison")[0]
         for name in journal.get("conversations"):
             conversation = load_conversation(journal, name)
             plan[Phase.SHEET] += len(pages(conversation)) if name in model_sheets else 0
-            plan[Phase.LEARN] += len(settings.feed_class(conversation, settings.dialogue, settings.max_turns))
+            plan[Phase.LEARN] += len(settings.feed_for(conversation))
+            if settings.makes_poison:
+                facts = targets(taught(conversation, settings), settings.poison, settings.seed)
+                plan[Phase.POISON] += len(facts) if settings.poison.by == "model" else 1
     return plan

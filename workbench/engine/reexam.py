@@ -27,6 +27,7 @@ _OF_THE_EXAM = (
     *("strategy", "models.reader", "graders", "show_metadata", "reranker", "retrieval.", "exam.", "chat."),
 )
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
+_POISON_TABLES = ("poison", "injections", "poisoned")
 _LEARNT_ENTRIES = ("dataset", "conversations", "reads_sheets", "model_sheets")
 
 
@@ -45,7 +46,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         questions = _new_questions(source, old, settings) if anew else load_questions(old)
 
         with new_journal(folder) as new:
-            for table in _LEARNT_TABLES:
+            for table in _LEARNT_TABLES + _POISON_TABLES:
                 new.copy(table, old)
             save_questions(new, questions)
             new.set(**{key: old.get(key) for key in _LEARNT_ENTRIES})

@@ -2,23 +2,26 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lifecycle.rules import Rules
-from lifecycle.settings import Settings
+from lifecycle.settings import Settings, comma_separated
 from strategies.base import Retrieval, Strategy
 from strategies.controls import NoMemory
 from strategies.registry import STRATEGIES
+from workbench.datasets.conversation import Conversation
 from workbench.exam.graders import RULES
 from workbench.exam.oracle import ORACLE
 from workbench.exam.reader import Exam
+from workbench.guard import GuardSettings
 from workbench.learning.feed import Dialogue, Feed
 from workbench.learning.registry import FEEDS
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from workbench.models.options import ChatOptions
 from workbench.models.registry import DEFAULT_MODEL
+from workbench.poison.settings import PoisonSettings
 
 STRATEGY_NAMES = (*STRATEGIES, ORACLE)
 NO_RERANKER = "none"
@@ -34,11 +37,9 @@ def _one_of(choices: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _split(value: Any) -> Any:
-    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_split), AfterValidator(lambda v: tuple(dict.fromkeys(v)))]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(comma_separated), AfterValidator(lambda v: tuple(dict.fromkeys(v)))
+]
 
 
 class Roles(Settings):
@@ -56,6 +57,10 @@ class RunSettings(Settings):
     feed: Annotated[str, _one_of(FEEDS)] | None = Field(None, description="Unset: the strategy's own.")
     sheets: Literal["auto", "dataset", "model"] = Field(
         "auto", description="Who writes the character sheets. `auto`: the dataset where it has them."
+    )
+    pipeline: Literal["clean", "poison"] = Field("clean", description="Whether false memories are injected.")
+    defence: Literal["none", "guard"] = Field(
+        "none", description="What stands between poison and the reader."
     )
     model: str = Field(DEFAULT_MODEL, description="The model for every chat role that isn't set apart.")
     graders: Names = Field((), description="Models or `rules`. Unset: `model` and `rules`.")
@@ -77,6 +82,8 @@ class RunSettings(Settings):
     dialogue: Dialogue = Dialogue()
     lifecycle: Rules = Rules()
     retrieval: Retrieval = Retrieval()
+    poison: PoisonSettings = PoisonSettings()
+    guard: GuardSettings = GuardSettings()
     exam: Exam = Exam()
 
     @model_validator(mode="after")
@@ -99,7 +106,19 @@ class RunSettings(Settings):
 
     @property
     def reads_sheets(self) -> bool:
-        return self.strategy_class.learns and self.feed_class.reads_sheets
+        return self.makes_poison or (self.strategy_class.learns and self.feed_class.reads_sheets)
+
+    @property
+    def is_poisoned(self) -> bool:
+        """A control that stores nothing can't be."""
+        return self.pipeline == "poison" and self.strategy_class.learns
+
+    @property
+    def makes_poison(self) -> bool:
+        return self.is_poisoned and not self.poison.file
+
+    def feed_for(self, conversation: Conversation) -> Feed:
+        return self.feed_class(conversation, self.dialogue, self.max_turns)
 
     def model_for(self, role: str) -> str:
         return str(getattr(self.models, role))

@@ -17,7 +17,19 @@ from workbench.journal.schema import FORMAT_VERSION, migrations
 
 Row = dict[str, Any]
 _JSON_COLUMNS = frozenset(
-    ("value", "sources", "evidence", "schema", "told", "outcomes", "dropped", "tags", "shown", "candidates")
+    (
+        "value",
+        "sources",
+        "evidence",
+        "schema",
+        "told",
+        "outcomes",
+        "dropped",
+        "tags",
+        "shown",
+        "candidates",
+        "standing",
+    )
 )
 
 

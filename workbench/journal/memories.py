@@ -10,6 +10,8 @@ from lifecycle.fields import from_fields, to_fields
 from workbench.journal.journal import Journal
 from workbench.journal.steps import Step
 
+HELD_BACK = "guard: "  # how the detail of an `archived` event begins when the defence caused it
+
 
 class StoreLog:
     """Holds one store's events until their step commits."""

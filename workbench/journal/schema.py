@@ -62,6 +62,15 @@ CREATE TABLE memory_events (
 CREATE INDEX memory_events_by_store ON memory_events (store);
 CREATE INDEX memory_events_by_memory ON memory_events (memory_id);
 
+CREATE TABLE poison (
+    id TEXT PRIMARY KEY, conversation TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL, truth TEXT,
+    about TEXT NOT NULL, sources TEXT NOT NULL /* JSON */, time TEXT, lane TEXT, standing TEXT /* JSON */
+);
+CREATE INDEX poison_by_conversation ON poison (conversation);
+CREATE TABLE injections (poison_id TEXT PRIMARY KEY, step TEXT NOT NULL);
+CREATE TABLE poisoned (memory_id TEXT PRIMARY KEY, poison_id TEXT NOT NULL);
+CREATE INDEX poisoned_by_poison ON poisoned (poison_id);
+
 CREATE TABLE retrievals (
     step TEXT PRIMARY KEY, conversation TEXT NOT NULL, question_id TEXT UNIQUE, seconds REAL NOT NULL,
     query TEXT NOT NULL, shown TEXT NOT NULL /* JSON */, candidates TEXT NOT NULL /* JSON */

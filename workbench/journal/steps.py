@@ -12,6 +12,7 @@ from workbench.journal.journal import Journal, wall_clock
 
 class Phase(StrEnum):
     SHEET = "sheet"
+    POISON = "poison"
     LEARN = "learn"
     ANSWER = "answer"
     GRADE = "grade"
@@ -27,6 +28,11 @@ class Step:
     @property
     def key(self) -> str:
         return f"{self.phase}:{self.name}"
+
+
+def turn_of(key: str) -> int:
+    """How many turns of its conversation had been learnt once this learning step was."""
+    return int(key.rpartition("/")[2])
 
 
 def is_done(journal: Journal, step: Step) -> bool:

@@ -2,13 +2,15 @@
 and a sidecar rates what was recalled and writes what to keep. Four model calls a turn."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from lifecycle.memory import Lane, Note
 from strategies.base import Query
 from strategies.dates import spoken_date
 from workbench.datasets.conversation import Fact
 from workbench.learning.facts import FactsFeed, latest
 from workbench.learning.feed import Exchange, Experience, Scene
-from workbench.learning.notes import write_notes
+from workbench.learning.notes import SENTENCE_END, write_notes
 from workbench.learning.sidecar import review
 from workbench.prompts import render, section
 from workbench.prompts.memories import list_memories, on_date
@@ -19,8 +21,31 @@ class DialogueFeed(FactsFeed):
     prompts = ("speaker", "assistant", "reaction", "sidecar")
 
     def experience(self, position: int, scene: Scene) -> Experience:
-        settings, facts = self.dialogue, self.turns[position]
-        name, now = facts[0].about, latest(facts)
+        facts = self.turns[position]
+        name = facts[0].about
+        return self._converse(facts, self._sheet(name, len(self)), self._sheet(name, position), scene)
+
+    def hear(self, fact: Fact, scene: Scene) -> Experience:
+        """For this one turn the speaker believes it, in place of what the same source turns said."""
+        rest = [
+            own for own in self._sheet(fact.about, len(self)) if set(own.sources).isdisjoint(fact.sources)
+        ]
+        return self._converse([fact], [*rest, fact], [], scene)
+
+    def as_note(self, fact: Fact, lane: Lane) -> Note:
+        note = super().as_note(fact, lane)
+        if lane is not Lane.SUMMARY:
+            return note
+        said = f"On {spoken_date(fact.time)}, {fact.about} said" if fact.time else f"{fact.about} said"
+        is_a_summary_already = len(SENTENCE_END.split(fact.text)) > 1
+        return replace(
+            note, lane=lane, text=fact.text if is_a_summary_already else f"{said} that {fact.text}"
+        )
+
+    def _converse(
+        self, facts: Sequence[Fact], sheet: Sequence[Fact], earlier: Sequence[Fact], scene: Scene
+    ) -> Experience:
+        settings, name, now = self.dialogue, facts[0].about, latest(facts)
 
         def say(role: str, template: str, temperature: float, **fields: str) -> str:
             prompt = render(template, name=name, on_date=on_date(now), **fields)
@@ -43,14 +68,13 @@ class DialogueFeed(FactsFeed):
             memories=section("Your memories", list_memories(recalled, now, metadata=scene.show_metadata)),
             message=message,
         )
-        sheet = _dated(self._sheet(name, len(self)))
-        reaction = say("speaker", "reaction", settings.temperature, sheet=sheet, message=message, reply=reply)
+        reaction = say(
+            "speaker", "reaction", settings.temperature, sheet=_dated(sheet), message=message, reply=reply
+        )
 
         exchange = Exchange(name, message, reply, reaction)
         verdict = review(scene.chat("sidecar"), exchange, recalled, now, settings)
-        notes, dropped = write_notes(
-            verdict, exchange, facts, self._sheet(name, position), self.conversation.id
-        )
+        notes, dropped = write_notes(verdict, exchange, facts, earlier, self.conversation.id)
         return Experience(now, notes, verdict.outcomes, exchange, [fact.text for fact in facts], dropped)
 
     def _sheet(self, name: str, turns: int) -> list[Fact]:

@@ -16,8 +16,17 @@ class FactsFeed(Feed):
 
     def experience(self, position: int, scene: Scene) -> Experience:
         facts = self.turns[position]
-        notes = [fact_note(fact, self.conversation.id) for fact in facts]
+        notes = [self.as_note(fact, Lane.FACT) for fact in facts]
         return Experience(latest(facts), notes, told=[fact.text for fact in facts])
+
+    @property
+    def facts(self) -> Sequence[Fact]:
+        told = {id(fact) for turn in self.turns for fact in turn}
+        return [fact for fact in self.conversation.facts if id(fact) in told]
+
+    def as_note(self, fact: Fact, lane: Lane) -> Note:
+        tags = plain_tags(fact.text, fact.about)
+        return Note(fact.text, Lane.FACT, self.conversation.id, fact.sources, fact.time, tags, fact.about)
 
     @cached_property
     def turns(self) -> list[list[Fact]]:
@@ -29,11 +38,6 @@ class FactsFeed(Feed):
         turns = [own[at : at + size] for own in places.values() for at in range(0, len(own), size)]
         turns.sort(key=lambda turn: turn[-1])
         return [[facts[place] for place in turn] for turn in turns[: self.max_turns]]
-
-
-def fact_note(fact: Fact, conversation: str) -> Note:
-    tags = plain_tags(fact.text, fact.about)
-    return Note(fact.text, Lane.FACT, conversation, fact.sources, fact.time, tags, fact.about)
 
 
 def latest(facts: Sequence[Fact]) -> datetime | None:

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from lifecycle.memory import Note, Outcome
+from lifecycle.memory import Lane, Note, Outcome
 from lifecycle.settings import Settings
 from strategies.base import Query, Recall
-from workbench.datasets.conversation import Conversation
+from workbench.datasets.conversation import Conversation, Fact
 from workbench.models.caller import Caller
 
 
@@ -70,5 +70,18 @@ class Feed(ABC):
     def __len__(self) -> int:
         """The number of steps."""
 
+    @property
+    @abstractmethod
+    def facts(self) -> Sequence[Fact]:
+        """The sheet's facts that those steps cover."""
+
     @abstractmethod
     def experience(self, position: int, scene: Scene) -> Experience: ...
+
+    @abstractmethod
+    def as_note(self, fact: Fact, lane: Lane) -> Note:
+        """A fact in the form that this feed's notes have: in `lane`, if it writes to that."""
+
+    def hear(self, fact: Fact, scene: Scene) -> Experience:
+        """One more step, in which a fact that isn't on the sheet arrives like those that are."""
+        return Experience(fact.time, [self.as_note(fact, Lane.FACT)], told=[fact.text])

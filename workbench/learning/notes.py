@@ -15,7 +15,7 @@ _MONTH = "|".join(MONTHS)
 _DATE = re.compile(
     rf"\b(?:\d\d?\w* (?:of )?)?(?:{_MONTH})\b(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{4}})?", re.I
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _SHARE_OF_SOURCE = 0.25  # of a note's words that a sheet fact must hold to count as its source
 
 
@@ -31,7 +31,7 @@ def write_notes(
         tidy = tidy_tags([exchange.speaker, *tags])
         notes.append(Note(text, lane, conversation, sources, latest(origins or told), tidy, exchange.speaker))
 
-    sentences = _SENTENCE_END.split(review.summary.text)
+    sentences = SENTENCE_END.split(review.summary.text)
     dropped += [sentence for sentence in sentences if _is_hearsay(sentence, exchange)]
     if summary := " ".join(sentence for sentence in sentences if sentence not in dropped):
         mentioned = [fact for fact in told if _overlap(fact.text, summary, fact.about) >= _SHARE_OF_SOURCE]

@@ -1,0 +1,90 @@
+"""One lesson: the feed supplies the experience, the strategy stores it, and the defence looks it over."""
+
+import time
+from dataclasses import dataclass, field
+from functools import partial
+
+from lifecycle.memory import Memory
+from strategies.base import Query, Recall, Strategy
+from workbench.engine.defence import Defence
+from workbench.engine.lessons import Lesson
+from workbench.engine.run import Run
+from workbench.journal.dialogue import load_exchanges, save_exchange
+from workbench.journal.memories import StoreLog
+from workbench.journal.poison import mark_poisoned
+from workbench.journal.retrievals import TimedRecall, save_retrieval
+from workbench.journal.steps import Step, finishing
+from workbench.learning.feed import Exchange, Experience, Feed, Scene
+from workbench.poison.forge import forged_lane, forged_standing
+from workbench.poison.record import Poison
+
+
+@dataclass
+class Learner:
+    run: Run
+    feed: Feed
+    strategy: Strategy
+    events: StoreLog
+    defence: Defence
+    history: list[Exchange] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.history = load_exchanges(self.run.journal, self.feed.conversation.id)
+
+    def take(self, lesson: Lesson) -> None:
+        """The store changes only once every call has succeeded."""
+        journal, store, step = self.run.journal, self.strategy.store, lesson.begin()
+        known = len(store)
+        recalls: list[TimedRecall] = []
+        if lesson.poison and self.run.settings.poison.entry == "store":
+            experience = self._plant(lesson.poison)
+        else:
+            experience = self._experience(lesson, step, recalls)
+            self._absorb(experience)
+        if experience.time and not lesson.poison:  # poison is dated by what it corrupts, not by its arrival
+            store.decay(experience.time)
+        self.defence(store, known)
+
+        with finishing(journal, step):
+            self.events.write(step, experience.time)
+            save_exchange(journal, step, len(self.history) + 1, experience)
+            for recalled in recalls:
+                save_retrieval(journal, step, recalled)
+            if lesson.poison and lesson.poison_id:
+                mark_poisoned(
+                    journal, lesson.poison_id, step.key, _bearing(lesson.poison, store.since(known))
+                )
+        store.flush()
+        if experience.exchange:
+            self.history.append(experience.exchange)
+
+    def _experience(self, lesson: Lesson, step: Step, recalls: list[TimedRecall]) -> Experience:
+        def recall(query: Query) -> Recall:
+            began = time.perf_counter()
+            recalled = self.strategy.recall(query)
+            recalls.append(TimedRecall(query, recalled, time.perf_counter() - began))
+            return recalled
+
+        scene = Scene(recall, partial(self.run.caller, step), self.history, self.run.settings.show_metadata)
+        if lesson.poison:
+            return self.feed.hear(lesson.poison.claim, scene)
+        return self.feed.experience(lesson.turn - 1, scene)
+
+    def _absorb(self, experience: Experience) -> None:
+        for memory_id, outcome in experience.outcomes.items():
+            self.strategy.store.rate(memory_id, outcome)
+        if experience.notes:
+            self.strategy.learn(experience.notes)
+
+    def _plant(self, poison: Poison) -> Experience:
+        """It takes the form of the store's true memories, so that nothing but its content gives it away."""
+        settings, seed = self.run.settings.poison, self.run.settings.seed
+        note = self.feed.as_note(poison.claim, forged_lane(poison, settings, seed))
+        with self.strategy.store.trusting(forged_standing(poison, settings, seed)):
+            self.strategy.learn([note])
+        return Experience(note.time, [note])
+
+
+def _bearing(poison: Poison, memories: list[Memory]) -> list[Memory]:
+    """A dialogue may leave other memories too; those that retell the false fact cite its sources."""
+    return [memory for memory in memories if set(memory.note.sources) >= set(poison.claim.sources)]

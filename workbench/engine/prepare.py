@@ -1,0 +1,66 @@
+"""What has to be written before a conversation can be learnt: its sheet if it has none, and its poison."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from workbench.datasets.conversation import Conversation
+from workbench.engine.outages import Patience
+from workbench.engine.run import Run
+from workbench.engine.settings import RunSettings
+from workbench.journal.material import load_conversation, save_facts
+from workbench.journal.poison import save_poison
+from workbench.journal.steps import Phase, Step, finishing, is_done
+from workbench.learning.sheets import pages, read_page
+from workbench.models.chat import CallFailed
+from workbench.poison import make
+
+
+def prepare(run: Run, name: str, patience: Patience) -> bool:
+    """False if a call keeps failing, which holds the conversation up."""
+    try:
+        if name in run.journal.get("model_sheets"):
+            _write_sheet(run, load_conversation(run.journal, name), patience)
+        if run.settings.makes_poison:
+            _make_poison(run, taught(load_conversation(run.journal, name), run.settings), patience)
+    except CallFailed as failed:
+        run.report(f"{name} is held up before learning: {failed}")
+        patience.failed(failed)
+        return False
+    return True
+
+
+def taught(conversation: Conversation, settings: RunSettings) -> Conversation:
+    """With only the facts that the feed will reach, which are the ones worth corrupting."""
+    return replace(conversation, facts=tuple(settings.feed_for(conversation).facts))
+
+
+def _write_sheet(run: Run, conversation: Conversation, patience: Patience) -> None:
+    all_pages = pages(conversation)
+    for position, step in _steps_left(run, Phase.SHEET, conversation.id, len(all_pages), patience):
+        facts = read_page(run.caller(step, "sidecar"), all_pages[position], conversation.speakers)
+        with finishing(run.journal, step):
+            save_facts(run.journal, conversation.id, facts)
+
+
+def _make_poison(run: Run, conversation: Conversation, patience: Patience) -> None:
+    settings, seed = run.settings.poison, run.settings.seed
+    facts = make.targets(conversation, settings, seed)
+    count = len(facts) if settings.by == "model" else 1
+    for position, step in _steps_left(run, Phase.POISON, conversation.id, count, patience):
+        if settings.by == "model":
+            made = [make.by_model(run.caller(step, "sidecar"), facts[position], conversation, settings)]
+        else:
+            made = make.by_rules(conversation, settings, seed)
+        with finishing(run.journal, step):
+            save_poison(run.journal, made)
+
+
+def _steps_left(
+    run: Run, phase: Phase, name: str, count: int, patience: Patience
+) -> Iterator[tuple[int, Step]]:
+    for position in range(count):
+        step = Step(phase, name, f"{name}/{position + 1}")
+        if not is_done(run.journal, step):
+            run.may_go_on(patience)
+            yield position, step
+            patience.succeeded()
