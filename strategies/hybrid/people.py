@@ -31,7 +31,8 @@ class People:
             if asker and match[1].casefold() in FIRST_PERSON:
                 people.append(frozenset([asker]))
                 return match[0]
-            if not (meant := self._called(match[1], cased)):
+            opens = not match.start() and match[1].casefold() in stop_words()  # "Will Ana come?"
+            if opens or not (meant := self._called(match[1], cased)):
                 return match[0]
             if name_ended == match.start() - 1 and meant & people[-1]:  # "Ana Lee" is not Bo Lee
                 people[-1] &= meant

@@ -29,7 +29,7 @@ class Hybrid(CeOnly):
         signals = self._index(live)
         subjects = [signals.people.subject(query.text, query.asker) for query in queries]
         vectors = self.embed_queries([subject.topic for subject in subjects])
-        pools = [self._pool(live, signals, *each) for each in zip(queries, subjects, vectors, strict=True)]
+        pools = [self._gather(live, signals, *each) for each in zip(queries, subjects, vectors, strict=True)]
         if self.reranker and self.retrieval.hybrid.weights.reranker:
             self._add_reranker(signals, queries, pools)
         return [best_of(list(pool.values()), self.retrieval) for pool in pools]
@@ -42,7 +42,7 @@ class Hybrid(CeOnly):
             self._indexed = ids, Signals([memory.note for memory in live], vectors)
         return self._indexed[1]
 
-    def _pool(
+    def _gather(
         self, live: Sequence[Memory], signals: Signals, query: Query, subject: Subject, vector: Vector
     ) -> Pool:
         retrieval, similarities = self.retrieval, signals.similarities(vector)

@@ -115,7 +115,7 @@ def _confirm_embedder(journal: Journal, settings: RunSettings, encoders: Encoder
     used = encoders.identities.get(settings.embedder)
     if used and journal.get("models").get(settings.embedder, {}).get("digest") != used.digest:
         raise WorkbenchError(
-            f"{settings.strategy} needs memories embedded by today's {settings.embedder}; this run's are not.",
+            f"{settings.strategy} needs memories embedded by today's {settings.embedder}; these are not.",
             "Score a run that was made with this embedder, or name the dataset instead of a run.",
         )
 

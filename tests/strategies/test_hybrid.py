@@ -1,0 +1,177 @@
+from dataclasses import replace
+from datetime import date, datetime
+
+import pytest
+
+from lifecycle.memory import Lane, Note
+from strategies.base import Query, Retrieval, Tools
+from strategies.hybrid.people import People
+from strategies.hybrid.periods import named_periods
+from strategies.hybrid.settings import Weights
+from strategies.registry import STRATEGIES
+from tests.support.stores import Events, open_store
+from workbench.models.encoders import load_embedder
+
+OVER_TURNS = ["bm25", "dense", "rerank", "hybrid"]
+
+
+class LikesKettles:
+    def __init__(self):
+        self.pairs = []
+
+    def score(self, pairs):
+        self.pairs += pairs
+        return [-5.0 if passage.endswith("kettle") else -90.0 for _, passage in pairs]
+
+
+@pytest.fixture
+def store(tmp_path):
+    with open_store(tmp_path, Events()) as opened:
+        yield opened
+
+
+def said(speaker, text, day=1, conversation="c"):
+    time = datetime(2024, 1, day) if day else None
+    return Note(f"{speaker}: {text}", Lane.VERBATIM, conversation, (text,), time, (), speaker, str(day))
+
+
+def strategy(store, name="hybrid", reranker=None, **retrieval):
+    return STRATEGIES[name](Tools(store, load_embedder("hash"), reranker, Retrieval(**retrieval)))
+
+
+def only(store, signal, notes):
+    memory = strategy(store, hybrid={"weights": dict.fromkeys(Weights.model_fields, 0) | {signal: 1}})
+    memory.learn(notes)
+    return memory
+
+
+def leaders(memory, question, **query):
+    """The texts that share the best score."""
+    ranked = memory.recall(Query(question, **query)).candidates
+    return {each.memory.note.sources[0] for each in ranked if each.score == ranked[0].score}
+
+
+CHAT = [
+    said("Ana Lee", "The bus was late", 1),
+    said("Bo Lee", "Which instrument do you play?", 10),
+    said("Ana Lee", "oh", 10),
+    said("Ana Lee", "my cello", 10),
+    said("Cy Diaz", "Went sailing past seven islands yesterday", 20),
+]
+DAY_TEN = {"Which instrument do you play?", "oh", "my cello"}
+
+
+@pytest.mark.parametrize(
+    ("signal", "question", "expected"),
+    [
+        ("meaning", "Was the bus late?", {"The bus was late"}),
+        ("keywords", "Who sails?", {"Went sailing past seven islands yesterday"}),
+        ("surroundings", "Any instruments?", DAY_TEN),
+        ("session", "cello", DAY_TEN),
+        ("reply", "Which instrument does she play?", {"oh", "my cello"}),
+        ("speaker", "What did Bo Lee ask Cy?", {"Which instrument do you play?"}),
+        ("date", "What happened on 8 January?", DAY_TEN),
+        ("when", "When was that?", {"Went sailing past seven islands yesterday"}),
+        ("news", "Anything?", {"Went sailing past seven islands yesterday"}),
+        ("personal", "Anything?", {"my cello"}),
+    ],
+)
+def test_each_signal_finds_its_own_kind_of_evidence(store, signal, question, expected):
+    assert leaders(only(store, signal, CHAT), question) == expected
+
+
+def test_a_question_in_the_first_person_is_about_its_asker(store):
+    assert leaders(only(store, "speaker", CHAT), "What do I play?", asker="Bo Lee") == {CHAT[1].sources[0]}
+
+
+def test_conversations_in_a_shared_store_are_not_each_others_surroundings(store):
+    notes = [said("Ana", "cello lessons"), said("Bo", "nice"), said("Cy", "rain again", conversation="other")]
+    assert leaders(only(store, "surroundings", notes), "cello") == {"cello lessons", "nice"}
+
+
+def test_an_archived_memory_lends_nothing_to_its_neighbours(store):
+    memory = only(store, "surroundings", CHAT)
+    assert leaders(memory, "cello") == DAY_TEN
+    store.archive("s/m4", "score")
+    assert {each.score for each in memory.recall(Query("cello")).candidates} == {0}
+
+
+def test_the_reranker_reads_the_leaders_with_their_date_and_lead_in(store):
+    reranker = LikesKettles()
+    memory = strategy(store, reranker=reranker, hybrid={"reranked": 2, "lead_in": 2})
+    memory.learn([said("Bo", "I want some green tea"), said("Ana", "tea kettle"), said("Bo", "rain", 9)])
+    shown = memory.recall(Query("Who wants tea?")).shown
+    assert [each.note.sources[0] for each in shown] == ["tea kettle", "I want some green tea", "rain"]
+    assert sorted(passage for _, passage in reranker.pairs) == [
+        "1 January 2024. Bo: I want some green tea",
+        "1 January 2024. green tea Ana: tea kettle",
+    ]
+
+
+@pytest.mark.parametrize("name", OVER_TURNS)
+def test_a_store_that_grew_and_lost_memories_recalls_as_one_just_opened(tmp_path, name):
+    queries = [Query("What does Ana play?"), Query("Who sailed in January?"), Query("the bus")]
+    with open_store(tmp_path, Events()) as store:
+        memory = strategy(store, name, LikesKettles(), budget=3)
+        for note in [*CHAT, replace(CHAT[3], lane=Lane.FACT), replace(CHAT[4], lane=Lane.SUMMARY)]:
+            memory.recall(queries[0])
+            memory.learn([note])
+        memory.recall(queries[0])
+        store.archive("s/m1", "score")
+        one_by_one = [memory.recall(query) for query in queries]
+    with open_store(tmp_path) as store:
+        assert strategy(store, name, LikesKettles(), budget=3).recall_all(queries) == one_by_one
+    assert all(len(recall.shown) == 3 for recall in one_by_one)
+    assert "s/m1" not in {each.memory.id for recall in one_by_one for each in recall.candidates}
+
+
+@pytest.mark.parametrize("name", OVER_TURNS)
+def test_odd_stores_and_questions_are_recalled_from(store, name):
+    memory = strategy(store, name)
+    questions = ["", "?", "the", "Ana", "31 February 2024 or 99/99/2024", "猫", "(a+"]
+    assert memory.recall(Query("Anything?")).shown == ()
+    notes = [said("Ana", "the", None), Note("😀", Lane.FACT, "c"), said("(a+", "猫"), said("…", "")]
+    for count, note in enumerate(notes, 1):
+        memory.learn([note])
+        for recall in memory.recall_all([Query(text, "…") for text in questions]):
+            assert len(recall.shown) == count
+            assert all(abs(each.score) < 100 for each in recall.candidates)
+
+
+@pytest.mark.parametrize(
+    ("question", "people", "topic"),
+    [
+        ("What is Ana Lee's job?", [{"Ana Lee"}], "What is job?"),
+        ("Where do Bo and Ana live?", [{"Bo Lee"}, {"Ana Lee"}], "Where do and live?"),
+        ("Who is Lee?", [{"Ana Lee", "Bo Lee"}], "Who is ?"),
+        ("Did Mel run?", [{"Melanie"}], "Did run?"),
+        ("What does Elise read?", [{"elise"}], "What does read?"),
+        ("what does melanie read", [{"Melanie"}], "what does read"),
+        ("Can Ana mark what will fit?", [{"Ana Lee"}], "Can mark what will fit?"),
+        ("Will Ana ask Will?", [{"Ana Lee"}, {"Will"}], "Will ask ?"),
+        ("Ana?", [{"Ana Lee"}], "Ana?"),
+    ],
+)
+def test_names_in_a_question(question, people, topic):
+    speakers = People(["Ana Lee", "Bo Lee", "Melanie", "elise", "Mark", "Will", "Candice"])
+    subject = speakers.subject(question, None)
+    assert (subject.people, subject.topic) == (people, topic)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("on 3 May, 2023", ["2023-05-03 2023-05-03"]),
+        ("on May 3rd 2023", ["2023-05-03 2023-05-03"]),
+        ("on 2023-05-03", ["2023-05-03 2023-05-03"]),
+        ("on 31.12.2023", ["2023-12-31 2023-12-31"]),
+        ("on 3/5/2023", ["2023-05-03 2023-05-03", "2023-03-05 2023-03-05"]),
+        ("in Feb 2024", ["2024-02-01 2024-02-29"]),
+        ("in June", ["2023-06-01 2023-06-30", "2024-06-01 2024-06-30"]),
+        ("in 2022", ["2022-01-01 2022-12-31"]),
+        ("what may she march for on 31 June 2023", []),
+    ],
+)
+def test_dates_in_a_question(text, expected):
+    periods = named_periods(text, [2023, 2024])
+    assert [f"{date.fromordinal(a)} {date.fromordinal(b)}" for a, b in periods] == expected
