@@ -10,6 +10,7 @@ from transformers import AutoModelForCausalLM, DynamicCache, DynamicLayer
 
 from workbench.models.runtime import choose_device, pack_linear_layers
 
+_PACKABLE = ("llama", "mistral", "qwen2", "qwen3")  # some others read their layers' weights themselves
 _SLOTS = 8
 _REMEMBERED_TOKENS = 6000  # over all slots; the newest is kept whatever its length
 _PASS_TOKENS = 1024  # bounds the memory that attention takes on a long prompt
@@ -24,7 +25,7 @@ class Network:
         )
         self._model = model.to(self.device)
         self.dtype = str(model.dtype).removeprefix("torch.")
-        if self.device == "cpu":
+        if self.device == "cpu" and model.config.model_type in _PACKABLE:
             pack_linear_layers(model)
 
         ends = model.generation_config.eos_token_id
