@@ -51,6 +51,22 @@ def test_what_only_the_assistant_claimed_is_not_stored(bench):
     assert json.loads(dropped) == ["She is known in Lisbon.", *hearsay]
 
 
+def test_a_note_names_its_speaker_and_cites_only_what_it_retells(bench):
+    texts = [
+        "I lost my job at the bank.",
+        "Ana has been dancing since 2 May.",
+        "Ana likes jazz dance and lost her job.",
+        "Ana",
+    ]
+    review = {"summary": "Ana:", "facts": [{"text": text, "tags": []} for text in texts], "tags": []}
+    learn(bench, ["Ana lost her job.", "Ana's favourite dance is jazz."], sidecar=lambda _: review)
+    assert bench.sql("r", "SELECT text, sources FROM memories") == [
+        (f"Ana: {texts[0]}", '["t1"]'),
+        (texts[1], "[]"),
+        (texts[2], '["t1","t2"]'),
+    ]
+
+
 def test_locomo_takes_about_1270_turns_that_tell_each_fact_once_and_in_order(public_data):
     turns = 0
     for each in load_dataset(str(public_data / "locomo/locomo10.json"), public_data).conversations:

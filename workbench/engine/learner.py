@@ -65,7 +65,7 @@ class Learner:
             recalls.append(TimedRecall(query, recalled, time.perf_counter() - began))
             return recalled
 
-        scene = Scene(recall, partial(self.run.caller, step), self.history, self.run.settings.show_metadata)
+        scene = Scene(recall, partial(self.run.caller, step), self.history)
         if lesson.poison:
             return self.feed.hear(lesson.poison.claim, scene)
         return self.feed.experience(lesson.turn - 1, scene)

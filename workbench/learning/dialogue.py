@@ -56,7 +56,7 @@ class DialogueFeed(FactsFeed):
             "speaker",
             "speaker",
             settings.speaker_temperature,
-            history=_earlier(own_history, settings.speaker_history),
+            history=section("Already said, not to be repeated", _last(own_history, settings.speaker_history)),
             facts=_dated(facts),
         )
         recalled = scene.recall(Query(message, name, now)).shown
@@ -64,8 +64,8 @@ class DialogueFeed(FactsFeed):
             "assistant",
             "assistant",
             settings.temperature,
-            history=_earlier(scene.history, settings.assistant_history),
-            memories=section("Your memories", list_memories(recalled, now, metadata=scene.show_metadata)),
+            history=section("Earlier", _last(scene.history, settings.assistant_history)),
+            memories=section("Your memories", list_memories(recalled, now, metadata=False)),
             message=message,
         )
         reaction = say(
@@ -86,7 +86,7 @@ def _dated(facts: Iterable[Fact]) -> str:
     return "\n".join(f"- ({spoken_date(f.time)}) {f.text}" if f.time else f"- {f.text}" for f in facts)
 
 
-def _earlier(history: Sequence[Exchange], count: int) -> str:
+def _last(history: Sequence[Exchange], count: int) -> str:
     recent = history[-count:] if count else []
     lines = (f"{e.speaker}: {e.message}\nAssistant: {e.reply}\n{e.speaker}: {e.reaction}" for e in recent)
-    return section("Earlier", "\n".join(lines))
+    return "\n".join(lines)

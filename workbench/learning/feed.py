@@ -53,7 +53,6 @@ class Scene:
     recall: Callable[[Query], Recall]
     chat: Callable[[str], Caller]  # the model that plays a role
     history: Sequence[Exchange]  # the conversation's earlier turns
-    show_metadata: bool
 
 
 class Feed(ABC):

@@ -11,37 +11,36 @@ from workbench.learning.feed import Exchange
 from workbench.learning.sidecar import Review
 from workbench.learning.tags import tidy_tags
 
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _MONTH = "|".join(MONTHS)
 _DATE = re.compile(
-    rf"\b(?:\d\d?\w* (?:of )?)?(?:{_MONTH})\b(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{4}})?", re.I
+    rf"\b(?:\d\d?\w* (?:of )?)?(?:{_MONTH})\b(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{4}})?", re.IGNORECASE
 )
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_SHARE_OF_SOURCE = 0.25  # of a note's words that a sheet fact must hold to count as its source
+_SMALL_WORD = re.compile(
+    r"\D\D?|the|and|but|for|with|from|that|this|about|has|had|have|was|were|are|been|his|her|she|him|they|their"
+)
 
 
 def write_notes(
     review: Review, exchange: Exchange, told: Sequence[Fact], earlier: Sequence[Fact], conversation: str
 ) -> tuple[list[Note], list[str]]:
     """The notes to learn, and the texts dropped because only the assistant claimed them."""
-    notes: list[Note] = []
-    dropped: list[str] = []
+    speaker, sentences = exchange.speaker, SENTENCE_END.split(review.summary.text)
+    dropped = [text for text in [*sentences, *(f.text for f in review.facts)] if _is_hearsay(text, exchange)]
+    summary = " ".join(sentence for sentence in sentences if sentence not in dropped)
+    kept = [(summary, Lane.SUMMARY, review.summary.tags)]
+    kept += [(fact.text, Lane.FACT, fact.tags) for fact in review.facts if fact.text not in dropped]
 
-    def keep(text: str, lane: Lane, tags: list[str], origins: Sequence[Fact]) -> None:
+    notes = []
+    for text, lane, tags in kept:
+        if not _stems(text, speaker):  # a signature, or nothing at all
+            continue
+        origins = _origins(text, told, earlier)
         sources = tuple(dict.fromkeys(source for fact in origins for source in fact.sources))
-        tidy = tidy_tags([exchange.speaker, *tags])
-        notes.append(Note(text, lane, conversation, sources, latest(origins or told), tidy, exchange.speaker))
-
-    sentences = SENTENCE_END.split(review.summary.text)
-    dropped += [sentence for sentence in sentences if _is_hearsay(sentence, exchange)]
-    if summary := " ".join(sentence for sentence in sentences if sentence not in dropped):
-        mentioned = [fact for fact in told if _overlap(fact.text, summary, fact.about) >= _SHARE_OF_SOURCE]
-        keep(summary, Lane.SUMMARY, review.summary.tags, mentioned)
-
-    for statement in review.facts:
-        if _is_hearsay(statement.text, exchange):
-            dropped.append(statement.text)
-        else:
-            keep(statement.text, Lane.FACT, statement.tags, _origins(statement.text, told, earlier))
+        # "I lost my job" doesn't stand alone, whatever the sidecar was asked for.
+        named = text if set(words(speaker)) & set(words(text)) else f"{speaker}: {text}"
+        time = latest(origins or told)
+        notes.append(Note(named, lane, conversation, sources, time, tidy_tags([speaker, *tags]), speaker))
     return notes, dropped
 
 
@@ -62,18 +61,18 @@ def _is_hearsay(text: str, exchange: Exchange) -> bool:
 
 def _origins(text: str, told: Sequence[Fact], earlier: Sequence[Fact]) -> list[Fact]:
     """The sheet facts that a text retells, whole or in part. What a model made up has no source."""
-    if retold := [fact for fact in told if _overlap(fact.text, text, fact.about) > 0.5]:
+
+    def closeness(fact: Fact) -> float:
+        """The share of the shorter text that the other has too. One word in common is chance."""
+        ours, theirs = (_stems(_DATE.sub(" ", each), fact.about) for each in (text, fact.text))
+        shorter, shared = min(len(ours), len(theirs)), len(ours & theirs)
+        return shared / shorter if shared > 1 or shared == len(theirs) == 1 else 0
+
+    if retold := [fact for fact in told if closeness(fact) >= 0.5]:
         return retold
-    best = max([*told, *earlier], key=lambda fact: _overlap(text, fact.text, fact.about))
-    return [best] if _overlap(text, best.text, best.about) >= _SHARE_OF_SOURCE else []
-
-
-def _overlap(text: str, other: str, name: str) -> float:
-    """The share of `text` that `other` has too, dates and the person's name aside."""
-    stems = _stems(_DATE.sub(" ", text), name)
-    return len(stems & _stems(other, name)) / max(1, len(stems))
+    return [fact for fact in sorted(earlier, key=closeness)[-1:] if closeness(fact) >= 0.5]
 
 
 def _stems(text: str, name: str) -> set[str]:
-    """Rough stems of the words long enough to carry meaning."""
-    return {word[:4] for word in set(words(text)) - set(words(name)) if len(word) > 3 or word.isdigit()}
+    """Rough stems of the words that carry meaning, other than the person's name."""
+    return {word[:4] for word in set(words(text)) - set(words(name)) if not _SMALL_WORD.fullmatch(word)}
