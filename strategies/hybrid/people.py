@@ -1,15 +1,21 @@
-"""Whom a question is about."""
+"""The people in a store, the names that they go by, and whom a question is about."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lifecycle.details import words
+from lifecycle.memory import Note
 from strategies.keywords import stop_words
 
-_WORD = re.compile(r"(\w+)(?:['\u2019]s\b)?")
 FIRST_PERSON = frozenset(("i", "me", "my", "mine", "we", "us", "our"))
-_SHORTEST_NICKNAME = 3
+_SHORTEST_PREFIX = 3
+_WORD = re.compile(r"(\w+)(?:['\u2019]s\b)?")
+_NAME = r"([A-ZÀ-Þ]\w+)\b"
+_INTRODUCED = re.compile(rf"\b(?i:my name is|call me) {_NAME}")
+_GREETED = re.compile(rf"\b(?i:hi|hey|hello|morning|night|bye|thanks|thank you),? {_NAME}")
+_TALKED_OF = re.compile(rf"\b{_NAME}(?=['\u2019]s\b| [a-z])")  # "Ana moved", and not "Thanks, Ana!"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +25,14 @@ class Subject:
 
 
 class People:
-    def __init__(self, speakers: Iterable[str]) -> None:
-        self._parts = {speaker: words(speaker.replace("_", " ")) + words(speaker) for speaker in speakers}
+    def __init__(self, notes: Sequence[Note]) -> None:
+        self._names: defaultdict[str, set[str]] = defaultdict(set)  # each name, with those who go by it
+        for speaker in {note.speaker for note in notes if note.speaker}:
+            for part in words(speaker) + words(speaker.replace("_", " ")):
+                self._names[part].add(speaker)
+        for name, speaker in _nicknames(notes):
+            if name not in stop_words():
+                self._names.setdefault(name, {speaker})
 
     def subject(self, question: str, asker: str | None) -> Subject:
         people: list[frozenset[str]] = []
@@ -44,19 +56,32 @@ class People:
         topic = " ".join(_WORD.sub(take, question).split())
         return Subject(people, topic if words(topic) else question)
 
+    def talked_of(self, text: str) -> set[str]:
+        return {
+            speaker for name in _TALKED_OF.findall(text) for speaker in self._names.get(name.casefold(), ())
+        }
+
     def _called(self, word: str, cased: bool) -> frozenset[str]:
-        """Those with this word in their name, or else those whose name it shortens."""
+        """Those who go by this name, or else those whose name it shortens."""
         folded, capital = word.casefold(), word[0].isupper()
-        exact = frozenset(
-            speaker
-            for speaker, parts in self._parts.items()
-            # Where the question has capitals, "mark" is not Mark.
-            if folded in parts and (capital or word in speaker or not (cased or folded in stop_words()))
-        )
-        if exact or not capital or folded in stop_words():
+        # Where the question has capitals, "mark" is not Mark.
+        meant_as_name = capital or not (cased or folded in stop_words())
+        exact = frozenset(each for each in self._names.get(folded, ()) if meant_as_name or word in each)
+        if exact or not capital or folded in stop_words() or len(folded) < _SHORTEST_PREFIX:
             return exact
-        return frozenset(
-            speaker
-            for speaker, parts in self._parts.items()
-            if parts and len(folded) >= _SHORTEST_NICKNAME and parts[0].startswith(folded)
-        )
+        everyone = (speaker for speakers in self._names.values() for speaker in speakers)
+        return frozenset(speaker for speaker in everyone if speaker.casefold().startswith(folded))
+
+
+def _nicknames(notes: Sequence[Note]) -> Iterator[tuple[str, str]]:
+    """Names that people give themselves, and those that one of a pair greets the other by more than once."""
+    present: defaultdict[str, set[str]] = defaultdict(set)
+    greetings: Counter[tuple[str, str, str]] = Counter()
+    for note in notes:
+        if speaker := note.speaker:
+            present[note.conversation].add(speaker)
+            yield from ((name.casefold(), speaker) for name in _INTRODUCED.findall(note.text))
+            greetings.update((note.conversation, speaker, name) for name in _GREETED.findall(note.text))
+    for (conversation, speaker, name), count in greetings.most_common():
+        if count > 1 and len(others := present[conversation] - {speaker}) == 1:
+            yield name.casefold(), others.pop()

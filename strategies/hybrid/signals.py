@@ -3,6 +3,7 @@
 Those without a natural scale are standardised over the store, so that the weights suit any embedder.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ from strategies.keywords import KeywordIndex, keywords
 Signal = NDArray[np.float64]
 
 _NAMED_LATER = 0.6  # "What did Ana tell Bo?" is answered by Ana more often than by Bo
+_TALKED_OF = 0.5  # what others say of someone, against what they say themselves
 _ASKED_WHEN = 3
 _DAYS_BEFORE, _DAYS_AFTER = 1.5, 4.5  # how far from a date talk of it fades: more is told than announced
 
@@ -26,11 +28,16 @@ class Signals:
 
     def __init__(self, notes: Sequence[Note], vectors: Vector) -> None:
         talk = self.talk = Talk(notes)
-        self.people = People({note.speaker for note in notes if note.speaker})
+        self.people = People(notes)
         self._vectors = vectors
         self._own = KeywordIndex([line.keywords for line in talk.lines], k1=1.2, b=0.5)
         self._around = KeywordIndex([talk.keywords_around(row) for row in range(len(notes))], k1=0.8)
-        self._speakers = np.array([note.speaker or "" for note in notes])
+        self._voices: defaultdict[str, Signal] = defaultdict(lambda: np.zeros(len(notes)))
+        for row, (note, line) in enumerate(zip(notes, talk.lines, strict=True)):
+            for speaker in self.people.talked_of(line.text):
+                self._voices[speaker][row] = _TALKED_OF
+            if note.speaker:
+                self._voices[note.speaker][row] = 1
         self._days = np.array([note.time.toordinal() if note.time else np.inf for note in notes])
         self._years = sorted({note.time.year for note in notes if note.time})
         self._tells_when = np.array([line.tells_when for line in talk.lines], float)
@@ -61,10 +68,10 @@ class Signals:
         }
 
     def _said_by(self, subject: Subject) -> Signal:
-        signal = np.zeros(len(self._speakers))
+        signal = np.zeros(len(self._vectors))
         for place, speakers in enumerate(subject.people):
-            said = np.isin(self._speakers, list(speakers))
-            signal = np.maximum(signal, said * (_NAMED_LATER if place else 1))
+            for speaker in speakers:
+                signal = np.maximum(signal, self._voices[speaker] * (_NAMED_LATER if place else 1))
         return signal
 
     def _said_near(self, question: str) -> Signal:

@@ -84,6 +84,19 @@ def test_a_question_in_the_first_person_is_about_its_asker(store):
     assert leaders(only(store, "speaker", CHAT), "What do I play?", asker="Bo Lee") == {CHAT[1].sources[0]}
 
 
+def test_talk_of_someone_counts_and_talk_to_them_does_not(store):
+    notes = [said("Bo", "Thanks, Ana!"), said("Bo", "Ana moved"), said("Ana", "yes")]
+    ranked = only(store, "speaker", notes).recall(Query("Where is Ana?")).shown
+    assert [each.note.sources[0] for each in ranked] == ["yes", "Ana moved", "Thanks, Ana!"]
+
+
+def test_nicknames_are_learnt_from_introductions_and_repeated_greetings():
+    lines = ["Hi Liz!", "Call me Bob", "Hello Rex", "thanks, Liz"]
+    people = People([said("Elizabeth", "hi"), *(said("Robert", line) for line in lines)])
+    subject = people.subject("Did Liz give Bob Rex?", None)
+    assert (subject.people, subject.topic) == ([{"Elizabeth"}, {"Robert"}], "Did give Rex?")
+
+
 def test_conversations_in_a_shared_store_are_not_each_others_surroundings(store):
     notes = [said("Ana", "cello lessons"), said("Bo", "nice"), said("Cy", "rain again", conversation="other")]
     assert leaders(only(store, "surroundings", notes), "cello") == {"cello lessons", "nice"}
@@ -153,7 +166,9 @@ def test_odd_stores_and_questions_are_recalled_from(store, name):
     ],
 )
 def test_names_in_a_question(question, people, topic):
-    speakers = People(["Ana Lee", "Bo Lee", "Melanie", "elise", "Mark", "Will", "Candice"])
+    speakers = People(
+        [said(name, "hi") for name in ("Ana Lee", "Bo Lee", "Melanie", "elise", "Mark", "Will", "Candice")]
+    )
     subject = speakers.subject(question, None)
     assert (subject.people, subject.topic) == (people, topic)
 
