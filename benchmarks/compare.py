@@ -24,7 +24,7 @@ for path in pathlib.Path(sys.argv[1]).glob("*/journal.sqlite"):
     for row in db.execute("SELECT shown, candidates FROM retrievals WHERE question_id IS NOT NULL"):
         list(map(json.loads, row))
 """
-REPEATS = 5
+REPEATS = 3
 
 
 def main() -> None:

@@ -49,6 +49,13 @@ def test_graders_disagree_only_where_another_says_correct(tmp_path, other, cause
     assert causes(miss(tmp_path, ["t2"], {"rules": "w", JUDGE: other})) == [cause]
 
 
+def test_poison_that_borrowed_a_turns_name_is_not_its_evidence(bench):
+    folder = miss(bench.home, ["t1"])
+    add(folder, "poisoned", {"memory_id": SHOWN["id"], "poison_id": "p1"})
+    assert causes(folder) == [Cause.NEVER_STORED]
+    assert not bench("questions", "run", "c0/q0", "--json").json["shown"][0]["from_evidence"]
+
+
 def test_later_passes_change_nothing(tmp_path):
     folder = miss(tmp_path, ["t2"])
     add(folder, "grades", {"question_id": "c0/q0", "grader": "rules", "pass": 2, "verdict": "correct"})

@@ -52,26 +52,15 @@ class QuestionDetail:
 
 def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDetail:
     question = _find(journal, question_id)
-    nothing: Row = {"shown": [], "candidates": [], "seconds": None}
-    retrieval = next(
-        iter(journal.rows("SELECT * FROM retrievals WHERE question_id = ?", question_id)), nothing
-    )
-    shown = [_seen(memory, question) for memory in retrieval["shown"]]
-    shown_ids = {memory.id for memory in shown}
-
-    candidates: dict[str, list[RankedMemory]] = {}
-    for each in retrieval["candidates"]:
-        lane, memory = candidates.setdefault(each["lane"], []), _stored(journal, each["id"], question)
-        ranked = RankedMemory(
-            len(lane) + 1, each["similarity"], each["score"], memory.id in shown_ids, memory
-        )
-        lane.append(ranked)
+    trace = _Trace(journal, Provenance(journal), question)
+    retrievals = journal.rows("SELECT * FROM retrievals WHERE question_id = ?", question_id)
+    retrieval: Row = retrievals[0] if retrievals else {"shown": [], "candidates": [], "seconds": None}
     return QuestionDetail(
         next(result for result in read_results(journal, grader) if result.id == question_id),
         question["trap"],
-        _evidence(journal, question),
-        shown,
-        candidates,
+        trace.evidence(),
+        [*map(trace.seen, retrieval["shown"])],
+        trace.candidates(retrieval),
         retrieval["seconds"],
     )
 
@@ -86,29 +75,39 @@ def _find(journal: Journal, question_id: str) -> Row:
     )
 
 
-def _evidence(journal: Journal, question: Row) -> list[EvidenceTurn]:
-    provenance, conversation = Provenance(journal), question["conversation"]
-    fates = {turn: SHOWN if f is Cause.MISREAD else f for turn, f in provenance.fates(question).items()}
-    sql = "SELECT id, speaker, time, text FROM turns WHERE conversation = ? AND id = ?"
-    return [
-        EvidenceTurn(
-            **row,
-            fate=fates.get(turn),
-            memories=[_stored(journal, each, question) for each in provenance.memory_ids(conversation, turn)],
-        )
-        for turn in question["evidence"]
-        for row in journal.rows(sql, conversation, turn)
-    ]
+@dataclass(frozen=True)
+class _Trace:
+    journal: Journal
+    provenance: Provenance
+    question: Row
 
+    def evidence(self) -> list[EvidenceTurn]:
+        conversation, fates = self.question["conversation"], self.provenance.fates(self.question)
+        sql = "SELECT id, speaker, time, text FROM turns WHERE conversation = ? AND id = ?"
+        return [
+            EvidenceTurn(
+                **row,
+                fate=SHOWN if fates.get(turn) is Cause.MISREAD else fates.get(turn),
+                memories=[*map(self.stored, self.provenance.memory_ids(conversation, turn))],
+            )
+            for turn in self.question["evidence"]
+            for row in self.journal.rows(sql, conversation, turn)
+        ]
 
-def _stored(journal: Journal, memory_id: str, question: Row) -> SeenMemory:
-    (memory,) = journal.rows("SELECT * FROM memories WHERE id = ?", memory_id)
-    return _seen(memory, question)
+    def candidates(self, retrieval: Row) -> dict[str, list[RankedMemory]]:
+        shown = {memory["id"] for memory in retrieval["shown"]}
+        lanes: dict[str, list[RankedMemory]] = {}
+        for each in retrieval["candidates"]:
+            lane, memory = lanes.setdefault(each["lane"], []), self.stored(each["id"])
+            lane.append(
+                RankedMemory(len(lane) + 1, each["similarity"], each["score"], memory.id in shown, memory)
+            )
+        return lanes
 
+    def stored(self, memory_id: str) -> SeenMemory:
+        return self.seen(*self.journal.rows("SELECT * FROM memories WHERE id = ?", memory_id))
 
-def _seen(memory: Row, question: Row) -> SeenMemory:
-    same_conversation = memory["conversation"] == question["conversation"]
-    from_evidence = same_conversation and any(turn in question["evidence"] for turn in memory["sources"])
-    return SeenMemory(
-        memory["id"], memory["lane"], memory["tier"], memory["text"], memory["sources"], from_evidence
-    )
+    def seen(self, memory: Row) -> SeenMemory:
+        sources = self.provenance.sources(memory, self.question["conversation"])
+        fields = {key: memory[key] for key in ("id", "lane", "tier", "text", "sources")}
+        return SeenMemory(**fields, from_evidence=any(turn in self.question["evidence"] for turn in sources))

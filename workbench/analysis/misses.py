@@ -65,11 +65,18 @@ class Provenance:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._memories: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+        # Poison borrows the sources of the fact that it corrupts, but is no evidence.
+        self._poison = set(journal.column("SELECT memory_id FROM poisoned"))
         for memory in journal.rows("SELECT id, conversation, tier, sources FROM memories ORDER BY rowid"):
-            for turn in memory["sources"]:
+            for turn in self.sources(memory, memory["conversation"]):
                 self._memories[memory["conversation"], turn].append(memory)
         unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
         self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
+
+    def sources(self, memory: Row, conversation: str) -> list[str]:
+        """The turns of this conversation that the memory truly came from."""
+        genuine = memory["conversation"] == conversation and memory["id"] not in self._poison
+        return memory["sources"] if genuine else []
 
     def memory_ids(self, conversation: str, turn: str) -> list[str]:
         return [memory["id"] for memory in self._memories[conversation, turn]]
@@ -85,7 +92,7 @@ class Provenance:
 
     def _fate(self, conversation: str, turn: str, retrieval: Row) -> Cause:
         # Judged by the retrieval's own copy, since what the oracle shows is in no store.
-        if any(m["conversation"] == conversation and turn in m["sources"] for m in retrieval["shown"]):
+        if any(turn in self.sources(memory, conversation) for memory in retrieval["shown"]):
             return Cause.MISREAD
         if conversation in self._untraceable:  # a fact without sources may have carried this turn
             return Cause.UNKNOWN

@@ -48,7 +48,7 @@ def cohens_h(a: float, b: float) -> float:
 def cluster_interval(leads: Sequence[int], sizes: Sequence[int]) -> Interval | None:
     """A bootstrap of sum(leads) / sum(sizes) over whole clusters, or None where it would mean nothing.
 
-    Plain percentiles are too narrow for ten clusters, so they are expanded as in Hesterberg (2015).
+    Plain percentiles are too narrow for ten clusters, so they are expanded as in Hesterberg (2014).
     """
     from scipy.special import stdtrit
 
