@@ -17,6 +17,11 @@ class Inspectable(Protocol):
         """What `check` can learn without loading the model."""
 
 
+def _inspect(spec: str, model: ChatModel) -> Identity | None:
+    """Only Ollama gives a digest without a call. With others, that call also settles what they accept."""
+    return model.inspect() if spec.startswith("ollama:") and isinstance(model, Inspectable) else None
+
+
 class ChatModels(ExitStack):
     """Open chat models, which several runs may share. Leaving the `with` block closes them."""
 
@@ -37,8 +42,7 @@ class ChatModels(ExitStack):
 
     def glance(self, spec: str, options: ChatOptions) -> Identity:
         """Identify a model without pushing another run's out of the GPU, where that can be done."""
-        model = self._model(spec, options)
-        return model.inspect() if isinstance(model, Inspectable) else self.get(spec, options)[1]
+        return _inspect(spec, self._model(spec, options)) or self.get(spec, options)[1]
 
     def _model(self, spec: str, options: ChatOptions) -> ChatModel:
         key = _key(spec, options)
@@ -53,9 +57,9 @@ def _key(spec: str, options: ChatOptions) -> str:
 
 
 def _check(spec: str, model: ChatModel, cache: ReplyCache) -> Identity:
-    if not isinstance(model, Inspectable):
+    if not (seen := _inspect(spec, model)):
         return model.check()
-    key = digest("checked", spec, asdict(model.inspect()))
+    key = digest("checked", spec, asdict(seen))
     if remembered := cache.get(key):
         return Identity(**remembered)
     identity = model.check()

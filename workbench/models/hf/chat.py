@@ -60,6 +60,8 @@ class InProcessChat:
     def close(self) -> None:
         """End calls in flight. The weights stay, for the next run in this process."""
         self._closed = True
+        with self._one_at_a_time:  # a process that exits while a thread is inside torch aborts
+            pass
 
     def _context(self, engine: "Engine") -> int:
         return context_size(self._name, self._options.context_tokens, engine.trained_context)
