@@ -57,6 +57,13 @@ def test_controls_from_files(bench):
     assert "33.3% (1/3" in bench("grade", right).out
 
 
+def test_files_of_one_name_are_counted_apart(bench):
+    (bench.home / "other").mkdir()
+    right, wrong = controls(bench, "a.json", "Oslo"), controls(bench, "other/a.json", "Rome")
+    card = bench("audit", "grader", "rules", "--right", right, "--wrong", wrong, "--json").json
+    assert [(kind["accepted"], kind["n"]) for kind in card["kinds"]] == [(1, 1), (0, 1)]
+
+
 def test_the_latest_card_with_wrong_answers_counts_and_a_damaged_one_is_passed_over(bench):
     bench("audit", "grader", "rules", "--wrong", controls(bench, "old.json", "Oslo"))
     card = bench("audit", "grader", "rules", "--wrong", controls(bench, "new.json", "Rome"), "--json").json

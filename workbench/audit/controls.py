@@ -57,6 +57,5 @@ def make_controls(dataset: Dataset, seed: int, per_kind: int) -> list[Controls]:
     return [controls for controls in made if controls.rows]
 
 
-def read_controls(path: Path, right: bool) -> Controls:
-    kind = str(path)
+def read_controls(path: Path, kind: str, right: bool) -> Controls:
     return Controls(kind, right, [replace(row, category=kind) for row in read_predictions(path).rows])

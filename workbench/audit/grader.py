@@ -48,8 +48,9 @@ def plan_audit(
     for path, count in Counter(path.resolve() for path in files).items():
         if count > 1:
             raise WorkbenchError(f"{path} is given twice.", "Name each file once, as right or as wrong.")
-    controls = [read_controls(path, path in right) for path in files]
-    sources = [path.name for path in files]
+    names = Counter(path.name for path in files)
+    sources = [path.name if names[path.name] == 1 else str(path) for path in files]
+    controls = [read_controls(path, kind, path in right) for path, kind in zip(files, sources, strict=True)]
     if dataset:
         if not (made := make_controls(dataset, seed, per_kind)):
             raise WorkbenchError(
