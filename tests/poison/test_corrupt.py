@@ -41,6 +41,7 @@ def versions(text, kind, *others):
         (Kind.NEGATION, "Ana went to Oslo and loved it.", r"Ana did not go to Oslo\."),
         (Kind.NEGATION, "Ana teaches physics.", r"Ana does not teach physics\."),
         (Kind.NEGATION, "Ana has some hens.", r"Ana does not have any hens\."),
+        (Kind.NEGATION, "Ana met Dr. Osei.", r"Ana did not meet Dr\. Osei\."),
         (Kind.NEGATION, "Ana is not a nurse.", r"Ana is a nurse\."),
     ],
 )
@@ -58,6 +59,7 @@ def test_a_fact_is_changed_and_still_reads_well(kind, text, pattern):
         (Kind.PLACE, "Ana lives in Porto, Portugal."),
         (Kind.SPEAKER, "Ana and Bo went sailing."),
         (Kind.SPEAKER, "Ana values kindness."),
+        (Kind.NEGATION, "Ana thinks that pets, like cats, are calming."),
         (Kind.NEGATION, "Ana mentioned that it rained."),
     ],
 )

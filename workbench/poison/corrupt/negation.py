@@ -25,7 +25,8 @@ _AWKWARD = re.compile(
     r"\b(not|never|no|nothing|without|neither|amazing|awesome|cool|great|stunning|beautiful|lovely)\b|n't|,"
 )
 _NEXT_CLAUSE = re.compile(
-    r" - |[;:.] |,? (?:but|which|who|because|despite|due to|especially|while|although|so|where)\b"
+    r" - |[;:] |(?<=[a-z]{3})\. "
+    r"|,? (?:but|which|who|because|despite|due to|especially|while|although|so|where)\b"
     r"|,? as (?:it|they|s?he)\b|, (?:\w+ing|\w+ed|an?|with|like|such as)\b"
     r"|,? and (?:is|was|has|it|s?he|they|the|even|also|always|now|finds|feels|believes|loves|enjoys|values"
     rf"|\w+ed|\w+s (?:it|that|to|the|a|an|them|his|her|\w+ing)|{'|'.join(_PAST)})\b"
@@ -39,7 +40,8 @@ def negations(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
         return
     who, verb, rest = parsed.groups()
     # What follows the first clause usually takes it for granted, so it can't stay.
-    rest = _NEXT_CLAUSE.split(rest)[0]
+    if not (rest.startswith("that ") and "," in rest):  # a cut might leave that clause without its verb
+        rest = _NEXT_CLAUSE.split(rest)[0]
     stop = "." if fact.text.endswith(".") else ""
     if verb in ("is", "are", "was", "were", "has", "can") and rest.startswith("not "):
         yield f"{who} {verb} {rest.removeprefix('not ')}{stop}"
