@@ -9,7 +9,7 @@ from lifecycle.details import words
 from lifecycle.memory import Note
 from strategies.keywords import stop_words
 
-FIRST_PERSON = frozenset(("i", "me", "my", "mine", "we", "us", "our"))
+_FIRST_PERSON = frozenset(("i", "me", "my", "mine", "we", "us", "our"))
 _SHORTEST_PREFIX = 3
 _WORD = re.compile(r"(\w+)(?:['\u2019]s\b)?")
 _NAME = r"([A-ZÀ-Þ]\w+)\b"
@@ -40,7 +40,7 @@ class People:
 
         def take(match: re.Match[str]) -> str:
             nonlocal name_ended
-            if asker and match[1].casefold() in FIRST_PERSON:
+            if asker and match[1].casefold() in _FIRST_PERSON:
                 people.append(frozenset([asker]))
                 return match[0]
             opens = not match.start() and match[1].casefold() in stop_words()  # "Will Ana come?"

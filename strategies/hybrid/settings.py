@@ -6,17 +6,16 @@ from lifecycle.settings import Settings
 
 
 class Weights(Settings):
-    meaning: float = Field(0.35, ge=0, description="hybrid: the memory's similarity to the question.")
+    meaning: float = Field(0.45, ge=0, description="hybrid: the memory's similarity to the question.")
     keywords: float = Field(0.1, ge=0, description="hybrid: BM25 of the memory.")
     surroundings: float = Field(0.45, ge=0, description="hybrid: BM25 of the talk around it.")
-    reply: float = Field(0.25, ge=0, description="hybrid: the similarity of the question that it answers.")
-    session: float = Field(0.4, ge=0, description="hybrid: the best similarity in its session.")
+    reply: float = Field(0.3, ge=0, description="hybrid: the similarity of the question that it answers.")
+    session: float = Field(0.5, ge=0, description="hybrid: the best similarity in its session.")
     speaker: float = Field(2, ge=0, description="hybrid: the question names its speaker.")
-    date: float = Field(3, ge=0, description="hybrid: it was said on or soon after a date in the question.")
-    when: float = Field(0.6, ge=0, description="hybrid: it tells when; tripled if the question asks when.")
-    news: float = Field(0.25, ge=0, description="hybrid: it brings new words to the conversation.")
-    personal: float = Field(0.6, ge=0, description="hybrid: it is in the first person.")
-    reranker: float = Field(0.3, ge=0, description="hybrid: the reranker's logit.")
+    date: float = Field(3.5, ge=0, description="hybrid: it was said on or soon after a date in the question.")
+    when: float = Field(0.5, ge=0, description="hybrid: it tells when; tripled if the question asks when.")
+    news: float = Field(0.35, ge=0, description="hybrid: it brings new words to the conversation.")
+    reranker: float = Field(0.5, ge=0, description="hybrid: the reranker's logit.")
 
 
 class HybridSettings(Settings):

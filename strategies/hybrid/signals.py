@@ -41,7 +41,6 @@ class Signals:
         self._days = np.array([note.time.toordinal() if note.time else np.inf for note in notes])
         self._years = sorted({note.time.year for note in notes if note.time})
         self._tells_when = np.array([line.tells_when for line in talk.lines], float)
-        self._personal = np.array([line.personal for line in talk.lines], float)
         self._news = _standardised(np.log1p(talk.new_keywords()))
 
     def similarities(self, vector: Vector) -> Vector:
@@ -64,7 +63,6 @@ class Signals:
             "date": self._said_near(question),
             "when": self._tells_when * (_ASKED_WHEN if asks_when(question) else 1),
             "news": self._news,
-            "personal": self._personal,
         }
 
     def _said_by(self, subject: Subject) -> Signal:

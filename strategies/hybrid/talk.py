@@ -10,9 +10,7 @@ from itertools import chain, groupby
 
 import numpy as np
 
-from lifecycle.details import words
 from lifecycle.memory import Lane, Note
-from strategies.hybrid.people import FIRST_PERSON
 from strategies.hybrid.periods import tells_when
 from strategies.keywords import keywords
 
@@ -26,7 +24,6 @@ class Line:
     text: str  # without its speaker's label
     length: int  # in words
     keywords: tuple[str, ...]
-    personal: bool
     tells_when: bool
 
 
@@ -79,8 +76,7 @@ class Talk:
 @lru_cache(maxsize=2**16)  # a growing store is indexed again and again
 def _read(note: Note) -> Line:
     text = note.text.removeprefix(f"{note.speaker}: ")
-    personal = not FIRST_PERSON.isdisjoint(words(text))
-    return Line(text, max(1, len(text.split())), keywords(text), personal, tells_when(text))
+    return Line(text, max(1, len(text.split())), keywords(text), tells_when(text))
 
 
 def _session(note: Note) -> object:

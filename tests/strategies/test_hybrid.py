@@ -73,7 +73,6 @@ DAY_TEN = {"Which instrument do you play?", "oh", "my cello"}
         ("date", "What happened on 8 January?", DAY_TEN),
         ("when", "When was that?", {"Went sailing past seven islands yesterday"}),
         ("news", "Anything?", {"Went sailing past seven islands yesterday"}),
-        ("personal", "Anything?", {"my cello"}),
     ],
 )
 def test_each_signal_finds_its_own_kind_of_evidence(store, signal, question, expected):
