@@ -7,14 +7,16 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-from sqlite_utils import Database
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
-from workbench.journal.schema import FORMAT_VERSION, migrations
 
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+FORMAT_VERSION = 1  # what the last migration in schema.py leaves
 Row = dict[str, Any]
 _JSON_COLUMNS = frozenset(
     (
@@ -36,7 +38,7 @@ _JSON_COLUMNS = frozenset(
 class Journal:
     """One connection that threads share. JSON columns are encoded and decoded on the way."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._lock = threading.RLock()
 
@@ -68,18 +70,30 @@ class Journal:
                 if key:
                     updates = ", ".join(f"{column} = excluded.{column}" for column in row)
                     sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
-                self._db.conn.execute(sql, [_encode(column, value) for column, value in row.items()])
+                self._db.execute(sql, [_encode(column, value) for column, value in row.items()])
 
     def copy(self, table: str, source: "Journal") -> None:
         with self.atomic(), source._lock:
             rows = source._db.execute(f"SELECT * FROM {table} ORDER BY rowid")
             places = ", ".join("?" * len(rows.description))
-            self._db.conn.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
+            self._db.executemany(f"INSERT INTO {table} VALUES ({places})", rows)
 
     @contextmanager
     def atomic(self) -> Iterator[None]:
-        with self._lock, self._db.atomic():
+        with self._lock, self._writer.atomic():
             yield
+
+    def migrate(self) -> None:
+        from workbench.journal.schema import migrations
+
+        self._writer.enable_wal()
+        migrations.apply(self._writer)
+
+    @cached_property
+    def _writer(self) -> "Database":
+        from sqlite_utils import Database  # it imports pandas, which readers needn't wait for
+
+        return Database(self._db, execute_plugins=False)
 
 
 @contextmanager
@@ -91,18 +105,18 @@ def read_journal(path: Path) -> Iterator[Journal]:
         if _version(db, path) < FORMAT_VERSION:
             with write_journal(path):
                 pass
-        db.conn.execute("BEGIN")
+        db.execute("BEGIN")
         yield Journal(db)
 
 
 @contextmanager
 def write_journal(path: Path, *, create: bool = False) -> Iterator[Journal]:
     with _connect(path, "mode=rwc" if create else "mode=rw") as db:
+        journal = Journal(db)
         if create or _version(db, path) < FORMAT_VERSION:
-            db.enable_wal()
-            migrations.apply(db)
+            journal.migrate()
         db.execute("PRAGMA synchronous = NORMAL")  # a kill loses nothing; a power cut, the last few steps
-        yield Journal(db)
+        yield journal
 
 
 def wall_clock() -> str:
@@ -114,11 +128,11 @@ def parse_time(text: str | None) -> datetime | None:
 
 
 @contextmanager
-def _connect(path: Path, mode: str) -> Iterator[Database]:
+def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
     uri = f"{path.resolve().as_uri()}?{mode}"
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=60, check_same_thread=False)) as connection:
-            yield Database(connection, execute_plugins=False)
+            yield connection
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
@@ -129,7 +143,7 @@ def _connect(path: Path, mode: str) -> Iterator[Database]:
         raise
 
 
-def _version(db: Database, path: Path) -> int:
+def _version(db: sqlite3.Connection, path: Path) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
         raise WorkbenchError(
