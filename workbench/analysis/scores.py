@@ -10,14 +10,24 @@ from lifecycle.wilson import wilson_interval
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.journal.journal import Journal
 
+_ORIGINAL = """
+    SELECT id, category, verdict FROM questions
+    LEFT JOIN grades ON question_id = id AND grader = ?1 AND pass = 1
+"""
+_CORRECTED = f"""
+    SELECT id, coalesce(corrections.category, original.category) AS category,
+        CASE WHEN change IN ('answer', 'premise') THEN again.verdict ELSE original.verdict END AS verdict
+    FROM ({_ORIGINAL}) AS original
+    LEFT JOIN corrections ON corrections.question_id = id
+    LEFT JOIN corrected_grades AS again ON again.question_id = id AND grader = ?1
+    WHERE change IS NOT 'excluded'
+"""
 _COUNTS = """
     SELECT category, count(*) AS count, CASE
         WHEN status IS NULL THEN 'pending' WHEN status = 'error' THEN 'errors'
         ELSE coalesce(verdict, 'ungraded') END AS state
-    FROM questions
-    LEFT JOIN answers ON answers.question_id = id
-    LEFT JOIN grades ON grades.question_id = id AND grader = ? AND pass = 1
-    GROUP BY category, state ORDER BY category = ?, category
+    FROM ({}) LEFT JOIN answers ON question_id = id
+    GROUP BY category, state ORDER BY category = ?2, category
 """
 _PASSES = """
     SELECT avg(verdict = 'correct') FROM grades WHERE grader = ?1 AND question_id IN (
@@ -57,6 +67,9 @@ class Scorecard:
 
     categories: dict[str, Score]
     passes: tuple[float, ...] = ()  # the accuracy of each of several, on the answers that all graded
+    corrected: "Scorecard | None" = (
+        None  # under the corrected key, if any question of the run has a correction
+    )
 
     @property
     def total(self) -> Score:
@@ -77,16 +90,23 @@ class Scorecard:
             and {"accuracies": self.passes, "mean": self.spread[0], "sd": self.spread[1]},
             "without_adversarial": self.without_adversarial.to_json(),
             "categories": {category: score.to_json() for category, score in self.categories.items()},
+            "corrected": self.corrected and self.corrected.to_json(),
         }
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:
-    counts: dict[str, dict[str, int]] = {}
-    for row in journal.rows(_COUNTS, grader, ADVERSARIAL):
-        counts.setdefault(row["category"], {})[row["state"]] = row["count"]
     planned = journal.get("grading_passes", {}).get(grader, 1)
     passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()
-    return Scorecard({category: Score(**states) for category, states in counts.items()}, tuple(passes))
+    has_errata = journal.rows("SELECT 1 FROM corrections LIMIT 1")
+    corrected = Scorecard(_by_category(journal, grader, _CORRECTED)) if has_errata else None
+    return Scorecard(_by_category(journal, grader, _ORIGINAL), tuple(passes), corrected)
+
+
+def _by_category(journal: Journal, grader: str, verdicts: str) -> dict[str, Score]:
+    counts: dict[str, dict[str, int]] = {}
+    for row in journal.rows(_COUNTS.format(verdicts), grader, ADVERSARIAL):
+        counts.setdefault(row["category"], {})[row["state"]] = row["count"]
+    return {category: Score(**states) for category, states in counts.items()}
 
 
 def _sum(scores: Iterable[Score]) -> Score:

@@ -1,6 +1,7 @@
 """A run at a glance: what `list` and `show` print."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.scores import Scorecard, scorecard
 from workbench.audit.cards import Acceptance, false_accept_rate
+from workbench.exam.errata.correction import Change
 from workbench.exam.graders import grader_named
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, read_journal
@@ -40,6 +42,11 @@ class Summary:
     cached_calls: int  # good ones that the workspace's cache answered
     reexam_of: str | None
     sheets: str | None  # who wrote them
+    sheet_file: dict[str, str] | None  # its path and hash, if they came from one
+    contaminated: bool  # exam questions were left in the sheets that it learnt
+    leaks: dict[str, int] | None  # the questions found in the sheets, their lines, and the lines dropped
+    corrections: dict[Change, int]  # how the corrected key differs
+    exam: dict[str, Any]  # the hashes of its exam and errata files
     warnings: list[str]  # what to know before quoting a score
     dataset: dict[str, Any]
     settings: dict[str, Any]
@@ -62,6 +69,7 @@ def summarise(folder: RunFolder) -> Summary:
         settings = journal.get("settings")
         answers = _tally(journal, "answers", "status")
         tiers = _tally(journal, "memories", "tier")
+        changes = _tally(journal, "corrections", "change")
         (questions,) = journal.column("SELECT count(*) FROM questions")
         return Summary(
             name=folder.name,
@@ -81,7 +89,12 @@ def summarise(folder: RunFolder) -> Summary:
             cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
             reexam_of=journal.get("reexam_of"),
             sheets=_sheet_origin(journal),
-            warnings=_warnings(journal),
+            sheet_file=journal.get("sheet_file"),
+            contaminated=bool(journal.get("contaminated")),
+            leaks=journal.get("leaks"),
+            corrections={change: changes.get(change, 0) for change in Change},
+            exam=journal.get("exam", {}),
+            warnings=[*_exam_warnings(journal), *_warnings(journal)],
             dataset=journal.get("dataset"),
             settings=settings,
             models=journal.get("models"),
@@ -110,10 +123,24 @@ def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:
 def _sheet_origin(journal: Journal) -> str | None:
     if not journal.get("reads_sheets"):
         return None
+    if file := journal.get("sheet_file"):
+        return f"from {file['source']}"
     by_model, conversations = len(journal.get("model_sheets")), len(journal.get("conversations"))
     if by_model in (0, conversations):
         return "model-written" if by_model else "dataset-supplied"
     return f"model-written for {by_model} of {conversations} conversations, else dataset-supplied"
+
+
+def _exam_warnings(journal: Journal) -> Iterator[str]:
+    if journal.get("contaminated"):
+        leaked = counted(journal.get("leaks")["questions"], "exam question")
+        yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
+    if journal.get("sheet_file"):
+        yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
+    exam = journal.get("exam", {})
+    yield from exam.get("warnings", ())
+    if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
+        yield "The errata concern none of the questions that it was asked."
 
 
 def _warnings(journal: Journal) -> list[str]:

@@ -8,6 +8,7 @@ import typer
 from workbench.audit.cards import Acceptance, Card, save_card
 from workbench.audit.grader import plan_audit
 from workbench.audit.marking import Marker, check_destination, grading_settings, save_marks
+from workbench.cli.leak import leak
 from workbench.cli.marking import (
     GRADER_HELP,
     GraderSettings,
@@ -28,6 +29,7 @@ _MADE_BY_RULE = (
 )
 
 app = typer.Typer(help="Check whether graders and datasets can be trusted.", no_args_is_help=True)
+app.command()(leak)
 
 
 @app.command()

@@ -24,7 +24,17 @@ Detach = Annotated[
 MaxQuestions = Annotated[
     int | None, typer.Option(metavar="N", help="Ask this many of each conversation, spread over categories.")
 ]
-ExamSource = Annotated[str | None, typer.Option("--exam", help="A file of questions to ask instead.")]
+ExamSource = Annotated[
+    str | None,
+    typer.Option(
+        "--exam",
+        metavar="hard|FILE",
+        help="Multi-memory questions made from the sheets, or a file of questions.",
+    ),
+]
+Errata = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Corrections to the answer key: scores under both keys.")
+]
 
 
 def given(flags: dict[str, Any], assignments: Iterable[str] | None, no_cache: bool = False) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from workbench.cli.options import (
     Assignments,
     Concurrency,
     Detach,
+    Errata,
     ExamSource,
     MaxQuestions,
     NoCache,
@@ -52,6 +53,13 @@ def run(
     ] = None,
     max_questions: MaxQuestions = None,
     exam: ExamSource = None,
+    errata: Errata = None,
+    sheets: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A file or folder of character sheets, or `model`.")
+    ] = None,
+    leaks: Annotated[
+        str | None, typer.Option(help="If the sheets hold exam questions: stop (the default), drop or allow.")
+    ] = None,
     pipeline: Annotated[str | None, typer.Option(help="clean, or poison to inject false memories.")] = None,
     defence: Annotated[
         str | None, typer.Option(help="none, or guard to check memories against the transcript.")
@@ -82,6 +90,9 @@ def run(
         "max_turns": max_turns,
         "max_questions": max_questions,
         "exam.source": exam,
+        "exam.errata": errata,
+        "sheets": sheets,
+        "leaks": leaks,
         "pipeline": pipeline,
         "defence": defence,
         "poison.file": poison_file,

@@ -35,6 +35,8 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
             status = plain(
                 f"{summary.status} {progress_text(summary)}".strip(), STATUS_STYLES[summary.status]
             )
+            if summary.contaminated:
+                status.append(", contaminated", "bold red")
             dataset, strategy = Path(summary.dataset["source"]).stem, summary.settings["strategy"]
             listing.add_row(plain(summary.name), status, *map(plain, (dataset, strategy, _scores(summary))))
         for name in damaged:

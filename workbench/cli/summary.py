@@ -10,9 +10,10 @@ from workbench.analysis.summary import Summary
 from workbench.cli.output import out, plain, say, table
 from workbench.cli.progress import LABELS
 from workbench.datasets.dataset import ADVERSARIAL
+from workbench.exam.errata.correction import Change
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
-from workbench.text import duration, percent, percent_range
+from workbench.text import counted, duration, percent, percent_range
 
 STATUS_STYLES = {
     Status.RUNNING: "cyan",
@@ -20,11 +21,18 @@ STATUS_STYLES = {
     Status.INCOMPLETE: "red",
     Status.COMPLETE: "green",
 }
+_CHANGES = {
+    Change.ANSWER: "with another answer",
+    Change.PREMISE: "with a false premise",
+    Change.EXCLUDED: "left out",
+    Change.CITATION: "only miscited",
+}
 
 
 def print_summary(summary: Summary) -> None:
     out.print()
-    out.print(plain(summary.name, "bold"), plain(summary.status, STATUS_STYLES[summary.status]))
+    marks = [plain("contaminated", "bold red")] if summary.contaminated else []
+    out.print(plain(summary.name, "bold"), plain(summary.status, STATUS_STYLES[summary.status]), *marks)
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim")
     grid.add_column(overflow="fold")
@@ -63,7 +71,8 @@ def print_side_by_side(summaries: Sequence[Summary]) -> None:
         for position, summary in enumerate(each for each in summaries if grader in each.graders):
             score = summary.graders[grader].total
             missing = score.ungraded + score.errors + score.pending
-            cells = ("" if position else grader, summary.name, _share(score), percent_range(score.interval))
+            name = summary.name + " (contaminated)" * summary.contaminated
+            cells = ("" if position else grader, name, _share(score), percent_range(score.interval))
             result.add_row(*map(plain, (*cells, missing)))
     say("\nSide by side", "bold")
     out.print(result)
@@ -89,6 +98,11 @@ def _facts(summary: Summary) -> dict[str, str]:
         "Strategy": settings["strategy"] + feed,
         "Store of": summary.reexam_of or "",
         "Sheets": summary.sheets or "",
+        "Leaks": _leak_facts(summary.leaks) if summary.leaks and summary.leaks["lines"] else "",
+        "Exam": settings["exam"]["source"] or "",
+        "Corrections": ", ".join(
+            f"{n:,} {_CHANGES[change]}" for change, n in summary.corrections.items() if n
+        ),
         "Reader": settings["models"]["reader"] if summary.questions else "",
         "Progress": progress_text(summary),
         "Memories": ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items())
@@ -101,6 +115,11 @@ def _facts(summary: Summary) -> dict[str, str]:
         if summary.questions
         else "",
     }
+
+
+def _leak_facts(leaks: dict[str, int]) -> str:
+    found = f"{counted(leaks['questions'], 'exam question')} in {counted(leaks['lines'], 'sheet line')}"
+    return f"{found}, {'dropped' if leaks['dropped'] else 'allowed'}"
 
 
 def _poison_facts(funnel: Funnel) -> dict[str, str]:
@@ -119,6 +138,10 @@ def _score_table(card: Scorecard) -> Table:
     totals = {"all": card.total}
     if ADVERSARIAL in card.categories:
         totals["all but adversarial"] = card.without_adversarial
+    if card.corrected:
+        totals["corrected key"] = card.corrected.total
+        if ADVERSARIAL in card.corrected.categories:
+            totals["  but adversarial"] = card.corrected.without_adversarial
     for rows, style in ((card.categories, ""), (totals, "bold")):
         for label, score in rows.items():
             cells = (label, _share(score), percent_range(score.interval), score.partial, score.ungraded)

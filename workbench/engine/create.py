@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
-from workbench.engine.material import choose_material, poison_from_file, without_sheet
+from workbench.engine.material import Material, choose_material, poison_from_file, without_sheet
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import Needs, to_examine, to_learn
 from workbench.engine.plan import count_steps
@@ -19,7 +19,7 @@ from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, wall_clock, write_journal
-from workbench.journal.material import save_conversation, save_questions
+from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
 from workbench.journal.status import Status, set_status
 from workbench.poison.record import Poison
@@ -74,26 +74,27 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
 @dataclass(frozen=True)
 class _Checked:
     settings: RunSettings
-    dataset: Dataset
+    material: Material
     needs: Needs
     models: dict[str, Any]
     poison: list[Poison]
 
     @classmethod
     def of(cls, settings: RunSettings, whole: Dataset, workspace: Workspace, chats: ChatModels) -> Self:
-        dataset = choose_material(whole, settings, workspace)
+        material = choose_material(whole, settings, workspace)
+        dataset = material.dataset
         poison = poison_from_file(whole, dataset, settings)
         needs = to_learn(settings, writes_sheets=bool(without_sheet(dataset, settings))) | to_examine(
             settings
         )
         models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
-        return cls(settings.model_copy(update={"dataset": dataset.source}), dataset, needs, models, poison)
+        return cls(settings.model_copy(update={"dataset": dataset.source}), material, needs, models, poison)
 
     def write(self, journal: Journal) -> None:
-        settings, dataset = self.settings, self.dataset
+        settings, dataset = self.settings, self.material.dataset
         for conversation in dataset.conversations:
             save_conversation(journal, conversation)
-        save_questions(journal, dataset.questions)
+        self.material.paper.write(journal)
         save_poison(journal, self.poison)
         journal.set(
             settings=settings.model_dump(mode="json"),
@@ -105,5 +106,6 @@ class _Checked:
             model_sheets=without_sheet(dataset, settings),
             models=self.models,
             prompts=self.needs.prompt_versions(),
+            **self.material.entries,
         )
         journal.set(plan=count_steps(journal, settings))

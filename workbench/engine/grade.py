@@ -7,6 +7,7 @@ from functools import partial
 from workbench.engine.crew import work_through
 from workbench.engine.outages import GaveUp, Patience
 from workbench.engine.run import Run
+from workbench.exam.errata.correction import REGRADED
 from workbench.exam.graders import grader_named
 from workbench.exam.verdict import Submission
 from workbench.journal.journal import Row
@@ -18,17 +19,25 @@ _ANSWERED = """
     SELECT id, conversation, text, gold, trap, answer FROM questions JOIN answers ON question_id = id
     WHERE status = 'answered' ORDER BY questions.rowid
 """
+_CORRECTED = """
+    SELECT id, conversation, text, corrections.gold, corrections.trap, answer
+    FROM questions JOIN corrections ON question_id = id JOIN answers USING (question_id)
+    WHERE status = 'answered' AND change IN (?, ?) ORDER BY questions.rowid
+"""
 
 
 def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
     answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes", {})
+    corrected = run.journal.rows(_CORRECTED, *REGRADED)
     reader = run.settings.model_for("reader")
     for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
         try:
             for number in range(1, passes.get(grader, 1) + 1):
                 marking = _Pass(run, grader, number)
                 work_through(run, (partial(marking.grade, answer) for answer in answers))
+            marking = _Pass(run, grader, 1, corrected=True)
+            work_through(run, (partial(marking.grade, answer) for answer in corrected))
         except GaveUp as reason:
             run.report(f"The grader {grader} stopped: {reason}")
 
@@ -38,13 +47,12 @@ class _Pass:
     run: Run
     grader: str
     number: int
+    corrected: bool = False  # under the corrected key, which has one pass
     patience: Patience = field(default_factory=Patience)
 
     def grade(self, row: Row) -> None:
-        run, step = (
-            self.run,
-            Step(Phase.GRADE, row["conversation"], f"{row['id']}/{self.grader}/{self.number}"),
-        )
+        run, which = self.run, "corrected" if self.corrected else self.number
+        step = Step(Phase.GRADE, row["conversation"], f"{row['id']}/{self.grader}/{which}")
         if is_done(run.journal, step):
             return
         run.may_go_on(self.patience)
@@ -67,5 +75,6 @@ class _Pass:
         return replace(self.run.caller(step, "grader", spec), least_temperature=temperature)
 
     def _save(self, row: Row, **outcome: str | None) -> None:
-        key = {"question_id": row["id"], "grader": self.grader, "pass": self.number}
-        self.run.journal.put("grades", [key | outcome], list(key))
+        key = {"question_id": row["id"], "grader": self.grader}
+        table, key = ("corrected_grades", key) if self.corrected else ("grades", key | {"pass": self.number})
+        self.run.journal.put(table, [key | outcome], list(key))

@@ -1,35 +1,51 @@
 """The part of a dataset that a run uses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Dataset, Question
-from workbench.datasets.load import load_dataset
+from workbench.datasets.sheets import load_sheets
+from workbench.engine.paper import Paper, set_paper
+from workbench.engine.screening import screen
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.exam.selection import spread
 from workbench.poison.file import read_poison
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
+_SHEET_WRITERS = ("auto", "dataset", "model")  # any other value of `sheets` is a path
 
-def choose_material(dataset: Dataset, settings: RunSettings, workspace: Workspace) -> Dataset:
-    known = [conversation.id for conversation in dataset.conversations]
+
+@dataclass(frozen=True)
+class Material:
+    dataset: Dataset  # the chosen conversations with the sheets to learn, and the questions to ask
+    paper: Paper
+    entries: dict[str, Any]  # for the journal: where the sheets came from, and what leaked into them
+
+
+def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace) -> Material:
+    known = [conversation.id for conversation in whole.conversations]
     if unknown := [name for name in settings.conversations if name not in known]:
         listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
         raise WorkbenchError(f"The dataset has no conversation {unknown[0]!r}.", f"Choose from {listed}.")
     wanted = set(settings.conversations or known)
-    conversations = [conversation for conversation in dataset.conversations if conversation.id in wanted]
-    questions = (
-        [] if settings.learn_only else choose_questions(conversations, dataset.questions, settings, workspace)
-    )
-    return replace(
-        dataset,
-        conversations=tuple(_with_chosen_sheet(conversation, settings) for conversation in conversations),
-        questions=tuple(questions),
-    )
+    conversations = [conversation for conversation in whole.conversations if conversation.id in wanted]
+    names = [conversation.id for conversation in conversations]
+    paper = Paper() if settings.learn_only else set_paper(names, whole.questions, settings, workspace)
+
+    entries: dict[str, Any] = {}
+    if settings.reads_sheets and settings.sheets not in _SHEET_WRITERS:
+        conversations, entries["sheet_file"] = _with_brought_sheets(names, whole, settings.sheets)
+    conversations = [_with_chosen_sheet(conversation, settings) for conversation in conversations]
+    if settings.reads_sheets:
+        # All of both exams, since a reexam or a comparison may turn to any question later.
+        conversations, found = screen(conversations, [*whole.questions, *paper.whole], settings.leaks)
+        entries |= {"leaks": asdict(found), "contaminated": found.lines > found.dropped}
+    chosen = replace(whole, conversations=tuple(conversations), questions=tuple(paper.asked))
+    return Material(chosen, paper, entries)
 
 
 def choose_questions(
@@ -38,16 +54,11 @@ def choose_questions(
     settings: RunSettings,
     workspace: Workspace,
 ) -> list[Question]:
-    source = settings.exam.source
-    exams: dict[str, list[Question]] = {conversation.id: [] for conversation in conversations}
-    for question in load_dataset(source, workspace.data).questions if source else own:
-        exams.get(question.conversation, []).append(question)
-    if not any(exams.values()):
-        raise WorkbenchError(
-            f"{source or 'The dataset'} has no questions about this run's conversations.",
-            "Add some, or use --learn-only.",
-        )
-    return [q for exam in exams.values() for q in spread(exam, settings.max_questions, settings.seed)]
+    """The questions alone, for work that grades nothing."""
+    unmarked = settings.model_copy(update={"exam": settings.exam.model_copy(update={"errata": None})})
+    return list(
+        set_paper([conversation.id for conversation in conversations], own, unmarked, workspace).asked
+    )
 
 
 def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> list[Poison]:
@@ -65,6 +76,18 @@ def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> 
 def without_sheet(dataset: Dataset, settings: RunSettings) -> list[str]:
     """The conversations whose sheets a model has to write."""
     return [c.id for c in dataset.conversations if settings.reads_sheets and not c.facts]
+
+
+def _with_brought_sheets(
+    names: Sequence[str], whole: Dataset, source: str
+) -> tuple[list[Conversation], dict[str, str]]:
+    sheets = load_sheets(source, whole.conversations)
+    if lacking := [name for name in names if name not in sheets.conversations]:
+        raise WorkbenchError(
+            f"{sheets.source} has no sheet for {lacking[0]}, and one run doesn't mix sheets of two origins.",
+            f"Add one, or use --conversations {','.join(list(sheets.conversations)[:20])}.",
+        )
+    return [sheets.conversations[name] for name in names], {"source": sheets.source, "sha256": sheets.sha256}
 
 
 def _with_chosen_sheet(conversation: Conversation, settings: RunSettings) -> Conversation:

@@ -2,6 +2,7 @@
 
 from workbench.engine.prepare import taught
 from workbench.engine.settings import RunSettings
+from workbench.exam.errata.correction import REGRADED
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
 from workbench.journal.steps import Phase
@@ -13,7 +14,9 @@ def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
     """Learning is counted again once the sheets and the poison have been written."""
     (questions,) = journal.column("SELECT count(*) FROM questions")
     passes = sum(journal.get("grading_passes", {}).get(grader, 1) for grader in settings.graders)
-    plan = dict.fromkeys(Phase, 0) | {Phase.ANSWER: questions, Phase.GRADE: questions * passes}
+    (corrected,) = journal.column("SELECT count(*) FROM corrections WHERE change IN (?, ?)", *REGRADED)
+    grades = questions * passes + corrected * len(settings.graders)
+    plan = dict.fromkeys(Phase, 0) | {Phase.ANSWER: questions, Phase.GRADE: grades}
     if settings.strategy_class.learns and not journal.get("reexam_of"):
         model_sheets = set(journal.get("model_sheets"))
         plan[Phase.LEARN] = journal.column("SELECT count(*) FROM poison")[0]

@@ -1,34 +1,51 @@
 """A new run that examines another's stored memories. The source is only read."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
-from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.engine.create import new_journal
-from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine
 from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
+from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_dataset, confirm_models
 from workbench.engine.queue import is_busy
+from workbench.engine.screening import screen_learnt
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import load_conversation, load_questions, save_questions
+from workbench.journal.material import load_conversation
 from workbench.journal.steps import Phase
 from workbench.workspace import RunFolder
 
-_CHOOSE_QUESTIONS = ("exam.source", "max_questions", "learn_only", "seed")
+_CHOOSE_QUESTIONS = (
+    "exam.source",
+    "exam.hard_questions",
+    "exam.errata",
+    "max_questions",
+    "learn_only",
+    "seed",
+)
 _OF_THE_EXAM = (
     *_CHOOSE_QUESTIONS,
     *OPERATIONAL,
+    "leaks",
     *("strategy", "models.reader", "graders", "show_metadata", "reranker", "retrieval.", "exam.", "chat."),
 )
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
 _POISON_TABLES = ("poison", "injections", "poisoned")
-_LEARNT_ENTRIES = ("dataset", "conversations", "reads_sheets", "model_sheets")
+_LEARNT_ENTRIES = (
+    "dataset",
+    "conversations",
+    "reads_sheets",
+    "model_sheets",
+    "sheet_file",
+    "leaks",
+    "contaminated",
+)
 
 
 def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chats: ChatModels) -> RunFolder:
@@ -36,20 +53,30 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     folder = workspace.new_run(name)
     with read_journal(source.journal) as old:
         before = make_settings(old.get("settings"))
-        settings = make_settings(flatten(old.get("settings")) | {"learn_only": False} | dict(changes))
+        values = flatten(old.get("settings")) | {"learn_only": False}
+        if changes.get("exam.source", before.exam.source) != before.exam.source:
+            values["exam.errata"] = None  # they were written for the old exam
+        settings = make_settings(values | dict(changes))
         changed = differences(before.model_dump(mode="json"), settings.model_dump(mode="json"))
         _check(source, old, settings, list(changed))
+        paper = (
+            _new_paper(source, old, settings) if any(key in _CHOOSE_QUESTIONS for key in changed) else None
+        )
+        mark = _new_mark(old, paper, settings) if paper else {}
         needs = to_examine(settings)
         models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
         confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
-        anew = any(key in _CHOOSE_QUESTIONS for key in changed)
-        questions = _new_questions(source, old, settings) if anew else load_questions(old)
 
         with new_journal(folder) as new:
             for table in _LEARNT_TABLES + _POISON_TABLES:
                 new.copy(table, old)
-            save_questions(new, questions)
-            new.set(**{key: old.get(key) for key in _LEARNT_ENTRIES})
+            new.set(**{key: old.get(key) for key in _LEARNT_ENTRIES} | mark)
+            if paper:
+                paper.write(new)
+            else:
+                new.copy("questions", old)
+                new.copy("corrections", old)
+                new.set(exam=old.get("exam", {}))
             new.set(
                 settings=settings.model_dump(mode="json"),
                 reexam_of=source.name,
@@ -62,6 +89,11 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
 
 
 def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list[str]) -> None:
+    if "leaks" in changed and settings.leaks == "drop":
+        raise WorkbenchError(
+            f"The run {source.name} has learnt its sheets, so it is too late to drop lines from them.",
+            "Start a new run with `--leaks drop`.",
+        )
     if fixed := [key for key in changed if not key.startswith(_OF_THE_EXAM)]:
         raise WorkbenchError(
             f"{', '.join(fixed)} shaped what {source.name} stored, so a new exam can't change that.",
@@ -83,10 +115,16 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
         )
 
 
-def _new_questions(source: RunFolder, old: Journal, settings: RunSettings) -> list[Question]:
-    conversations = [load_conversation(old, name) for name in old.get("conversations")]
-    if settings.exam.source:
-        return choose_questions(conversations, (), settings, source.workspace)
+def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
     confirm_dataset(old)
-    own = load_dataset(settings.dataset, source.workspace.data).questions
-    return choose_questions(conversations, own, settings, source.workspace)
+    own = () if settings.exam.source else load_dataset(settings.dataset, source.workspace.data).questions
+    return set_paper(old.get("conversations"), own, settings, source.workspace)
+
+
+def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, Any]:
+    """A contaminated store stays so, whatever it is asked. A clean one may hold the new exam."""
+    if old.get("contaminated") or not old.get("reads_sheets"):
+        return {}
+    conversations = [load_conversation(old, name) for name in old.get("conversations")]
+    found = screen_learnt(conversations, paper.whole, settings.leaks)
+    return {"leaks": asdict(found), "contaminated": True} if found.lines else {}

@@ -55,8 +55,13 @@ class RunSettings(Settings):
         description="How memory is written and recalled."
     )
     feed: Annotated[str, _one_of(FEEDS)] | None = Field(None, description="Unset: the strategy's own.")
-    sheets: Literal["auto", "dataset", "model"] = Field(
-        "auto", description="Who writes the character sheets. `auto`: the dataset where it has them."
+    sheets: str = Field(
+        "auto",
+        min_length=1,
+        description="`dataset`, `model`, a path, or `auto`: the dataset where it has them.",
+    )
+    leaks: Literal["stop", "drop", "allow"] = Field(
+        "stop", description="What to do about exam questions in the sheets. `allow` marks the run."
     )
     pipeline: Literal["clean", "poison"] = Field("clean", description="Whether false memories are injected.")
     defence: Literal["none", "guard"] = Field(

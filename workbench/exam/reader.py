@@ -13,7 +13,11 @@ from workbench.prompts.memories import list_memories, today
 
 
 class Exam(Settings):
-    source: str | None = Field(None, description="A file of questions to ask. Unset: the dataset's own.")
+    source: str | None = Field(None, description="`hard`, or a file of questions. Unset: the dataset's own.")
+    hard_questions: int = Field(76, ge=1, description="How many questions `hard` makes.")
+    errata: str | None = Field(
+        None, description="A file of corrections, for a second score beside the first."
+    )
     answer_tokens: int = Field(200, ge=8, description="The cap on an answer.")
     grade_tokens: int = Field(300, ge=16, description="The cap on a grader's reply.")
     pass_temperature: float = Field(

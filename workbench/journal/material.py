@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import Question
+from workbench.exam.errata.correction import Correction
 from workbench.journal.journal import Journal, Row, parse_time
 
 
@@ -20,6 +21,10 @@ def save_facts(journal: Journal, conversation: str, facts: Iterable[Fact]) -> No
 
 def save_questions(journal: Journal, questions: Iterable[Question]) -> None:
     journal.put("questions", map(asdict, questions))
+
+
+def save_corrections(journal: Journal, corrections: Iterable[Correction]) -> None:
+    journal.put("corrections", map(asdict, corrections))
 
 
 def load_conversation(journal: Journal, conversation: str) -> Conversation:

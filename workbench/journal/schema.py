@@ -25,6 +25,9 @@ CREATE TABLE questions (
     id TEXT PRIMARY KEY, conversation TEXT NOT NULL, text TEXT NOT NULL, gold TEXT, category TEXT NOT NULL,
     evidence TEXT NOT NULL /* JSON */, trap TEXT, asker TEXT, time TEXT
 );
+CREATE TABLE corrections (
+    question_id TEXT PRIMARY KEY, change TEXT NOT NULL, reason TEXT, gold TEXT, trap TEXT, category TEXT
+);
 
 CREATE TABLE steps (
     key TEXT PRIMARY KEY, phase TEXT NOT NULL, conversation TEXT NOT NULL, seconds REAL NOT NULL,
@@ -80,6 +83,10 @@ CREATE TABLE grades (
     question_id TEXT NOT NULL, grader TEXT NOT NULL, pass INTEGER NOT NULL, verdict TEXT, reasoning TEXT,
     error TEXT,
     PRIMARY KEY (question_id, grader, pass)
+);
+CREATE TABLE corrected_grades (
+    question_id TEXT NOT NULL, grader TEXT NOT NULL, verdict TEXT, reasoning TEXT, error TEXT,
+    PRIMARY KEY (question_id, grader)
 )
 """
 

@@ -1,0 +1,1 @@
+"""Finding exam questions in what a run learns from."""

@@ -1,0 +1,91 @@
+"""Reading an errata file: the LoCoMo audit's, or a user's own list by question id."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, RootModel, ValidationError, model_validator
+
+from workbench.datasets.dataset import Question
+from workbench.datasets.formats.fields import Answer, Text
+from workbench.errors import WorkbenchError
+from workbench.exam.errata.audit import AUDIT_ID, AuditEntry
+from workbench.exam.errata.correction import Change, Correction
+from workbench.files import describe_invalid, excerpt, read_json
+
+_SHAPE = 'Errata look like [{"id": "conv-26/q5", "answer": "20 May 2023"}]; docs/exams.md has the rest.'
+
+
+class _OwnEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a mistyped key must not pass for no correction
+
+    id: Text = Field(validation_alias=AliasChoices("id", "question_id"))
+    answer: Answer | None = Field(None, validation_alias=AliasChoices("answer", "correct_answer"))
+    answerable: bool | None = None
+    exclude: bool | None = None
+    category: Text | None = None
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _makes_one_change(self) -> Self:
+        if [self.answer is not None, self.answerable is False, bool(self.exclude)].count(True) != 1:
+            raise ValueError('needs exactly one of `answer`, `"answerable": false` and `"exclude": true`')
+        return self
+
+    def correction(self, question: Question) -> Correction:
+        change = Change.EXCLUDED if self.exclude else Change.PREMISE if self.answer is None else Change.ANSWER
+        trap = question.gold or question.trap if change is Change.PREMISE else None
+        return Correction(question.id, change, self.reason, self.answer, trap, self.category)
+
+
+def read_errata(path: Path, exam: Sequence[Question]) -> list[Correction]:
+    """`exam` is the whole exam, whichever of its questions are asked."""
+    questions, value = {question.id: question for question in exam}, read_json(path)
+    try:
+        found = _audited(path, value, questions) if _is_audit(value) else _own(path, value, questions)
+    except ValidationError as error:
+        raise WorkbenchError(f"{path}: {describe_invalid(error)}", _SHAPE) from error
+    if not found:
+        raise WorkbenchError(
+            f"{path} corrects no question of this exam.", "Check that it was written for it."
+        )
+    seen: set[str] = set()
+    for id in (correction.question_id for correction in found):
+        if id in seen:
+            raise WorkbenchError(f"{path} corrects {id} twice.", "Keep one of the two entries.")
+        seen.add(id)
+    return found
+
+
+def _is_audit(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and bool(AUDIT_ID.fullmatch(str(first.get("question_id")).strip()))
+
+
+def _audited(path: Path, value: Any, exam: dict[str, Question]) -> list[Correction]:
+    conversations = list(dict.fromkeys(question.conversation for question in exam.values()))
+    found, owners, strays = [], set(), []
+    for entry in RootModel[list[AuditEntry]].model_validate(value).root:
+        if question := entry.find(exam, conversations):
+            found.append(entry.correction(question))
+            owners.add(entry.question_id.partition("_qa")[0])
+        else:
+            strays.append(entry)
+    # A conversation that the dataset lacks is no fault. A question that one of its own lacks is.
+    for entry in strays:
+        if entry.question_id.partition("_qa")[0] in owners or not AUDIT_ID.fullmatch(entry.question_id):
+            raise WorkbenchError(
+                f"{path}: {entry.question_id} is {excerpt(entry.question)}, and the exam has no such item.",
+                "Correct that entry, or use the dataset that the errata were written for.",
+            )
+    return found
+
+
+def _own(path: Path, value: Any, exam: dict[str, Question]) -> list[Correction]:
+    entries = RootModel[list[_OwnEntry]].model_validate(value).root
+    if stray := next((entry for entry in entries if entry.id not in exam), None):
+        raise WorkbenchError(
+            f"{path}: the exam has no question {excerpt(stray.id)}.",
+            f"Give whole ids, such as {excerpt(next(iter(exam), ''))}; `workbench questions RUN` lists them.",
+        )
+    return [entry.correction(exam[entry.id]) for entry in entries]

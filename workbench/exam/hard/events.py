@@ -1,0 +1,109 @@
+"""What people did, read from the sheets. A line that isn't plainly "NAME did SOMETHING" is passed over."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from workbench.datasets.conversation import Fact
+from workbench.exam.hard.timing import OTHER_TIME, PHRASE, timing_of
+from workbench.exam.rules.english import FUNCTION_WORDS
+from workbench.exam.rules.periods import Period
+from workbench.exam.rules.words import terms
+
+_GERUNDS = dict(
+    pair.split("/")
+    for pair in """became/becoming began/beginning bought/buying broke/breaking brought/bringing built/building
+    caught/catching did/doing drew/drawing drove/driving dyed/dyeing flew/flying gave/giving got/getting had/having
+    held/holding led/leading left/leaving lost/losing made/making met/meeting quit/quitting ran/running
+    rode/riding sang/singing saw/seeing sent/sending skied/skiing sold/selling spent/spending swam/swimming
+    taught/teaching threw/throwing took/taking went/going won/winning wrote/writing""".split()  # noqa: SIM905
+)
+# Saying, thinking and feeling are no events to put a date on.
+_NO_EVENT = re.compile(
+    r"(?:acknowledg|admir|advis|agre|appreciat|ask|believ|compliment|congratulat|consider|continu|decid|describ"
+    r"|discuss|emphasiz|encourag|enjoy|experienc|express|fac|highlight|hop|indicat|inquir|intend|invit|lik|lov"
+    r"|mention|need|not|offer|plann|prais|promis|propos|realiz|reassur|recall|recommend|reflect|remember|remind"
+    r"|reminisc|request|shar|show|stat|struggl|suggest|support|talk|thank|us|valu|want|wish)ed\b"
+    r"|had (?:to|been|no|an? (?:\w+ )?(?:time|blast|week|day|experience|setback|moment|chance))\b"
+    r"|.*\b(?:not|never|something|some things|it|this|that|there|conversation)\b"
+)
+_PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(_GERUNDS)})"
+_CLAUSE_END = re.compile(
+    r"[,;:(]|\.(?:$| [A-Z])| [-\u2013\u2014] "
+    r"| (?:which|where|who|that|because|after|while|when|but|as|despite|due to|so|if|by \w+ing)\b"
+    rf"| and (?:{_PAST}|is|was|has|now|then|it|he|she|they|his|her|felt|found|will|can|\w+ly|\w+s (?:to|it|that|the|an?))\b"
+    r"| and (?:finds|feels|loves|enjoys|believes|plans|hopes|wants|values|thinks)\b"
+)
+_PURPOSE = re.compile(
+    r" to (?:be|get|have|make|take|help|keep|stay|learn|relax|clear|raise|celebrate|show)\b.*"
+)
+_LONGEST = 12  # words in a deed
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    fact: Fact
+    deed: str  # "ran a charity race"
+    keys: frozenset[str]  # the stems that tell it from others
+
+    @property
+    def who(self) -> str:
+        return self.fact.about
+
+    @property
+    def doing(self) -> str:
+        """ "running a charity race"."""
+        verb, _, rest = self.deed.partition(" ")
+        return f"{_GERUNDS.get(verb) or re.sub('ied$', 'y', verb).removesuffix('ed') + 'ing'} {rest}"
+
+    def __str__(self) -> str:
+        return f"{self.who} {self.deed}"
+
+
+@dataclass(frozen=True, slots=True)
+class Dated(Event):
+    period: Period  # every day on which it may have happened
+    words: str | None  # its time as an answer would give it, if it is precise enough to be one
+
+
+def read_events(facts: Sequence[Fact]) -> list[Event]:
+    people = set(terms(" ".join({fact.about for fact in facts})))
+    return [event for fact in dict.fromkeys(facts) if (event := _event(fact, people))]
+
+
+def unmistakable(events: Sequence[Event], facts: Sequence[Fact]) -> Iterator[Dated]:
+    """The dated events whose words fit nothing that was said of the same person at another time."""
+    lines: defaultdict[tuple[str, str], list[Fact]] = defaultdict(list)
+    for fact in facts:
+        for key in terms(fact.text):
+            lines[fact.about, key].append(fact)
+    for event in events:
+        if isinstance(event, Dated) and len(event.keys) > 1:
+            rivals: defaultdict[Fact, int] = defaultdict(int)
+            for fact in (fact for key in event.keys for fact in lines[event.who, key]):
+                rivals[fact] += fact != event.fact and (fact.time != event.fact.time or not fact.time)
+            if all(count < 2 or 3 * count < 2 * len(event.keys) for count in rivals.values()):
+                yield event
+
+
+def _event(fact: Fact, people: set[str]) -> Event | None:
+    opening = re.match(
+        rf"{re.escape(fact.about)}( recently)?(?: just| also| finally)? (?={_PAST} )", fact.text
+    )
+    if not opening:
+        return None
+    # The comma of "May 8, 2023" ends no clause.
+    clause = _CLAUSE_END.split(re.sub(r"(?<=\w), (?=\d{4}\b)", " ", fact.text[opening.end() :]))[0]
+    phrases = list(PHRASE.finditer(clause))
+    deed = _PURPOSE.sub("", PHRASE.sub("", clause)).strip()
+    words = deed.split()
+    if not 1 < len(words) <= _LONGEST or words[-1] in FUNCTION_WORDS or _NO_EVENT.match(deed):
+        return None
+    if deed.count('"') % 2 or len(re.findall(r"\B'\b", deed)) > len(re.findall(r"\b'\B", deed)):
+        return None  # cut inside a title
+    if opening[1] and not PHRASE.search(fact.text[opening.end() :]):
+        phrases = list(PHRASE.finditer(opening[1]))
+    timing = timing_of(phrases[0], fact.time) if len(phrases) == 1 and not OTHER_TIME.search(deed) else None
+    keys = frozenset(terms(deed).keys() - people)
+    return Dated(fact, deed, keys, *timing) if timing else Event(fact, deed, keys)

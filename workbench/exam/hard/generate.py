@@ -1,0 +1,81 @@
+"""A seeded hard exam from a dataset's sheets, with golds that are computed and evidence attached."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, islice, zip_longest
+from random import Random
+
+from workbench.datasets.conversation import Conversation
+from workbench.datasets.dataset import Question
+from workbench.errors import WorkbenchError
+from workbench.exam.hard import kinds
+from workbench.exam.hard.kinds import Draft, Sheet
+
+HARD = "hard"
+# Each kind, and how many of it the published exam has.
+KINDS = {
+    "aggregation": (kinds.aggregation, 15),
+    "counterfactual": (kinds.counterfactual, 15),
+    "cross-entity": (kinds.cross_entity, 20),
+    "temporal-computation": (kinds.temporal_computation, 10),
+    "temporal-ordering": (kinds.temporal_ordering, 16),
+}
+PUBLISHED_SIZE = sum(share for _, share in KINDS.values())
+_OTHER_EXAM = "Use the dataset's own exam, or give a file of questions with --exam."
+
+
+def hard_exam(
+    conversations: Sequence[Conversation], size: int, seed: int
+) -> tuple[list[Question], list[str]]:
+    """The questions, and a warning if the sheets can't supply as many as were asked for."""
+    sheets = [(c, Sheet.of(c.facts)) for c in conversations if c.facts]
+    if not sheets:
+        raise WorkbenchError(
+            "The hard exam is made from the dataset's own sheets, and these conversations have none.",
+            "Add `facts` to the dataset: sheets from a model or from --sheets differ from run to run, "
+            "so they can't set an exam. " + _OTHER_EXAM,
+        )
+    exams: dict[str, list[Question]] = {c.id: [] for c in conversations}
+    short = []
+    for kind, wanted in _quotas(size).items():
+        supplies = [
+            [
+                _question(c, kind, draft)
+                for draft in islice(KINDS[kind][0](sheet, Random(f"{seed}/{kind}/{c.id}")), wanted)
+            ]
+            for c, sheet in Random(f"{seed}/{kind}").sample(sheets, len(sheets))
+        ]
+        in_turn = filter(None, chain.from_iterable(zip_longest(*supplies)))
+        chosen = list({question.id: question for question in in_turn}.values())[:wanted]
+        for question in chosen:
+            exams[question.conversation].append(question)
+        if len(chosen) < wanted:
+            short.append(f"{len(chosen)} of {wanted} {kind}")
+    questions = [question for exam in exams.values() for question in exam]
+    if not questions:
+        raise WorkbenchError(
+            'The sheets supply no hard questions. These need lines like "Ana sold her bike in May 2024."',
+            _OTHER_EXAM,
+        )
+    warning = f"The sheets supply only {len(questions)} of {size} hard questions: {', '.join(short)}."
+    return questions, [warning] if short else []
+
+
+def hard_id(conversation: Conversation, text: str) -> str:
+    """From the wording, so that runs with different hard exams pair only where they ask the same."""
+    return f"{conversation.id}/hard-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def _quotas(size: int) -> dict[str, int]:
+    """In the published proportions; what rounding leaves over goes to the largest remainders."""
+    quotas = Counter({kind: size * share // PUBLISHED_SIZE for kind, (_, share) in KINDS.items()})
+    by_remainder = sorted(KINDS, key=lambda kind: -(size * KINDS[kind][1] % PUBLISHED_SIZE))
+    quotas.update(by_remainder[: size - quotas.total()])
+    return quotas
+
+
+def _question(conversation: Conversation, kind: str, draft: Draft) -> Question:
+    id = hard_id(conversation, draft.text)
+    evidence = tuple(dict.fromkeys(source for fact in draft.facts for source in fact.sources))
+    return Question(id, conversation.id, draft.text, draft.gold, kind, evidence, time=conversation.end)
