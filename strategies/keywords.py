@@ -10,7 +10,7 @@ from lifecycle.details import words
 from lifecycle.memory import Vector
 
 
-@lru_cache(maxsize=2**16)  # a growing store is indexed again and again
+@lru_cache(maxsize=2**13)  # a growing store is indexed again and again
 def keywords(text: str) -> tuple[str, ...]:
     return tuple(_stem(word) for word in words(text) if word not in stop_words())
 

@@ -73,7 +73,7 @@ class Talk:
                     self.prompts[row] = rows[earlier]
 
 
-@lru_cache(maxsize=2**16)  # a growing store is indexed again and again
+@lru_cache(maxsize=2**13)  # a growing store is indexed again and again
 def _read(note: Note) -> Line:
     text = note.text.removeprefix(f"{note.speaker}: ")
     return Line(text, max(1, len(text.split())), keywords(text), tells_when(text))

@@ -1,4 +1,4 @@
-"""Embedders behind Ollama or an OpenAI-compatible API. Neither is allowed to cut a text."""
+"""Embedders behind Ollama, which is told not to cut long texts, or behind an OpenAI-compatible API."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
