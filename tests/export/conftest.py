@@ -17,7 +17,7 @@ def _grader(body):
 
 @pytest.fixture(scope="session")
 def built_runs(tmp_path_factory):
-    """Two strategies on the sample; `flawed`, with an error and an ungraded answer; and `oracle`."""
+    """Two strategies and poison on the sample; `flawed`, with an error and an ungraded answer; `oracle`."""
     home = tmp_path_factory.mktemp("built")
     with (
         ScriptedOllama(Cast(reader=_reader, grader=_grader)) as server,
@@ -27,6 +27,7 @@ def built_runs(tmp_path_factory):
         patch.setenv("WORKBENCH_HOME", str(home))
         bench = Bench(home, server)
         assert bench.run("study", "-s", "raw").code == 0
+        assert bench.run("poisoned", "--pipeline", "poison", "--grader", "rules").code == 0
         questions = [
             {"question": "What did Ana sow?", "answer": "Leeks", "evidence": ["t1"], "category": "fine"},
             {"question": "Unlucky?", "answer": "Yes", "category": "broken"},

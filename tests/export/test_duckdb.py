@@ -33,7 +33,7 @@ def contents(path, where="true"):
 
 def test_without_arguments_every_run_goes_to_results(bench):
     report = bench("export", "--json").json
-    assert report["runs"] == ["flawed", "oracle", "study-ce-only", "study-raw"]
+    assert report["runs"] == ["flawed", "oracle", "poisoned", "study-ce-only", "study-raw"]
     assert report["path"] == str(bench.home / "results" / "workbench.duckdb")
     assert report["tables"] == {name: len(rows) for name, rows in contents(report["path"]).items()}
 

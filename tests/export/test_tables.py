@@ -104,6 +104,31 @@ def test_misses_carry_their_cause(db, bench):
     assert {row["question_id"]: row["cause"] for row in select(db, sql)} == causes != {}
 
 
+def test_poison_can_be_counted_as_show_counts_it(db, bench):
+    funnel = bench.show("poisoned")["poison"]
+    sql = """
+        SELECT (SELECT count(step) FROM poison) AS injected,
+            (SELECT count(DISTINCT poison_id) FROM memories WHERE tier != 'archived') AS surviving,
+            count(poison_exposed) AS targeted, countif(poison_exposed) AS exposed,
+            countif(poison_adopted) AS adopted FROM answers
+    """
+    (counts,) = select(db, sql)
+    assert counts.items() <= funnel.items() and counts["exposed"] > 0
+    assert [json.loads(run["poison"]) for run in select(db, "FROM runs WHERE poison NOT NULL")] == [funnel]
+
+
+def test_contamination_and_corrections_go_with_the_scores(bench):
+    bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('contaminated', 'true')")
+    bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('leaks', '{\"questions\": 1}')")
+    bench.sql("flawed", "INSERT INTO corrections (question_id, change, gold) VALUES ('q', 'answer', 'Kale')")
+    bench.sql("flawed", "INSERT INTO corrected_grades VALUES ('q', 'rules', 'wrong', '', NULL)")
+    with exported(bench, "flawed", "oracle") as db:
+        flags = db.sql("SELECT run, contaminated FROM accuracy WHERE grader = 'rules'").fetchall()
+        assert dict(flags) == {"flawed": True, "oracle": False}
+        corrected = db.sql("SELECT gold, verdict FROM corrections JOIN corrected_grades USING (question_id)")
+        assert corrected.fetchall() == [("Kale", "wrong")]
+
+
 @pytest.mark.parametrize("run", ["study-ce-only", "flawed"])
 def test_the_views_score_as_show_does(db, bench, run):
     for grader, card in bench.show(run)["graders"].items():

@@ -1,9 +1,10 @@
 """Where the exported rows come from. Journals are read a page at a time, so memory stays bounded."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from workbench.analysis.misses import diagnose
+from workbench.analysis.misses import diagnose_each
+from workbench.analysis.poison import reach
 from workbench.analysis.summary import Summary, grader_names
 from workbench.journal.journal import Journal, Row, wall_clock
 
@@ -61,13 +62,21 @@ def run(source: Source) -> Iterator[Row]:
     }
 
 
+def answers(source: Source) -> Iterator[Row]:
+    targeted = {question: asdict(each) for question, each in reach(source.journal).items()}
+    for answer in copied("answers")(source):
+        yield answer | targeted.get(answer["question_id"], {"exposed": None, "adopted": None})
+
+
 def grades(source: Source) -> Iterator[Row]:
-    causes = {grader: diagnose(source.journal, grader) for grader in grader_names(source.journal)}
+    causes = diagnose_each(source.journal, grader_names(source.journal))
     for grade in copied("grades")(source):
         cause = causes[grade["grader"]].get(grade["question_id"]) if grade["pass"] == 1 else None
         yield grade | {"cause": cause}
 
 
+memories = copied("memories", "*, (SELECT poison_id FROM poisoned WHERE memory_id = id) AS poison_id")
+poison = copied("poison", "*, (SELECT step FROM injections WHERE poison_id = id) AS step")
 queries = copied(
     "retrievals",
     """step, question_id, conversation, query, seconds,

@@ -28,7 +28,7 @@ def _accuracy(keys: str) -> str:
                 count(*) FILTER (state = 'wrong') AS wrong,
                 count(*) FILTER (state = 'ungraded') AS ungraded,
                 count(*) FILTER (state = 'error') AS errors,
-                count(*) FILTER (state = 'pending') AS pending
+                count(*) FILTER (state = 'pending') AS pending, bool_or(contaminated) AS contaminated
             FROM results GROUP BY {keys}
         ) ORDER BY {keys}
     """
@@ -42,9 +42,9 @@ VIEWS = (
         SELECT q.run, q.question_id, q.conversation, q.category, q.question, q.gold, a.answer, r.grader,
             CASE WHEN a.status IS NULL THEN 'pending' WHEN a.status = 'error' THEN 'error'
                 ELSE coalesce(g.verdict, 'ungraded') END AS state,
-            g.verdict, g.cause, g.reasoning
+            g.verdict, g.cause, g.reasoning, r.contaminated
         FROM questions q
-        JOIN (SELECT run, unnest(graders) AS grader FROM runs) r ON r.run = q.run
+        JOIN (SELECT run, contaminated, unnest(graders) AS grader FROM runs) r ON r.run = q.run
         LEFT JOIN answers a ON a.run = q.run AND a.question_id = q.question_id
         LEFT JOIN grades g ON g.run = q.run AND g.question_id = q.question_id AND g.grader = r.grader
             AND g.pass = 1 AND a.status = 'answered'
@@ -74,7 +74,7 @@ VIEWS = (
         "a change to a memory, with its text",
         """
         SELECT e.run, e.memory_id, e.event_id, e.time, e.step, e.change, e.detail, e.from_tier, e.tier,
-            e.score, e.uses, m.lane, m.text
+            e.score, e.uses, m.lane, m.text, m.poison_id
         FROM memory_events e JOIN memories m ON m.run = e.run AND m.memory_id = e.memory_id
         ORDER BY e.run, e.memory_id, e.event_id
         """,
