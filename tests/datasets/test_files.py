@@ -27,11 +27,11 @@ def test_escapes_that_only_look_like_half_a_character(path):
     ("data", "message"),
     [
         (b"\n\n[1 2]", "line 3, column 4: this is not valid JSON"),
-        (b'\n\n"Zo\xeb"', "line 3: this is not UTF-8"),
+        (b'\n\n"Zo\xc3\xab \xeb"', "line 3: this is not UTF-8"),
         (b'\n\n"a\\ud83d"', r"line 3, column 3: \ud83d is half of a character"),
         (b'\n\n"\\ude42\\ud83d"', r"line 3, column 2: \ude42 is half of a character"),
         (b'{"id": 7, "a": 1, "a": 2}', 'the key "a" stands twice in the object that begins with "id": 7'),
-        pytest.param(b"[" * 100_000, "recursion", id="deep"),
+        pytest.param(b"[" * 100_000, "nested more than 100 deep", id="deep"),
     ],
 )
 def test_an_error_names_the_file_and_the_place(path, read, data, message):

@@ -1,38 +1,73 @@
-"""`workbench data`: see what a dataset holds, and download the public ones."""
+"""`workbench data`: see what a dataset holds, convert it, and download the public ones."""
 
 from collections import Counter
 from functools import partial
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, get_args
 
 import typer
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.datasets import convert as converting
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.dataset import Dataset
+from workbench.datasets.dates import DateOrder
 from workbench.datasets.formats import FORMATS
 from workbench.datasets.load import load_dataset
+from workbench.engine.overrides import parse_assignments
 from workbench.errors import WorkbenchError
 from workbench.text import counted
 from workbench.workspace import Workspace
 
 _WARNINGS_SHOWN = 20
 
-app = typer.Typer(help="Inspect and download datasets.", no_args_is_help=True)
+_Source = Annotated[str, typer.Argument(help="sample, a fetched dataset such as locomo, a file or a folder.")]
+_Order = Annotated[
+    str | None,
+    typer.Option("--date-order", metavar="dmy|mdy", help="Whether 03/04/2024 begins with its day or month."),
+]
+_Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="date_order=ORDER", help="The same, as `run` takes it.")
+]
+
+app = typer.Typer(help="Inspect, convert and download datasets.", no_args_is_help=True)
 
 
 @app.command()
 def inspect(
-    dataset: Annotated[str, typer.Argument(help="sample, a fetched dataset such as locomo, or a file.")],
+    dataset: _Source,
+    date_order: _Order = None,
+    assignments: _Assignments = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
     """Count what a dataset holds, and list its faults."""
-    summary = _summarise(load_dataset(dataset, Workspace.locate(home).data))
+    summary = _summarise(_load(dataset, home, date_order, assignments))
     if as_json:
         print_json(summary)
     else:
         _show(summary)
+
+
+@app.command()
+def convert(
+    source: _Source,
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="A new .json file, or a new folder for CSV.")],
+    date_order: _Order = None,
+    assignments: _Assignments = None,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Save a dataset in the native format. Nothing is overwritten."""
+    dataset = _load(source, home, date_order, assignments)
+    differences = converting.convert(dataset, target)
+    summary = _summarise(dataset) | {"path": target.resolve(), "warnings": [*differences, *dataset.warnings]}
+    if as_json:
+        print_json(summary)
+    else:
+        say(f"Saved {target}: {_counts(summary)}.")
+        _show_warnings(summary["warnings"])
 
 
 @app.command()
@@ -76,6 +111,19 @@ def fetch(
         say(f"{'Saved' if needed else 'Already fetched:'} {path} (SHA-256 checked).")
 
 
+def _load(source: str, home: Path | None, order: str | None, assignments: list[str] | None) -> Dataset:
+    values = parse_assignments(assignments or ())
+    date_order = values.pop("date_order", order)
+    if values:
+        raise WorkbenchError(
+            f"The setting {min(values)!r} has no bearing on how a dataset is read.", "Only date_order has."
+        )
+    if date_order not in (None, *get_args(DateOrder)) or order not in (None, date_order):
+        given = " and ".join(dict.fromkeys(repr(each) for each in (order, date_order) if each is not None))
+        raise WorkbenchError(f"date_order can't be {given}.", "Give dmy (day first) or mdy (month first).")
+    return load_dataset(source, Workspace.locate(home).data, date_order)
+
+
 def _summarise(dataset: Dataset) -> dict[str, Any]:
     categories = Counter(question.category for question in dataset.questions)
     exams = Counter(question.conversation for question in dataset.questions)
@@ -112,13 +160,20 @@ def _show(summary: dict[str, Any]) -> None:
     say(f"{summary['source']} ({summary['format']} format)", "bold")
     if summary["credit"]:
         say(summary["credit"])
-    say(
-        ", ".join(counted(summary[f"{noun}s"], noun) for noun in ("conversation", "turn", "fact", "question"))
-    )
+    say(_counts(summary))
     _show_conversations(summary["by_conversation"])
     if summary["categories"]:
         _show_categories(summary["categories"], summary["category_ids"])
-    if warnings := summary["warnings"]:
+    _show_warnings(summary["warnings"])
+
+
+def _counts(summary: dict[str, Any]) -> str:
+    nouns = ("conversation", "turn", "fact", "question")
+    return ", ".join(counted(summary[f"{noun}s"], noun) for noun in nouns)
+
+
+def _show_warnings(warnings: list[str]) -> None:
+    if warnings:
         err.print()
         for warning in warnings[:_WARNINGS_SHOWN]:
             warn(warning)

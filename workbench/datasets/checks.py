@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,7 +29,8 @@ def checked(contents: Contents) -> Contents:
 
     for each in contents.conversations:
         _check_turns(each, result.warnings)
-        _check_names(each, result.warnings)
+        people = [*each.speakers, *(fact.about for fact in each.facts)]
+        result.warnings += (f"In {each.id}, {names} count as different people." for names in _alike(people))
         facts = (
             replace(fact, sources=resolved(fact.sources, each.id, f"In {each.id}, {excerpt(fact.text)}"))
             for fact in each.facts
@@ -39,6 +40,9 @@ def checked(contents: Contents) -> Contents:
         evidence = resolved(question.evidence, question.conversation, question.id)
         time = question.time or ends[question.conversation]
         result.questions.append(replace(question, evidence=evidence, time=time))
+    categories = (question.category for question in contents.questions)
+    for things, labels in (("conversations", ends), ("categories", categories)):
+        result.warnings += (f"{names} count as different {things}." for names in _alike(labels))
     if not contents.questions:
         result.warnings.append("There are no questions: the dataset can be learnt, but not examined.")
     return result
@@ -55,14 +59,12 @@ def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
         )
 
 
-def _check_names(conversation: Conversation, warnings: list[str]) -> None:
-    """A slip in a name makes two people of one, each with half a character sheet."""
+def _alike(names: Iterable[str]) -> Iterator[str]:
+    """A slip in a name makes two people of one, each with half a character sheet, or two conversations."""
     spellings = defaultdict(list)
-    for name in dict.fromkeys([*conversation.speakers, *(fact.about for fact in conversation.facts)]):
-        spellings[unicodedata.normalize("NFKC", name).casefold().strip(".:")].append(excerpt(name))
-    for alike in spellings.values():
-        if len(alike) > 1:
-            warnings.append(f"In {conversation.id}, {' and '.join(alike)} count as different people.")
+    for name in dict.fromkeys(names):
+        spellings[unicodedata.normalize("NFKC", name).casefold().strip(".:")].append(name)
+    return (" and ".join(map(excerpt, alike)) for alike in spellings.values() if len(alike) > 1)
 
 
 def _require_unique(ids: Iterable[str], things: str) -> None:

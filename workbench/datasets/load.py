@@ -1,5 +1,6 @@
 """From a name or a path to a checked dataset."""
 
+import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,26 +9,30 @@ from pydantic import ValidationError
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.checks import checked
 from workbench.datasets.dataset import Dataset
+from workbench.datasets.dates import DateOrder
+from workbench.datasets.folder import parts_of, whole_of
 from workbench.datasets.formats import FORMATS
-from workbench.datasets.formats.format import Format, Source
+from workbench.datasets.formats.format import Format, RowFault, Source
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid, file_sha256
 
 SAMPLE = "sample"
+_SAMPLE_FILE = Path(__file__).with_name("sample.json")
 
 
-def load_dataset(source: str, data_dir: Path) -> Dataset:
-    """Read `sample`, a public dataset that was fetched into `data_dir`, or the file at a path."""
-    file = Source(_locate(source, data_dir))
+def load_dataset(source: str, data_dir: Path, date_order: DateOrder | None = None) -> Dataset:
+    """Read `sample`, a public dataset that was fetched into `data_dir`, or a file or folder."""
+    file = Source(_locate(source, data_dir), date_order)
     format = _recognise(file)
     try:
         contents = checked(format.read(file))
     except ValueError as error:
         fault = describe_invalid(error) if isinstance(error, ValidationError) else error
         raise WorkbenchError(
-            f"{file.path}: {fault}", f"Correct the file; docs/datasets.md describes the {format.name} format."
+            str(fault) if isinstance(error, RowFault) else f"{file.path}: {fault}",
+            f"docs/datasets.md describes the {format.name} format.",
         ) from error
-    sha256 = file_sha256(file.path)
+    sha256 = _digest(file.path)
     if source in CATALOGUE and sha256 != CATALOGUE[source].sha256:
         contents.warnings.insert(
             0, f"{file.path} is not the published file, which `workbench data fetch {source}` restores."
@@ -44,9 +49,27 @@ def load_dataset(source: str, data_dir: Path) -> Dataset:
     )
 
 
+def dataset_digest(source: str) -> str | None:
+    """What `Dataset.sha256` would be now for this `Dataset.source`, without parsing. None if it is gone."""
+    try:
+        path = _SAMPLE_FILE if source == SAMPLE else Path(source)
+        return _digest(path) if path.is_file() or (path.is_dir() and parts_of(path)) else None
+    except OSError:
+        return None
+
+
+def _digest(path: Path) -> str:
+    if not path.is_dir():
+        return file_sha256(path)
+    parts = "".join(
+        f"{name} {file_sha256(file)}\n" for name, file in parts_of(path).items() if file.is_file()
+    )
+    return hashlib.sha256(parts.encode()).hexdigest()
+
+
 def _locate(source: str, data_dir: Path) -> Path:
     if source == SAMPLE:
-        return Path(__file__).with_name("sample.json")
+        return _SAMPLE_FILE
     if source in CATALOGUE:
         path = CATALOGUE[source].path(data_dir).resolve()
         if not path.is_file():
@@ -56,11 +79,12 @@ def _locate(source: str, data_dir: Path) -> Path:
         return path
     for folder in (Path(), data_dir):
         with suppress(OSError, RuntimeError):  # a name that is too long, or a ~user who doesn't exist
-            if (path := folder / Path(source).expanduser()).is_file():
-                return path.resolve()
+            path = folder / Path(source).expanduser()
+            if parts_of(path) if path.is_dir() else path.exists():
+                return whole_of(path).resolve()
     raise WorkbenchError(
-        f"{source!r} is neither a file nor the name of a dataset.",
-        f"Give the path of a JSON file, or one of these names: {', '.join([SAMPLE, *CATALOGUE])}.",
+        f"{source!r} is not a file, a folder with a turns.csv, or the name of a dataset.",
+        f"Give the path of one, or use one of these names: {', '.join([SAMPLE, *CATALOGUE])}.",
     )
 
 

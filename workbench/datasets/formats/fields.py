@@ -1,58 +1,86 @@
 """Values that formats have in common. Each complaint is worded to follow the name of a place in a file."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 
-from dateutil import parser
-from pydantic import PlainValidator
+from pydantic import BeforeValidator, PlainValidator, ValidationInfo
 
+from workbench.datasets.dates import read_time
 from workbench.files import excerpt
+from workbench.files.limits import MAX_CHARACTERS
 
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
-_UNIX_TIME = re.compile(r"[\d.]{9,}")
+_WHOLE_NUMBER = re.compile(r"(\d+)\.0")
+_BETWEEN_IDS = (re.compile(r"[,;|\n]"), re.compile(r"\s(?:and|&)\s|[/+&]"), re.compile(r"\s"))
+_AROUND_IDS = " \t[](){}'\""
+
+
+def _prose(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError(f"should be text, not {excerpt(value)}")
+    if len(text := str(value)) > MAX_CHARACTERS:
+        raise ValueError(f"has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
+    text = text.replace("\0", "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise ValueError(f"should be text, not {excerpt(value)}")
-    if not (text := unicodedata.normalize("NFC", str(value)).replace("\0", "").strip()):
+    if not (text := _prose(value)):
         raise ValueError("is blank")
     return text
+
+
+def _label(value: Any) -> str:
+    """An id or a category. A data frame writes 3 as 3.0 when its column has a gap."""
+    text = _text(value)
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def _answer(value: Any) -> str:
     return ("Yes" if value else "No") if isinstance(value, bool) else _text(value)
 
 
-def _time(value: Any) -> datetime:
-    """The clock time as written. A zone is dropped: "yesterday" counts from the speaker's own calendar."""
+def _time(value: Any, info: ValidationInfo) -> datetime:
+    """The context of the validation, if it has one, is the `DateOrder`."""
     text = _text(value)
-    readings = _readings(text)
-    if len(readings) == 1:
-        return readings.pop()
-    fault = "could mean more than one day" if readings else "is not a date with a four-digit year"
-    raise ValueError(f"is {excerpt(value)}, which {fault}; write it like 2025-12-31 or 2025-12-31T18:30")
-
-
-def _readings(text: str) -> set[datetime]:
-    """Every moment that `text` might mean."""
-    if not _UNIX_TIME.fullmatch(text):  # 1701010112000 would pass for a day in 1701
-        with suppress(ValueError):
-            return {datetime.fromisoformat(text).replace(tzinfo=None)}
-    if not _YEAR.search(text):
-        return set()
-    # dateutil guesses the order of day and month and fills gaps, so ask twice with opposite guesses.
-    year_first = bool(_YEAR.match(text))
-    guesses = ((datetime(2000, 1, 1), False), (datetime(2004, 3, 28), not year_first))
     try:
-        return {parser.parse(text, default=gaps, dayfirst=first, ignoretz=True) for gaps, first in guesses}
-    except (ValueError, OverflowError):
-        return set()
+        return read_time(text, info.context)
+    except ValueError as error:
+        raise ValueError(f"is {excerpt(value)}, which {error}") from None
 
 
+def _listed(value: Any) -> Any:
+    """One value stands for a list of one, unless it is a cell that holds a JSON list."""
+    if isinstance(value, str) and value.startswith("["):
+        with suppress(ValueError, RecursionError):
+            json.dumps(items := json.loads(value), ensure_ascii=False).encode()  # no half of a character
+            return items
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def split_ids(cited: Sequence[str], known: Container[str]) -> tuple[str, ...]:
+    """Ids however they were separated: `t1; t2`, `t1 t2`, `['t1', 't2']`. A known id is never split."""
+
+    def split(text: str, level: int) -> Iterator[str]:
+        bare = text.strip(_AROUND_IDS)
+        if text in known or bare in known:
+            yield text if text in known else bare
+        elif level < len(_BETWEEN_IDS):
+            for piece in _BETWEEN_IDS[level].split(text):
+                yield from split(piece.strip(), level + 1)
+        elif bare:
+            yield bare
+
+    return tuple(id for text in cited for id in split(text, 0))
+
+
+Prose = Annotated[str, PlainValidator(_prose)]  # may be blank
 Text = Annotated[str, PlainValidator(_text)]
+Label = Annotated[str, PlainValidator(_label)]
 Answer = Annotated[str, PlainValidator(_answer)]
 Time = Annotated[datetime, PlainValidator(_time)]
+TurnIds = Annotated[list[Label], BeforeValidator(_listed)]  # for `split_ids`, once the turns are known

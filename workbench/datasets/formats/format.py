@@ -4,22 +4,44 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
-from workbench.files import read_json
+from workbench.datasets.dates import DateOrder
+from workbench.files import describe_invalid, read_json_or_lines
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
 class Source:
-    """The user's file, parsed at most once however many formats look at it."""
+    """The user's file or folder, parsed at most once however many formats look at it."""
 
     path: Path
+    date_order: DateOrder | None = None  # if the user gave one
 
     @cached_property
     def json(self) -> Any:
-        return read_json(self.path)
+        return read_json_or_lines(self.path)
+
+    @property
+    def objects(self) -> list[Any]:
+        """The items of a list or of JSON Lines. A lone object is JSON Lines with one line."""
+        return self.json if isinstance(self.json, list) else [self.json]
+
+
+class RowFault(ValueError):
+    """A fault whose message begins with its own file and row."""
+
+
+def validate_row(model: type[Model], row: Any, place: str, order: DateOrder | None) -> Model:
+    try:
+        return model.model_validate(row, context=order)
+    except ValidationError as error:
+        raise RowFault(f"{place}: {describe_invalid(error).replace('The top level', 'It', 1)}") from error
 
 
 @dataclass

@@ -8,26 +8,27 @@ from pydantic import BaseModel, RootModel, model_validator
 
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import ADVERSARIAL, Question
-from workbench.datasets.formats.fields import Answer, Text, Time
+from workbench.datasets.dates import implied_order
+from workbench.datasets.formats.fields import Answer, Prose, Text, Time
 from workbench.datasets.formats.format import Contents, Format, Source
 
 # The file's numbers don't follow the order in the paper, and several harnesses swap 1, 3 and 4.
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: ADVERSARIAL}
 
-_SESSION = re.compile(r"session_(\d+)")
-_TURN_ID = re.compile(r"D:?(\d+):(\d+)")
+_SESSION = re.compile(r"session_(\d{1,9})")
+_TURN_ID = re.compile(r"D:?(\d{1,9}):(\d{1,9})")
 
 
 class _Turn(BaseModel):
     dia_id: Text
     speaker: Text
-    text: str
-    blip_caption: str | None = None  # `query` is left out: it found the photo, and no speaker saw it
+    text: Prose
+    blip_caption: Prose | None = None  # `query` is left out: it found the photo, and no speaker saw it
 
     @property
     def captioned(self) -> str:
-        photo = f"[shares {self.blip_caption.strip()}]" if self.blip_caption else ""
-        return f"{self.text.strip()} {photo}".strip()
+        photo = f"[shares {self.blip_caption}]" if self.blip_caption else ""
+        return f"{self.text} {photo}".strip()
 
     @model_validator(mode="after")
     def _says_something(self) -> "_Turn":
@@ -69,13 +70,14 @@ class _Sample(BaseModel):
 
 
 def _recognises(source: Source) -> bool:
-    first = source.json[0] if isinstance(source.json, list) and source.json else None
+    first = next(iter(source.objects), None)
     return isinstance(first, dict) and "conversation" in first and bool({"qa", "sample_id"} & first.keys())
 
 
 def _read(source: Source) -> Contents:
     contents = Contents()
-    for sample in RootModel[list[_Sample]].model_validate(source.json).root:
+    order = source.date_order or implied_order(source.objects)
+    for sample in RootModel[list[_Sample]].model_validate(source.objects, context=order).root:
         contents.conversations.append(_conversation(sample))
         contents.questions.extend(_questions(sample, contents.warnings))
     return contents

@@ -6,19 +6,42 @@ from datetime import datetime
 
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import ADVERSARIAL, Question
-from workbench.datasets.formats.format import Contents, Format, Source
-from workbench.datasets.formats.native_schema import FactRecord, FileRecord, QuestionRecord, TurnRecord
-from workbench.files import excerpt
+from workbench.datasets.dates import implied_order
+from workbench.datasets.formats.fields import split_ids
+from workbench.datasets.formats.format import Contents, Format, Source, validate_row
+from workbench.datasets.formats.native_schema import (
+    ConversationRecord,
+    FactRecord,
+    FileRecord,
+    QuestionRecord,
+    TurnRecord,
+)
+from workbench.files import JsonLines, excerpt
 
 UNCATEGORISED = "uncategorised"
 
 
 def _recognises(source: Source) -> bool:
-    return isinstance(source.json, dict) and "conversations" in source.json
+    first = next(iter(source.objects), None)
+    return _is_whole_file(source.json) or (isinstance(first, dict) and "turns" in first)
+
+
+def _is_whole_file(value: object) -> bool:
+    return isinstance(value, dict) and "conversations" in value
 
 
 def _read(source: Source) -> Contents:
-    file = FileRecord.model_validate(source.json)
+    order = source.date_order or implied_order(source.json)
+    if isinstance(source.json, JsonLines):
+        lines = ((value, f"{source.path}, line {number}") for number, value in source.json.numbered)
+        file = FileRecord(conversations=[validate_row(ConversationRecord, *line, order) for line in lines])
+    else:
+        document = source.json if _is_whole_file(source.json) else {"conversations": source.objects}
+        file = FileRecord.model_validate(document, context=order)
+    return contents_of(file)
+
+
+def contents_of(file: FileRecord) -> Contents:
     contents = Contents(credit=file.credit)
     if ignored := dict.fromkeys(f"`{key}`" for key in file.ignored_keys()):
         contents.warnings.append(f"Unknown keys were ignored: {', '.join(ignored)}.")
@@ -26,7 +49,7 @@ def _read(source: Source) -> Contents:
         id = record.id or f"c{number}"
         turns = _turns(record.turns)
         contents.conversations.append(Conversation(id, turns, _facts(record.facts, turns)))
-        contents.questions.extend(_questions(record.questions, id, contents.warnings))
+        contents.questions.extend(_questions(record.questions, id, turns, contents.warnings))
     return contents
 
 
@@ -47,23 +70,24 @@ def _turns(records: list[TurnRecord]) -> tuple[Turn, ...]:
 
 def _facts(records: list[FactRecord], turns: tuple[Turn, ...]) -> tuple[Fact, ...]:
     position = {turn.id: index for index, turn in enumerate(turns)}
-    speakers = list(dict.fromkeys(turn.speaker for turn in turns))
+    speakers = sorted({turn.speaker for turn in turns}, key=len, reverse=True)
+    named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, speakers))})(?!\w)")
     facts = []
     for record in records:
-        cited = [position[id] for id in record.sources if id in position]
+        sources = split_ids(record.sources, position)
+        cited = [position[id] for id in sources if id in position]
         last = turns[max(cited)] if cited else None
         time = record.time or (last.time if last else None)
-        about = record.about or _subject(record.text, speakers, last)
-        facts.append(Fact(about, record.text, tuple(record.sources), time))
+        about = record.about or _subject(record.text, named, speakers, last)
+        facts.append(Fact(about, record.text, sources, time))
     if all(fact.time for fact in facts):  # so that an update is taught after what it replaces
         facts.sort(key=lambda fact: fact.time or datetime.min)
     return tuple(facts)
 
 
-def _subject(text: str, speakers: list[str], source: Turn | None) -> str:
-    names = "|".join(re.escape(name) for name in sorted(speakers, key=len, reverse=True))
-    if names and (named := re.search(rf"(?<!\w)(?:{names})(?!\w)", text)):
-        return named[0]
+def _subject(text: str, named: re.Pattern[str], speakers: list[str], source: Turn | None) -> str:
+    if name := named.search(text):
+        return name[0]
     if source:
         return source.speaker
     if len(speakers) == 1:
@@ -71,7 +95,10 @@ def _subject(text: str, speakers: list[str], source: Turn | None) -> str:
     raise ValueError(f"The fact {excerpt(text)} names no speaker and no source, so it needs an `about`.")
 
 
-def _questions(records: list[QuestionRecord], conversation: str, warnings: list[str]) -> Iterator[Question]:
+def _questions(
+    records: list[QuestionRecord], conversation: str, turns: tuple[Turn, ...], warnings: list[str]
+) -> Iterator[Question]:
+    turn_ids = {turn.id for turn in turns}
     for number, record in enumerate(records, 1):
         id = f"{conversation}/{record.id or f'q{number}'}"
         if not record.answerable and record.answer is not None:
@@ -83,11 +110,16 @@ def _questions(records: list[QuestionRecord], conversation: str, warnings: list[
             text=record.question,
             gold=record.answer if record.answerable else None,
             category=ADVERSARIAL if category.lower() == ADVERSARIAL else category,  # totals turn on this name
-            evidence=tuple(record.evidence),
+            evidence=split_ids(record.evidence, turn_ids),
             trap=record.trap,
             asker=record.asker,
             time=record.time,
         )
 
 
-NATIVE = Format(name="native", shape='an object with "conversations"', recognises=_recognises, read=_read)
+NATIVE = Format(
+    name="native",
+    shape='an object with "conversations", or JSON Lines of objects with "turns"',
+    recognises=_recognises,
+    read=_read,
+)

@@ -1,12 +1,13 @@
 """The keys of the native format, as they stand in a file."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from typing import Annotated, Any, Self
+from functools import cache, lru_cache
+from typing import Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
-from workbench.datasets.formats.fields import Answer, Text, Time
+from workbench.datasets.formats.fields import Answer, Label, Text, Time, TurnIds
 
 # What other formats call our keys. These only ever suggest a spelling.
 _OTHER_NAMES = {
@@ -16,9 +17,8 @@ _OTHER_NAMES = {
     "turns": ("messages",),
     "questions": ("qa",),
     "answer": ("gold",),
+    "conversation": ("chat", "conv_id", "sample_id"),
 }
-
-TurnIds = Annotated[list[Text], BeforeValidator(lambda ids: [ids] if isinstance(ids, str | int) else ids)]
 
 
 class Record(BaseModel):
@@ -31,25 +31,29 @@ class Record(BaseModel):
     def _tidy(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        absent = [key for key in cls.model_fields if key not in data]
-        for key in data:
-            if key not in cls.model_fields and (meant := _meant(key, absent)):
-                raise ValueError(f"has the unknown key `{key}`, which probably should be `{meant}`")
-        optional = {key for key, field in cls.model_fields.items() if not field.is_required()}
-        return {key: value for key, value in data.items() if not (key in optional and _is_blank(value))}
+        required = cls.known_keys()
+        if slip := find_slip(data, required):
+            raise ValueError(f"has the unknown key {slip}")
+        return {key: value for key, value in data.items() if required.get(key, True) or not _is_blank(value)}
+
+    @classmethod
+    @cache
+    def known_keys(cls) -> dict[str, bool]:
+        """Each key, and whether it is required."""
+        return {key: field.is_required() for key, field in cls.model_fields.items()}
 
     def ignored_keys(self) -> Iterator[str]:
         """The user's own keys, here and below, each with the lists that lead to it."""
         yield from self.model_extra or ()
-        for name in type(self).model_fields:
+        for name in self.known_keys():
             if isinstance(items := getattr(self, name), list):
                 records = (item for item in items if isinstance(item, Record))
                 yield from (f"{name}[].{key}" for record in records for key in record.ignored_keys())
 
 
 class TurnRecord(Record):
-    id: Text | None = None
-    session: Text | None = None
+    id: Label | None = None
+    session: Label | None = None
     time: Time | None = None
     speaker: Text
     text: Text
@@ -63,11 +67,11 @@ class FactRecord(Record):
 
 
 class QuestionRecord(Record):
-    id: Text | None = None
+    id: Label | None = None
     question: Text
     answer: Answer | None = None
     answerable: bool = True
-    category: Text | None = None
+    category: Label | None = None
     evidence: TurnIds = []
     trap: Answer | None = None
     asker: Text | None = None
@@ -76,12 +80,12 @@ class QuestionRecord(Record):
     @model_validator(mode="after")
     def _is_gradable(self) -> Self:
         if self.answerable and self.answer is None:
-            raise ValueError('needs an `answer`, or `"answerable": false` if it has none')
+            raise ValueError("needs an `answer`, or `answerable` set to false if it has none")
         return self
 
 
 class ConversationRecord(Record):
-    id: Text | None = None
+    id: Label | None = None
     turns: list[TurnRecord]
     facts: list[FactRecord] = []
     questions: list[QuestionRecord] = []
@@ -92,11 +96,20 @@ class FileRecord(Record):
     conversations: list[ConversationRecord]
 
 
+def find_slip(keys: Collection[str], ours: Collection[str]) -> str | None:
+    """An unknown key that resembles one of ours that is absent, and what it probably should be."""
+    for key in keys:
+        if key not in ours and (meant := _meant(key, tuple(each for each in ours if each not in keys))):
+            return f"`{key}`, which probably should be `{meant}`"
+    return None
+
+
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _meant(key: str, absent: list[str]) -> str | None:
+@lru_cache(maxsize=1024)
+def _meant(key: str, absent: tuple[str, ...]) -> str | None:
     spellings = {spelling: ours for ours in absent for spelling in (ours, *_OTHER_NAMES.get(ours, ()))}
     close = get_close_matches(key.strip().lower(), spellings, n=1, cutoff=0.75)
     return spellings[close[0]] if close else None

@@ -1,0 +1,140 @@
+"""Saving a dataset in the native format, as one JSON file or as a folder of CSV files."""
+
+import json
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from workbench.datasets.conversation import Conversation
+from workbench.datasets.dataset import Dataset, Question
+from workbench.datasets.folder import CREDIT, FACTS, TURNS
+from workbench.datasets.formats.fields import split_ids
+from workbench.datasets.formats.native_csv import CONVERSATION, RECORDS
+from workbench.datasets.load import load_dataset
+from workbench.errors import WorkbenchError
+from workbench.files.tables import write_table
+
+Json = dict[str, Any]
+
+
+def convert(dataset: Dataset, out: Path) -> list[str]:
+    """Write `out` whole or not at all, read it back, and return a warning for whatever differs."""
+    as_json = out.suffix.lower() == ".json"
+    if out.suffix.lower() in (".csv", ".tsv", ".txt", ".jsonl", ".xlsx"):
+        raise WorkbenchError(
+            f"A dataset can't be saved as one {out.suffix} file.",
+            "Name a .json file, or a folder for the CSV files.",
+        )
+    try:
+        _require_free(out)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=out.parent, prefix=".convert-") as scratch:
+            draft = Path(scratch, "draft")
+            (_write_json if as_json else _write_folder)(_document(dataset), draft)
+            warnings = _differences(dataset, load_dataset(str(draft), out.parent))
+            _require_free(out)
+            draft.rename(out)
+    except OSError as error:
+        raise WorkbenchError(
+            f"{out} can't be written: {error.strerror}.", "Check the folder's permissions and free space."
+        ) from error
+    return warnings
+
+
+def _require_free(out: Path) -> None:
+    if os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
+        raise WorkbenchError(f"{out} already exists.", "Choose another name, or remove it first.")
+
+
+def _document(dataset: Dataset) -> Json:
+    exams = _exams(dataset)
+    return _given(
+        credit=dataset.credit,
+        conversations=[_conversation(each, exams[each.id]) for each in dataset.conversations],
+    )
+
+
+def _exams(dataset: Dataset) -> dict[str, list[Question]]:
+    exams: dict[str, list[Question]] = {conversation.id: [] for conversation in dataset.conversations}
+    for question in dataset.questions:
+        exams[question.conversation].append(question)
+    return exams
+
+
+def _conversation(conversation: Conversation, exam: list[Question]) -> Json:
+    end = conversation.end
+    turns = [
+        _given(id=each.id, session=each.session, time=each.time, speaker=each.speaker, text=each.text)
+        for each in conversation.turns
+    ]
+    facts = [
+        _given(about=each.about, text=each.text, sources=each.sources, time=each.time)
+        for each in conversation.facts
+    ]
+    questions = [
+        _given(
+            id=each.id.removeprefix(f"{conversation.id}/"),
+            question=each.text,
+            answer=each.gold,
+            answerable=each.answerable,
+            category=each.category,
+            evidence=each.evidence,
+            trap=each.trap,
+            asker=each.asker,
+            time=None if each.time == end else each.time,  # so that it follows turns that are added later
+        )
+        for each in exam
+    ]
+    return {"id": conversation.id, "turns": turns, "facts": facts, "questions": questions}
+
+
+def _given(**values: Any) -> Json:
+    if time := values.get("time"):
+        values["time"] = time.isoformat()
+    return {key: value for key, value in values.items() if value not in (None, ())}
+
+
+def _write_json(document: Json, path: Path) -> None:
+    path.write_text(json.dumps(document, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _write_folder(document: Json, folder: Path) -> None:
+    folder.mkdir()
+    conversations = document["conversations"]
+    turn_ids = {each["id"]: {turn["id"] for turn in each[TURNS]} for each in conversations}
+    for name, record in RECORDS.items():
+        rows = [
+            {CONVERSATION: each["id"]} | {key: _cell(row[key], turn_ids[each["id"]]) for key in row}
+            for each in conversations
+            for row in each[name]
+        ]
+        if rows or name != FACTS:
+            write_table(folder / f"{name}.csv", [CONVERSATION, *record.known_keys()], rows)
+    if CREDIT in document:
+        (folder / f"{CREDIT}.txt").write_text(document[CREDIT] + "\n", encoding="utf-8")
+
+
+def _cell(value: str | bool | tuple[str, ...], turn_ids: set[str]) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, str):
+        return value
+    joined = "; ".join(value)
+    plain = not joined.startswith("[") and split_ids([joined], turn_ids) == value
+    return joined if plain else json.dumps(value, ensure_ascii=False)
+
+
+def _differences(before: Dataset, after: Dataset) -> list[str]:
+    """The native format fills gaps in times and sorts facts, which another format may not have done."""
+    exams, exams_after = _exams(before), _exams(after)
+    return [
+        f"The {part} of {old.id} don't read back exactly as they were: check their ids, times and order."
+        for old, new in zip(before.conversations, after.conversations, strict=False)
+        for part, same in (
+            ("turns", old.turns == new.turns),
+            ("facts", old.facts == new.facts),
+            ("questions", exams[old.id] == exams_after[new.id]),
+        )
+        if not same
+    ]

@@ -1,0 +1,16 @@
+"""Reading other people's files, with errors that name the file, the place and the fix."""
+
+from workbench.files.complaints import describe_invalid, excerpt
+from workbench.files.json_files import JsonLines, read_json, read_json_lines, read_json_or_lines
+from workbench.files.whole import file_sha256, read_text
+
+__all__ = [
+    "JsonLines",
+    "describe_invalid",
+    "excerpt",
+    "file_sha256",
+    "read_json",
+    "read_json_lines",
+    "read_json_or_lines",
+    "read_text",
+]
