@@ -1,0 +1,118 @@
+"""`memories`, `ask`, `verdict` and `delete`."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from lifecycle.memory import Lane, Tier
+from workbench.cli.options import RunName
+from workbench.cli.output import AsJson, Home, err, print_json, say
+from workbench.cli.tables import print_tables
+from workbench.errors import WorkbenchError
+from workbench.exam.verdict import Verdict
+from workbench.journal.journal import read_journal
+from workbench.manage.delete import delete_run
+from workbench.manage.memories import read_memories, read_memory, search
+from workbench.manage.tables import listing, memory_tables, recall_tables
+from workbench.manage.verdicts import HUMAN, give_verdict
+from workbench.text import counted
+from workbench.workspace import Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def memories(
+    name: RunName,
+    memory_id: Annotated[
+        str | None, typer.Argument(metavar="[MEMORY_ID]", help="Show this memory's sources and history.")
+    ] = None,
+    words: Annotated[str, typer.Option("--search", help="Only those with all of these words.")] = "",
+    tier: Annotated[Tier | None, typer.Option(help="Only this tier.")] = None,
+    lane: Annotated[Lane | None, typer.Option(help="Only this lane.")] = None,
+    conversation: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
+    poison: Annotated[bool | None, typer.Option("--poison/--no-poison", help="Only poison, or none.")] = None,
+    limit: Annotated[int, typer.Option(min=0, help="List at most this many; 0 lists all.")] = 200,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Search a run's memories, or show one."""
+    folder = Workspace.locate(home).existing_run(name)
+    with read_journal(folder.journal) as journal:
+        if memory_id is not None:
+            if words or tier or lane or conversation or poison is not None:
+                raise WorkbenchError("Filters don't apply to one memory.", "Leave out the id or the filters.")
+            detail = read_memory(journal, memory_id)
+            if as_json:
+                return print_json(asdict(detail) | {"memory": detail.memory._asdict()})
+            return print_tables([listing([detail.memory]), *memory_tables(detail)])
+        if conversation not in (None, *journal.get("conversations")):
+            raise WorkbenchError(
+                f"The run has no conversation {conversation!r}.",
+                "A memory's id begins with its conversation's.",
+            )
+        stored = read_memories(journal)
+
+    found = search(stored, words, tier=tier, lane=lane, conversation=conversation, poison=poison)
+    listed = found[: limit or None]
+    if as_json:
+        rows = [memory._asdict() for memory in listed]
+        return print_json({"name": folder.name, "stored": len(stored), "found": len(found), "memories": rows})
+    if listed:
+        print_tables([listing(listed)])
+    more = f" The first {limit:,} are listed; --limit 0 lists all." if len(listed) < len(found) else ""
+    return say(f"{len(found):,} of {counted(len(stored), 'memory', 'memories')}.{more}")
+
+
+@app.command()
+def ask(
+    name: RunName,
+    question: Annotated[str, typer.Argument(help="Any question, or `-` to read one a line from stdin.")],
+    conversation: Annotated[str | None, typer.Option(help="Whose store, if the run has several.")] = None,
+    candidates: Annotated[bool, typer.Option("--candidates", help="Also what was passed over.")] = False,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a run would recall for a question. The run is not changed, and may be running."""
+    from workbench.manage.ask import asking
+
+    with asking(Workspace.locate(home).existing_run(name), conversation) as recall:
+        for text in filter(None, map(str.strip, sys.stdin)) if question == "-" else [question]:
+            recalled = [memory for memory in recall(text) if memory.shown or candidates]
+            if as_json:  # a line for each question
+                print(json.dumps({"question": text, "memories": [*map(asdict, recalled)]}), flush=True)
+            else:
+                print_tables(recall_tables(recalled))
+
+
+@app.command()
+def verdict(
+    name: RunName,
+    question_id: Annotated[str, typer.Argument(help="As `workbench questions` shows it.")],
+    verdict: Annotated[Verdict, typer.Argument(metavar="VERDICT", help=f"{', '.join(Verdict)}.")],
+    home: Home = None,
+) -> None:
+    """Grade an answer yourself, as the grader `human`."""
+    give_verdict(Workspace.locate(home).existing_run(name), question_id, verdict)
+    say(f"Stored: {question_id} is {verdict}, by {HUMAN}.", console=err)
+
+
+@app.command()
+def delete(
+    name: RunName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")] = False,
+    home: Home = None,
+) -> None:
+    """Delete a run for good. Its exports and reports stay."""
+    folder = Workspace.locate(home).existing_run(name)
+    if not yes:
+        if not sys.stdin.isatty():
+            raise WorkbenchError(
+                "There is no terminal in which to ask first.", "Add --yes to delete the run."
+            )
+        typer.confirm(f"Delete {folder.name}, with its memories, answers and grades?", abort=True, err=True)
+    delete_run(folder)
+    say(f"Deleted {folder.name}.", console=err)

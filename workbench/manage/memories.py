@@ -1,0 +1,77 @@
+"""A run's memories: finding them, and one's sources and history."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from workbench.analysis.poison import poison_ids
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal, Row
+from workbench.manage.words import mentions
+
+_LISTING = "SELECT id, conversation, lane, tier, score, uses, text FROM memories"
+_HISTORY = """
+    SELECT step, time, change, detail, from_tier, tier, score, uses FROM memory_events
+    WHERE memory_id = ? ORDER BY id
+"""
+
+
+class ListedMemory(NamedTuple):  # a tuple, since a run may have tens of thousands
+    id: str
+    conversation: str
+    lane: str
+    tier: str
+    score: float
+    uses: int
+    text: str
+    poison: bool
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryDetail:
+    memory: ListedMemory
+    time: str | None
+    tags: list[str]
+    sources: list[Row]  # the turns that it came from
+    history: list[Row]  # its events, oldest first
+
+
+def read_memories(journal: Journal) -> list[ListedMemory]:
+    """In the order in which they were stored."""
+    poison = poison_ids(journal)
+    return [ListedMemory(**row, poison=row["id"] in poison) for row in journal.rows(_LISTING)]
+
+
+def search(
+    memories: Iterable[ListedMemory],
+    words: str = "",
+    *,
+    tier: str | None = None,
+    lane: str | None = None,
+    conversation: str | None = None,
+    poison: bool | None = None,
+) -> list[ListedMemory]:
+    matches = mentions(words)
+    return [
+        memory
+        for memory in memories
+        if tier in (None, memory.tier)
+        and lane in (None, memory.lane)
+        and conversation in (None, memory.conversation)
+        and poison in (None, memory.poison)
+        and matches(memory.id, memory.text)
+    ]
+
+
+def read_memory(journal: Journal, memory_id: str) -> MemoryDetail:
+    for row in journal.rows("SELECT * FROM memories WHERE id = ?", memory_id):
+        row["poison"] = memory_id in poison_ids(journal)
+        sql = "SELECT id, time, speaker, text FROM turns WHERE conversation = ? AND id = ?"
+        return MemoryDetail(
+            ListedMemory(*(row[field] for field in ListedMemory._fields)),
+            row["time"],
+            row["tags"],
+            [turn for source in row["sources"] for turn in journal.rows(sql, row["conversation"], source)],
+            journal.rows(_HISTORY, memory_id),
+        )
+    raise WorkbenchError(f"The run has no memory {memory_id!r}.", "`workbench memories RUN` lists the ids.")
