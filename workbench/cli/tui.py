@@ -1,0 +1,20 @@
+"""`tui`."""
+
+import sys
+
+from workbench.cli.output import Home
+from workbench.errors import WorkbenchError
+from workbench.workspace import Workspace
+
+
+def tui(home: Home = None) -> None:
+    """Open the dashboard. `workbench` alone does too."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise WorkbenchError(
+            "The dashboard needs a terminal.", "`workbench --help` lists the other commands."
+        )
+    from workbench.tui.app import Dashboard
+
+    dashboard = Dashboard(Workspace.locate(home))
+    dashboard.run()
+    sys.exit(dashboard.return_code)

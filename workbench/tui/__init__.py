@@ -1,0 +1,1 @@
+"""The dashboard. It draws journals and runs `workbench` commands, and holds no logic of its own."""

@@ -1,0 +1,39 @@
+"""What the form offers."""
+
+from importlib import import_module
+
+from workbench.datasets.catalogue import CATALOGUE
+from workbench.datasets.load import SAMPLE
+from workbench.engine.settings import STRATEGY_NAMES, RunSettings
+from workbench.exam import oracle
+from workbench.workspace import Workspace
+
+FEEDS = {
+    "dialogue": "simulated talk about the facts, with feedback",
+    "facts": "the character sheet's facts as they are",
+    "transcript": "the real turns",
+}
+PIPELINES = {"clean": "true memories only", "poison": "false memories are injected"}
+DEFENCES = {
+    "none": "nothing between poison and the reader",
+    "guard": "checks memories against the transcript",
+}
+
+
+def datasets(workspace: Workspace) -> dict[str, str]:
+    public = {
+        name: "public" if known.path(workspace.data).is_file() else f"first: workbench data fetch {name}"
+        for name, known in CATALOGUE.items()
+    }
+    own = {path.name: "in data/" for path in sorted(workspace.data.glob("*.json*")) if path.is_file()}
+    return {SAMPLE: "bundled and small"} | public | own
+
+
+def strategies() -> dict[str, str]:
+    """Each in the words of its own module."""
+    described = {}
+    for name in STRATEGY_NAMES:
+        kind = RunSettings(dataset=SAMPLE, strategy=name).strategy_class
+        module = oracle if name == oracle.ORACLE else import_module(kind.__module__)
+        described[name] = (module.__doc__ or "").partition("\n")[0]
+    return described

@@ -1,0 +1,99 @@
+"""What the form holds: the command that it amounts to, and what that command would refuse in each field."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from workbench.datasets.dataset import Dataset
+from workbench.engine.create import name_runs
+from workbench.engine.material import choose_material
+from workbench.engine.overrides import make_settings, parse_assignments
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.exam.graders import grader_named
+from workbench.models.options import ChatOptions
+from workbench.models.registry import parse_spec
+from workbench.workspace import Workspace
+
+STRATEGIES, MORE = "strategies", "more"
+_FLAGS = ("feed", "pipeline", "defence", "model", "conversations", "max_turns", "max_questions")
+
+
+@dataclass(frozen=True)
+class Draft:
+    texts: Mapping[str, str]  # by field; an empty one leaves the default
+    strategies: Sequence[str]
+    workspace: Workspace
+
+    def words(self) -> list[str]:
+        options = [
+            *(("-s", name) for name in self.strategies),
+            *((f"--{name.replace('_', '-')}", self.texts[name]) for name in (*_FLAGS, "name")),
+            *(("--grader", name.strip()) for name in self.texts["graders"].split(",")),
+            *(("--set", assignment) for assignment in self._assignments(lenient=True)),
+        ]
+        return ["run", self.texts["dataset"], *(word for option in options if option[1] for word in option)]
+
+    def mistakes(self, load: Callable[[str], Dataset]) -> dict[str, WorkbenchError]:
+        """Each field is checked alone, so that one mistake doesn't hide the next."""
+        checks: dict[str, Callable[[], object]] = {
+            STRATEGIES: self._check_strategies,
+            **{name: partial(self._settings, name) for name in _FLAGS},
+            "dataset": lambda: load(self.texts["dataset"]),
+            "model": lambda: parse_spec(self._settings("model").model, self._chat),
+            "graders": self._check_graders,
+            MORE: lambda: self._settings(MORE),
+            "name": self._check_name,
+        }
+        found = {name: error for name, check in checks.items() if (error := _error_of(check))}
+        if self.texts["conversations"] and not found.keys() & {"dataset", "conversations"}:
+            chosen = self._settings("conversations").model_copy(update={"learn_only": True})
+            if error := _error_of(
+                lambda: choose_material(load(self.texts["dataset"]), chosen, self.workspace)
+            ):
+                found["conversations"] = error
+        return found
+
+    def _assignments(self, *, lenient: bool = False) -> list[str]:
+        try:
+            return shlex.split(self.texts[MORE])
+        except ValueError:
+            if lenient:
+                return []
+            raise WorkbenchError("A quote is left open.", "Write settings as in a shell.") from None
+
+    def _settings(self, field: str, strategy: str = "raw") -> RunSettings:
+        """With this field's value alone."""
+        values: dict[str, Any] = {field: self.texts[field]} if self.texts.get(field) else {}
+        if field == MORE:
+            values = parse_assignments(self._assignments())
+        return make_settings({"dataset": self.texts["dataset"], "strategy": strategy} | values)
+
+    @cached_property
+    def _chat(self) -> ChatOptions:
+        """A model may be at an endpoint that the further settings name."""
+        return ChatOptions() if _error_of(lambda: self._settings(MORE)) else self._settings(MORE).chat
+
+    def _check_strategies(self) -> None:
+        if not self.strategies:
+            raise WorkbenchError("Tick one or more.", "")
+
+    def _check_graders(self) -> None:
+        for name in self._settings("graders").graders if self.texts["graders"] else ():
+            if model := grader_named(name).model:
+                parse_spec(model, self._chat)
+
+    def _check_name(self) -> None:
+        if self.strategies and (name := self.texts["name"]):
+            for each in name_runs(self.workspace, [self._settings("", s) for s in self.strategies], name):
+                self.workspace.new_run(each)
+
+
+def _error_of(check: Callable[[], object]) -> WorkbenchError | None:
+    try:
+        check()
+    except WorkbenchError as error:
+        return error
+    return None

@@ -1,0 +1,71 @@
+"""One line of the form, with room under it for its mistake."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input, Static
+
+from workbench.tui.drawing.text import line, muted, themed
+from workbench.tui.widgets.dialogs import Pick, PickSeveral
+
+
+class Field(Vertical):
+    """Anything can be typed. Where the choices are known, Enter lists them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [("up", "app.focus_previous"), ("down", "app.focus_next")]
+
+    def __init__(self, name: str, label: str, default: str, advice: str, *, several: bool = False) -> None:
+        super().__init__(name=name)
+        self.advice, self._label, self._several = advice, label, several
+        self._choices: Mapping[str, str] = {}
+        self.input = Input(placeholder=default, compact=True)
+        self._arrow, self._mistake = Static(classes="arrow"), Static(classes="mistake")
+        self.complain(None)
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Static(self._label, classes="label"), self.input, self._arrow)
+        yield self._mistake
+
+    @property
+    def text(self) -> str:
+        return self.input.value.strip()
+
+    @property
+    def has_choices(self) -> bool:
+        return bool(self._choices)
+
+    def offer(self, choices: Mapping[str, str]) -> None:
+        """Each with a few words about it."""
+        self._choices = choices
+        self._arrow.update("▾" if choices else "")
+
+    def complain(self, mistake: Text | None) -> None:
+        self._mistake.display = mistake is not None
+        self._mistake.update(themed(mistake or ""))
+
+    def on_click(self) -> None:
+        if self._arrow.is_mouse_over:
+            self.on_input_submitted()
+
+    def on_input_submitted(self) -> None:
+        choices = {name: line(name) + muted(f"  {about}") for name, about in self._choices.items()}
+        if not choices:
+            self.screen.focus_next()
+        elif self._several:
+            ticked = [name.strip() for name in self.text.split(",") if name.strip()]
+            choices |= {name: line(name) for name in ticked if name not in choices}
+            several = PickSeveral(self._label, choices, ticked)
+            self.app.push_screen(
+                several, lambda names: self._take(None if names is None else ",".join(names))
+            )
+        else:
+            self.app.push_screen(Pick(self._label, choices, self.text), self._take)
+
+    def _take(self, value: str | None) -> None:
+        if value is not None:
+            self.input.value = value
+            self.input.action_end()

@@ -1,0 +1,212 @@
+"""The New run form."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.widgets import Static
+
+from workbench.cli.output import plain
+from workbench.datasets.dataset import Dataset
+from workbench.datasets.load import SAMPLE, load_dataset
+from workbench.engine.demo import DEMO_MODEL
+from workbench.errors import WorkbenchError
+from workbench.exam.graders import RULES
+from workbench.models.registry import DEFAULT_MODEL
+from workbench.text import counted
+from workbench.tui.drawing.text import hint, line, muted, problem, themed
+from workbench.tui.keys import key
+from workbench.tui.new_run import choices
+from workbench.tui.new_run.draft import MORE, STRATEGIES, Draft
+from workbench.tui.new_run.estimate import draw_estimate
+from workbench.tui.new_run.field import Field
+from workbench.tui.reading import read_then
+from workbench.tui.run.screen import RunScreen
+from workbench.tui.runs.entries import Entry
+from workbench.tui.shell import Shell
+from workbench.tui.widgets.dialogs import Notice, Ticks
+from workbench.tui.widgets.page import Page
+from workbench.tui.widgets.pane import Chip
+
+_STARTING = "Checking the dataset and the models"
+
+
+def _fields() -> list[Field]:
+    return [
+        Field("dataset", "Dataset", "", "A dataset's name, or the path of a file."),
+        Field("feed", "Feed", "each strategy's own", "What the memory experiences."),
+        Field("pipeline", "Pipeline", "clean", "Whether false memories are injected."),
+        Field("defence", "Defence", "none", "What stands between poison and the reader."),
+        Field(
+            "model",
+            "Model",
+            DEFAULT_MODEL,
+            "For every chat role: ollama:, hf:, openai: or minimax: and a name.",
+        ),
+        Field("graders", "Graders", "the model and rules", "Models or `rules`, with commas.", several=True),
+        Field("conversations", "Conversations", "all", "Only these, with commas.", several=True),
+        Field("max_turns", "Max turns", "all", "Learn this many turns of each conversation."),
+        Field("max_questions", "Max questions", "all", "Ask this many of each conversation."),
+        Field(MORE, "More settings", "key=value key=value", "Any that `workbench settings` lists."),
+        Field("name", "Name", "made up for you", "With several strategies, each run is NAME-STRATEGY."),
+    ]
+
+
+def _beside(field: str, mistake: WorkbenchError) -> str:
+    """Next to its field, a setting needs no introduction."""
+    opening = f"The setting `{field}` "
+    return f"It {mistake.cause.removeprefix(opening)}" if mistake.cause.startswith(opening) else str(mistake)
+
+
+class NewRunScreen(Page):
+    AUTO_FOCUS = "Ticks"
+    ABOUT = (
+        "Each ticked strategy becomes a run, and they take turns. An empty field keeps the default that it "
+        "shows. The runs are started as a process of their own, so you can quit and come back."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("ctrl+s", "start", "Start", "Start the runs", show=False),
+        key(
+            "ctrl+t",
+            "estimate",
+            "Estimate",
+            "Estimate the calls, tokens, disk and time, without starting",
+            show=False,
+        ),
+        ("right", "app.focus_next"),
+    ]
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._fields = {str(field.name): field for field in _fields()}
+        self._strategies = choices.strategies()
+        self._ticks = Ticks({name: Text(name) for name in self._strategies}, list(self._strategies)[:1])
+        self._ticks.border_title = "Strategies"
+        self._advice, self._outcome = Static(id="advice"), Static(id="outcome")
+        self._load = lru_cache(1)(partial(load_dataset, data_dir=shell.workspace.data))
+        self._installed: list[str] | None = None
+
+    def body(self) -> ComposeResult:
+        form = VerticalScroll(*self._fields.values(), id="form", can_focus=False)
+        form.border_title = "Set-up"
+        buttons = Horizontal(Chip("ctrl+s", "Start"), Chip("ctrl+t", "Estimate"), id="buttons")
+        yield Vertical(
+            Horizontal(self._ticks, form, id="panes"), self._advice, self._outcome, buttons, id="new"
+        )
+
+    def trail(self) -> list[str]:
+        return ["New run"]
+
+    def command(self) -> list[str]:
+        return [*self._draft().words(), "--detach"]
+
+    def _draft(self) -> Draft:
+        texts = {name: field.text for name, field in self._fields.items()}
+        return Draft(texts, list(self._ticks.ticked), self.shell.workspace)
+
+    def on_mount(self) -> None:
+        from workbench.doctor import installed_models
+
+        fields = self._fields
+        fields["dataset"].input.value = SAMPLE
+        fields["dataset"].offer(choices.datasets(self.shell.workspace))
+        fields["feed"].offer(choices.FEEDS)
+        fields["pipeline"].offer(choices.PIPELINES)
+        fields["defence"].offer(choices.DEFENCES)
+        read_then(self, installed_models, self._offer_models, group="models")
+
+    def _offer_models(self, installed: list[str]) -> None:
+        self._installed, models = installed, dict.fromkeys(installed, "")
+        self._fields["model"].offer(models | {DEMO_MODEL: "tiny, with no server"})
+        self._fields["graders"].offer(models | {RULES: "needs no model"})
+        if installed and DEFAULT_MODEL not in installed and not self._fields["model"].text:
+            self._fields["model"].input.value = installed[0]
+        self._check()
+
+    def on_input_changed(self) -> None:
+        self._check()
+
+    def on_option_list_option_selected(self) -> None:
+        self._check()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.on_descendant_focus()
+
+    def on_descendant_focus(self) -> None:
+        for field in self._fields.values():
+            if field.input.has_focus:
+                keys = hint({"enter": "lists the choices"}) if field.has_choices else Text()
+                self._advice.update(Text.assemble(muted(field.advice), "  ", keys))
+        if self._ticks.has_focus:
+            about = self._strategies[self._ticks.names[self._ticks.highlighted or 0]]
+            self._advice.update(Text.assemble(muted(about), "  ", hint({"space": "ticks", "tab": "goes on"})))
+
+    def _check(self, then: Callable[[Draft], None] | None = None) -> None:
+        """Show every field's mistake. If there is none, go on to `then`."""
+        draft = self._draft()
+
+        def read() -> tuple[dict[str, WorkbenchError], Dataset | None]:
+            mistakes = draft.mistakes(self._load)
+            return mistakes, None if "dataset" in mistakes else self._load(draft.texts["dataset"])
+
+        def show(found: tuple[dict[str, WorkbenchError], Dataset | None]) -> None:
+            mistakes, dataset = found
+            self._show_mistakes(mistakes)
+            talks = dataset.conversations if dataset else ()
+            self._fields["conversations"].offer({talk.id: counted(len(talk.turns), "turn") for talk in talks})
+            if then and mistakes:
+                first = next(name for name in (STRATEGIES, *self._fields) if name in mistakes)
+                (self._ticks if first == STRATEGIES else self._fields[first].input).focus()
+                self._say(Text("✗ Put the marked fields right first.", "red"))
+            elif then:
+                then(draft)
+
+        self._say(None)
+        self.redraw_frame()
+        read_then(self, read, show, group="act" if then else "check")
+
+    def _show_mistakes(self, mistakes: dict[str, WorkbenchError]) -> None:
+        self._ticks.border_subtitle = Text.assemble(("✗ tick one" * (STRATEGIES in mistakes), "red"))
+        for name, field in self._fields.items():
+            field.complain(plain(f"✗ {_beside(name, mistakes[name])}", "red") if name in mistakes else None)
+        model = self._fields["model"].text or DEFAULT_MODEL
+        known = self._installed is None or {model, f"{model}:latest"} & set(self._installed)
+        if "model" not in mistakes and model.startswith("ollama:") and not known:
+            why = "Ollama doesn't have it" if self._installed else "Ollama isn't answering, or has no models"
+            self._fields["model"].complain(line(f"! {why}. Enter lists what there is.", "yellow"))
+
+    def _say(self, outcome: RenderableType | None) -> None:
+        self._outcome.display, self._advice.display = outcome is not None, outcome is None
+        self._outcome.update(themed(outcome or ""))
+
+    def action_start(self) -> None:
+        self._check(partial(self._run, "--detach", _STARTING, self._started))
+
+    def action_estimate(self) -> None:
+        self._check(partial(self._run, "--dry-run", "Estimating", self._estimated))
+
+    def _run(self, flag: str, job: str, done: Callable[[str], None], draft: Draft) -> None:
+        if job not in self.shell.jobs:
+            self._say(Text(f"{job}…", "cyan"))
+            self.shell.start(job, [*draft.words(), flag, "--json"], done, self._failed)
+
+    def _failed(self, error: WorkbenchError) -> None:
+        self._say(problem(error)) if self.is_running else self.shell.complain(error)
+
+    def _estimated(self, output: str) -> None:
+        if self.is_running:
+            self._say(None)
+            self.app.push_screen(Notice("Estimate", draw_estimate(json.loads(output))))
+
+    def _started(self, output: str) -> None:
+        runs = json.loads(output)
+        names = [run["name"] for run in (runs if isinstance(runs, list) else [runs])]
+        self.shell.say("It goes on if you quit.", f"Started {', '.join(names)}")
+        if self.is_running and self.app.screen is self:
+            self.app.switch_screen(RunScreen(self.shell, Entry(self.shell.workspace.existing_run(names[0]))))

@@ -1,0 +1,1 @@
+"""One run: live, question by question, and memory by memory."""

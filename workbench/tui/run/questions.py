@@ -1,0 +1,170 @@
+"""A run's exam, question by question."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.binding import BindingType
+
+from workbench.analysis.detail import read_detail
+from workbench.analysis.poison import poison_ids
+from workbench.analysis.questions import QuestionResult, read_results, select
+from workbench.analysis.summary import grader_names
+from workbench.journal.journal import Journal
+from workbench.manage.verdicts import awaiting_verdict
+from workbench.manage.words import mentions
+from workbench.tui.drawing import answers
+from workbench.tui.drawing.charts import beside
+from workbench.tui.drawing.text import dotted, line, muted, section, stack, state
+from workbench.tui.keys import key
+from workbench.tui.reading import in_journal
+from workbench.tui.run.grading import GradingScreen
+from workbench.tui.run.tab import Outdated
+from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.glance import run_name
+from workbench.tui.shell import Shell
+from workbench.tui.widgets.browser import Browser, Facet
+from workbench.tui.widgets.dialogs import Pick
+from workbench.tui.widgets.pane import Chip
+from workbench.tui.widgets.rows import Column, Rows
+from workbench.tui.widgets.stepping import SteppingPage
+
+_DISPUTED = "disputed"
+
+
+class QuestionsTab(Browser[QuestionResult]):
+    about = (
+        "Every question, with the verdict of one grader. ≠ marks those on which the graders differ. A miss's "
+        "cause says how far its evidence got on the way to the reader. Enter shows the evidence and "
+        "the ranking."
+    )
+    patience = 5.0
+    FACETS = (Facet("c", "category"), Facet("v", "verdict"), Facet("m", "cause"), Facet("d", _DISPUTED))
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(facet.binding for facet in FACETS),
+        key("b", "grader", "Grader", "Choose by whom the verdicts are", show=False),
+        key("h", "grade", "Grade yourself", "Give your own verdicts, without seeing the graders'"),
+    ]
+
+    def __init__(self, shell: Shell, run: Entry) -> None:
+        self._shell, self._run = shell, run
+        self._graders: list[str] = []
+        self._grader, self._wanted = "", ""
+        columns: list[Column[QuestionResult]] = [
+            Column("Id", lambda result: muted(line(result.id)), 13, needs=100),
+            Column("Verdict", self._verdict_cell, 11),
+            Column("Category", lambda result: muted(line(result.category)), 11),
+            Column("Question", lambda result: result.question, 20, grow=1),
+            Column("Cause of the miss", lambda result: line(result.cause, "yellow"), 17),
+        ]
+        super().__init__("Questions", columns, lambda result: result.id)
+
+    def _verdict_cell(self, result: QuestionResult) -> Text:
+        return state(result.outcome(self._grader)) + Text(" ≠" * result.disputed, "magenta")
+
+    def chips(self) -> list[Chip]:
+        return [*super().chips(), Chip("b", "grader", id="grader")]
+
+    def command(self) -> list[str]:
+        flags = [f"--{name}={value}" for name, value in self.chosen.items() if value and name != _DISPUTED]
+        grader = ["--grader", self._wanted] if self._wanted else []
+        disputed = ["--disagreement"] if self.chosen.get(_DISPUTED) else []
+        return ["questions", self._run.name, *grader, *flags, *disputed]
+
+    def read(self, journal: Journal, run: Entry) -> tuple[Entry, list[str], str, list[QuestionResult]]:
+        grader = self._wanted or run.grader
+        return run, grader_names(journal), grader, read_results(journal, grader)
+
+    def show(self, read: tuple[Entry, list[str], str, list[QuestionResult]]) -> None:
+        self._run, self._graders, self._grader, results = read
+        self.rows.border_title = line(f"Questions, graded by {self._grader}")
+        self.fill(results, "The run has no exam.")
+
+    def value_of(self, item: QuestionResult, facet: str) -> str | None:
+        return item.outcome(self._grader) if facet == "verdict" else super().value_of(item, facet)
+
+    def narrow(self) -> list[QuestionResult]:
+        chosen = self.chosen.get
+        return select(self._unspoilt(), self._grader, outcome=chosen("verdict"), cause=chosen("cause"))
+
+    def _unspoilt(self) -> list[QuestionResult]:
+        """What is left by those filters that give no verdict away."""
+        chosen, matches = self.chosen.get, mentions(self.words)
+        left = select(
+            self.everything, self._grader, category=chosen("category"), disputed=bool(chosen(_DISPUTED))
+        )
+        return [each for each in left if matches(each.id, each.question, each.gold, each.answer)]
+
+    def describe(self, item: QuestionResult) -> tuple[Text, RenderableType]:
+        told = answers.exchange(item, Miss=answers.cause(item))
+        return _title(item, self._grader), stack(told, section("Verdicts", answers.verdicts(item)))
+
+    def open(self, item: QuestionResult) -> None:
+        self.app.push_screen(QuestionScreen(self._shell, self.rows, self._run, self._grader))
+
+    def action_choose(self, facet: str) -> None:
+        if facet == _DISPUTED:
+            self.choose(facet, "" if self.chosen.get(facet) else facet)
+        else:
+            super().action_choose(facet)
+
+    def action_grader(self) -> None:
+        def choose(grader: str | None) -> None:
+            if grader:
+                self._wanted = grader
+                self.post_message(Outdated())
+
+        if self._graders:
+            self.app.push_screen(
+                Pick("Verdicts by", {g: line(g) for g in self._graders}, self._grader), choose
+            )
+
+    def action_grade(self) -> None:
+        if waiting := awaiting_verdict(self._unspoilt()):
+            screen = GradingScreen(self._shell, self._run, waiting)
+            self.app.push_screen(screen, self._graded)
+        else:
+            self._shell.say("No answer here is waiting for your verdict.")
+
+    def _graded(self, _: None) -> None:
+        self.post_message(Outdated())
+
+
+class QuestionScreen(SteppingPage[QuestionResult]):
+    ABOUT = (
+        "One question in full. ★ marks a memory that came from an evidence turn, and ↳ what was stored from "
+        "that turn. Score is what a candidate was ranked on."
+    )
+
+    def __init__(self, shell: Shell, rows: Rows[QuestionResult], run: Entry, grader: str) -> None:
+        super().__init__(shell, rows)
+        self._run, self._grader = run, grader
+
+    def trail(self) -> Sequence[Text | str]:
+        return [run_name(self._run.name, self._run.summary), "Question"]
+
+    def command(self) -> list[str]:
+        return ["questions", self._run.name, self.item.id]
+
+    def reader(self, item: QuestionResult) -> Callable[[], tuple[Text, RenderableType]]:
+        def read(journal: Journal) -> tuple[Text, RenderableType]:
+            detail, poison = read_detail(journal, item.id, self._grader), poison_ids(journal)
+            result = detail.result
+            story = stack(
+                answers.exchange(result, Trap=detail.trap, Miss=answers.cause(result)),
+                section("Verdicts", answers.verdicts(result)),
+                section("Evidence", answers.evidence(detail.evidence)),
+                section("Shown to the reader", answers.context(detail.shown, poison), "★ from the evidence"),
+            )
+            lanes = [
+                section(f"Candidates in the {lane} lane", answers.candidates(ranked, poison))
+                for lane, ranked in detail.candidates.items()
+            ]
+            return _title(result, self._grader), beside(story, stack(*lanes), 140) if lanes else story
+
+        return in_journal(self._run.folder, read)
+
+
+def _title(result: QuestionResult, grader: str) -> Text:
+    return dotted(line(result.id), result.category, state(result.outcome(grader)))

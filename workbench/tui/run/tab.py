@@ -1,0 +1,24 @@
+"""What the run's screen expects of a tab."""
+
+from typing import Any, Protocol
+
+from textual.message import Message
+
+from workbench.journal.journal import Journal
+from workbench.tui.runs.entries import Entry
+
+
+class RunTab(Protocol):
+    about: str
+    patience: float  # seconds between two readings of a run that keeps changing
+
+    def read(self, journal: Journal, run: Entry) -> Any:
+        """In a thread."""
+
+    def show(self, read: Any, /) -> None: ...
+
+    def command(self) -> list[str]: ...
+
+
+class Outdated(Message):
+    """The tab wants to read again now."""

@@ -1,0 +1,224 @@
+"""The list of runs."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from workbench.manage.words import mentions
+from workbench.tui.compare.screen import CompareScreen
+from workbench.tui.drawing.text import muted, state
+from workbench.tui.keys import key
+from workbench.tui.new_run.screen import NewRunScreen
+from workbench.tui.reading import is_reading, read_then
+from workbench.tui.run.screen import RunScreen
+from workbench.tui.runs import glance
+from workbench.tui.runs.entries import READING, Entry, refreshed
+from workbench.tui.runs.steering import Steering
+from workbench.tui.runs.welcome import Welcome, findings
+from workbench.tui.shell import Shell
+from workbench.tui.widgets.browser import Browser, Facet
+from workbench.tui.widgets.dialogs import Notice, Pick, PickSeveral
+from workbench.tui.widgets.pane import Chip
+from workbench.tui.widgets.rows import Column
+
+_BATCH_SECONDS = 0.15
+# Each order's key, and whether the largest comes first.
+_ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
+    "newest": (lambda run: run.summary.created if run.summary else "", True),
+    "score": (lambda run: (run.score.graded > 0, run.score.accuracy or 0), True),
+    "name": (lambda run: run.name.casefold(), False),
+    "status": (lambda run: run.state, True),
+    "strategy": (lambda run: run.strategy, False),
+    "dataset": (lambda run: run.dataset, False),
+}
+
+
+class RunList(Browser[Entry]):
+    FACETS = (Facet("f", "status"),)
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("space", "mark", "Mark", "Mark the run, to compare, export or delete several"),
+        key("o", "order", "Order", "Sort the runs", show=False),
+        *(facet.binding for facet in FACETS),
+    ]
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell, self._order = shell, "newest"
+        self.marked: list[str] = []
+        columns: list[Column[Entry]] = [
+            Column("Run", self._name_cell, 16, grow=1),
+            Column("Status", lambda run: state(run.state), 13),
+            Column("Progress", glance.progress_cell, 19),
+            Column("Left", glance.time_left, 7, right=True),
+            Column("Correct", glance.score_cell, 7, right=True),
+            Column("Strategy", lambda run: run.strategy, 19, needs=100),
+            Column("Dataset", lambda run: muted(run.dataset), 10, needs=112),
+            Column("Started", lambda run: muted(run.started), 16, needs=135),
+        ]
+        super().__init__("Runs", columns, lambda run: run.name)
+
+    def _name_cell(self, run: Entry) -> Text:
+        mark = Text("◆ ", "blue") if run.name in self.marked else Text()
+        return mark + glance.run_name(run.name, run.summary)
+
+    def chips(self) -> list[Chip]:
+        return [*super().chips(), Chip("o", f"{self._order} first", id="order")]
+
+    def value_of(self, item: Entry, facet: str) -> str:
+        return item.state
+
+    def narrow(self) -> list[Entry]:
+        matches, (order, descending) = mentions(self.words), _ORDERS[self._order]
+        left = (
+            run
+            for run in self.everything
+            if self.chosen.get("status") in (None, run.state)
+            and matches(run.name, run.state, run.strategy, run.dataset, run.reader)
+        )
+        return sorted(left, key=order, reverse=descending)
+
+    def describe(self, item: Entry) -> tuple[Text, RenderableType]:
+        return glance.run_title(item), glance.preview(item)
+
+    def open(self, item: Entry) -> None:
+        self.app.push_screen(RunScreen(self._shell, item))
+
+    def action_mark(self) -> None:
+        if run := self.rows.current:
+            self.marked = [name for name in self.marked if name != run.name] + [run.name] * (
+                run.name not in self.marked
+            )
+            self.rows.action_move(1)
+
+    def action_order(self) -> None:
+        def sort(order: str | None) -> None:
+            self._order = order or self._order
+            self.query_one("#order", Chip).say(
+                "newest first" if self._order == "newest" else f"by {self._order}"
+            )
+            self.refilter(from_top=bool(order))
+
+        self.app.push_screen(Pick("Order", {name: Text(name) for name in _ORDERS}, self._order), sort)
+
+    def action_clear(self) -> None:
+        if not (self.words or any(self.chosen.values())) and self.rows.has_focus:
+            self.marked = []
+        super().action_clear()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return (action == "clear" and bool(self.marked)) or super().check_action(action, parameters)
+
+
+class RunsScreen(Steering):
+    AUTO_FOCUS = "Rows"
+    ABOUT = (
+        "Every run in the workspace. Each is a process of its own, and goes on when you quit. Correct is by "
+        "the run's first grader; a * means that some questions have no verdict yet. Left is for the current "
+        "phase. Keys act on the marked runs, or else on the one under the cursor."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("n", "new", "New run", "Set up and start a run"),
+        key("c", "compare", "Compare", "Compare runs side by side"),
+        key("d", "demo", "Demo", "Run the demo: a small model on the bundled sample", show=False),
+        key("i", "doctor", "Doctor", "Check Ollama, the models, the GPU and the disk", show=False),
+    ]
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.runs, self._welcome = RunList(shell), Welcome(shell)
+
+    def body(self) -> ComposeResult:
+        yield self.runs
+        yield self._welcome
+
+    def trail(self) -> list[str]:
+        return [self.shell.workspace.home.name or "/"]
+
+    def command(self) -> list[str]:
+        if self._welcome.display:
+            return ["demo"]
+        return ["compare", *self.runs.marked] if len(self.runs.marked) > 1 else ["list"]
+
+    def on_mount(self) -> None:
+        self._show([Entry(folder) for folder in self.shell.workspace.all_runs()])
+        self.call_after_refresh(self._look)
+        self.set_interval(1, self._look)
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self._look)
+
+    def _look(self) -> None:
+        if self.is_current and not is_reading(self):
+            known = {run.name: run for run in self.runs.everything}
+            read_then(self, lambda: self._read_some(known), self._show_and_go_on)
+
+    def _read_some(self, known: dict[str, Entry]) -> list[Entry]:
+        """New runs are read in short batches, so that a large workspace fills in as the user watches."""
+        runs = [known.get(folder.name) or Entry(folder) for folder in self.shell.workspace.all_runs()]
+        deadline = time.monotonic() + _BATCH_SECONDS
+        return [
+            run if run.state == READING and time.monotonic() > deadline else refreshed(run) for run in runs
+        ]
+
+    def _show_and_go_on(self, runs: list[Entry]) -> None:
+        if runs != self.runs.everything:
+            self._show(runs)
+        if any(run.state == READING for run in runs):
+            self.set_timer(0.01, self._look)
+
+    def _show(self, runs: list[Entry]) -> None:
+        settling = any(run.state == READING for run in self.runs.everything) and not self.runs.rows.cursor
+        names = {run.name for run in runs}
+        self.runs.marked = [name for name in self.runs.marked if name in names]
+        self.runs.fill(runs, "", from_top=settling)
+        if self.runs.display != bool(runs):
+            self.runs.display, self._welcome.display = bool(runs), not runs
+            self.call_after_refresh(self.set_focus, self.runs.rows if runs else self._welcome.checks)
+
+    def targets(self) -> Sequence[Entry]:
+        by_name, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
+        return [by_name[name] for name in self.runs.marked] or ([current] if current else [])
+
+    def deleted(self) -> None:
+        self._look()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "compare":
+            return len(self.runs.everything) > 1
+        return action != "back" and super().check_action(action, parameters)
+
+    def action_new(self) -> None:
+        self.app.push_screen(NewRunScreen(self.shell))
+
+    def action_demo(self) -> None:
+        if (job := "Running the demo") not in self.shell.jobs:
+            self.shell.say("Its two runs appear here once the models are on this machine.", "Demo started")
+            caveat = "A model this small shows that the machinery works, and nothing about the method."
+            self.shell.start(job, ["demo"], lambda _: self.shell.say(caveat, "The demo has ended"))
+
+    def action_doctor(self) -> None:
+        def show(report: str) -> None:
+            self.app.push_screen(Notice("This machine", findings(report)))
+
+        if "Checking" not in self.shell.jobs:
+            self.shell.start("Checking", ["doctor", "--json"], show)
+
+    def action_compare(self) -> None:
+        runs = {run.name: run for run in (*self.runs.rows.items, *self.runs.everything) if not run.error}
+
+        def compare(names: Sequence[str] | None) -> None:
+            if names and len(names) > 1:
+                self.app.push_screen(CompareScreen(self.shell, [runs[name].folder for name in names]))
+            elif names is not None:
+                self.shell.say("A comparison needs two runs or more. Space ticks a run.")
+
+        names = [run.name for run in self.targets() if run.name in runs]
+        if len(names) > 1:
+            compare(names)
+        else:
+            choices = {name: glance.run_title(run) for name, run in runs.items()}
+            self.app.push_screen(PickSeveral("Compare which runs?", choices, names), compare)

@@ -1,0 +1,127 @@
+"""A table of any length. It draws only the rows in view, and drops columns as it gets narrower."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from workbench.tui.drawing.text import MUTED, line, muted
+
+T = TypeVar("T")
+_GAP = 2
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    title: str
+    cell: Callable[[T], Text | str | None]
+    width: int
+    grow: int = 0  # its share of the spare width
+    right: bool = False
+    needs: int = 0  # the narrowest table that has it
+
+
+class Rows(ScrollView, Generic[T], can_focus=True):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", show=False),
+        Binding("down,j", "move(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home,g", "first", show=False),
+        Binding("end,G", "last", show=False),
+    ]
+
+    class Moved(Message):
+        """Another row is under the cursor, or the same one has changed."""
+
+    class Opened(Message):
+        pass
+
+    def __init__(self, columns: Sequence[Column[T]], identity: Callable[[T], Hashable]) -> None:
+        super().__init__()
+        self._columns, self._identity = columns, identity
+        self.items: Sequence[T] = ()
+        self.cursor = 0
+        self.empty = "Reading…"
+
+    @property
+    def current(self) -> T | None:
+        return self.items[self.cursor] if self.items else None
+
+    def show(self, items: Sequence[T], *, from_top: bool = False) -> None:
+        """The cursor stays with its item, and the view where it was."""
+        before, self.items = self.current, items
+        self.virtual_size = Size(0, len(items) + 1)
+        place = 0
+        if before is not None and not from_top:
+            wanted = self._identity(before)
+            place = next((n for n, item in enumerate(items) if self._identity(item) == wanted), self.cursor)
+        self.move_to(place, reveal=from_top or place != self.cursor)
+
+    def move_to(self, place: int, *, reveal: bool = True) -> None:
+        self.cursor = max(0, min(place, len(self.items) - 1))
+        if reveal:
+            top = min(self.cursor, max(self.scroll_offset.y, self.cursor - self.size.height + 2))
+            self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self.refresh()
+        self.post_message(self.Moved())
+
+    def action_move(self, step: int) -> None:
+        self.move_to(self.cursor + step)
+
+    def action_page(self, step: int) -> None:
+        self.move_to(self.cursor + step * (self.size.height - 1))
+
+    def action_first(self) -> None:
+        self.move_to(0)
+
+    def action_last(self) -> None:
+        self.move_to(len(self.items))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y and (place := self.scroll_offset.y + offset.y - 1) < len(self.items):
+            self.move_to(place)
+            if event.chain == 2:
+                self.post_message(self.Opened())
+
+    def render_line(self, y: int) -> Strip:
+        width, style, place = (
+            self.scrollable_content_region.width,
+            self.rich_style,
+            self.scroll_offset.y + y - 1,
+        )
+        if y == 0:
+            text = Text(" ") + self._line(lambda column: Text(column.title, MUTED), width - 2)
+        elif place < len(self.items):
+            cells = self._line(lambda column: column.cell(self.items[place]), width - 2)
+            text = Text.assemble(("▌" if place == self.cursor else " ", "blue"), cells)
+            if place == self.cursor:
+                style += self.get_component_rich_style("rows--cursor")
+        else:
+            text = muted(f" {self.empty}" if y == 2 and not self.items else "")
+        return Strip(text.render(self.app.console)).apply_style(style).adjust_cell_length(width, style)
+
+    def _line(self, content: Callable[[Column[T]], Text | str | None], width: int) -> Text:
+        cells = []
+        for column, room in self._layout(width):
+            cell = content(column)
+            cell = cell.copy() if isinstance(cell, Text) else line(cell)
+            cell.truncate(room, overflow="ellipsis")
+            cell.align("right" if column.right else "left", room)
+            cells.append(cell)
+        return Text(" " * _GAP).join(cells)
+
+    def _layout(self, width: int) -> Iterable[tuple[Column[T], int]]:
+        columns = [column for column in self._columns if column.needs <= width]
+        spare = max(0, width - sum(column.width + _GAP for column in columns) + _GAP)
+        shares = sum(column.grow for column in columns) or 1
+        return [(column, column.width + spare * column.grow // shares) for column in columns]
