@@ -1,21 +1,24 @@
 """Checks of this machine, each with its fix. Nothing here prints, or imports torch into the caller."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+import httpx
 
 from workbench.errors import WorkbenchError
 from workbench.models.compatible.chat import CompatibleChat
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from workbench.models.hub import on_disk
-from workbench.models.ollama.chat import OllamaChat
-from workbench.models.ollama.server import OllamaServer
+from workbench.models.ollama.hosts import OllamaHosts
+from workbench.models.ollama.server import NoServer, OllamaServer, server_urls
 from workbench.models.options import ChatOptions
 from workbench.models.registry import DEFAULT_MODEL, open_chat, parse_spec
 from workbench.text import counted
@@ -54,14 +57,15 @@ def diagnose(
     encoders: Sequence[str] = (DEFAULT_EMBEDDER, DEFAULT_RERANKER),
     *,
     load: bool = False,
+    concurrency: int = 1,
 ) -> list[Finding]:
     """`load` also calls each served model as a run would: slow for a large one, billed for a hosted one."""
     options = options or ChatOptions()
     parsed = {spec: parse_spec(spec, options) for spec in models}
     findings = []
     if any(backend == "ollama" for backend, _ in parsed.values()):
-        findings.append(_ollama())
-    ollama_down = bool(findings) and findings[0].status is Status.FAILED
+        findings += _ollama(options, concurrency)
+    ollama_down = any(finding.status is Status.FAILED for finding in findings)
     for spec, (backend, name) in parsed.items():
         if backend == "hf":
             findings.append(_files(spec, name, f"workbench doctor --download --model {spec}"))
@@ -80,21 +84,46 @@ def installed_models() -> list[str]:
         return []
 
 
-def _ollama() -> Finding:
+def _ollama(options: ChatOptions, concurrency: int) -> list[Finding]:
     try:
-        with closing(OllamaServer()) as server:
-            held, version = counted(len(server.installed()), "model"), server.version() or "Unknown version"
+        urls = server_urls(options.hosts)
     except WorkbenchError as error:
-        absent = "ollama serve" in error.fix and not shutil.which("ollama")
-        install = "Install Ollama from https://ollama.com/download. " if absent else ""
-        return Finding("Ollama", Status.FAILED, error.cause, install + error.fix)
+        return [Finding("Ollama", Status.FAILED, error.cause, error.fix)]
+    findings = [_host(url) for url in urls]
+    if not (ready := sum(finding.status is Status.OK for finding in findings)):
+        return [replace(finding, status=Status.FAILED) for finding in findings]
+    return [*findings, _parallel(concurrency, ready)]
+
+
+def _host(url: httpx.URL) -> Finding:
+    try:
+        with closing(OllamaServer(url)) as server:
+            held, version = counted(len(server.installed()), "model"), server.version() or "Unknown version"
+    except NoServer as error:  # a run passes over it, as long as another answers
+        install = "" if shutil.which("ollama") else "Install Ollama from https://ollama.com/download. "
+        return Finding("Ollama", Status.WARNING, error.cause, install + error.fix)
+    except WorkbenchError as error:
+        return Finding("Ollama", Status.FAILED, error.cause, error.fix)
     return Finding("Ollama", Status.OK, f"{version} at {server.url}, with {held}.")
+
+
+def _parallel(concurrency: int, hosts: int) -> Finding:
+    """Ollama's API doesn't tell how many calls it serves at once, so this can only advise."""
+    detail = f"A run makes {counted(concurrency, 'call')} at a time, on {counted(hosts, 'Ollama host')}."
+    if concurrency < hosts:
+        return Finding("Parallel calls", Status.WARNING, detail, f"Use --concurrency {hosts} or more.")
+    slots = math.ceil(concurrency / hosts)
+    advice = (
+        f"Ollama serves one at a time and queues the rest, unless it is started as "
+        f"`OLLAMA_NUM_PARALLEL={slots} ollama serve`. Each slot takes a whole context's memory."
+    )
+    return Finding("Parallel calls", Status.OK, detail, advice if slots > 1 else "")
 
 
 def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
     try:
         with closing(open_chat(spec, options.model_copy(update={"attempts": 1}))) as model:
-            assert isinstance(model, OllamaChat | CompatibleChat)
+            assert isinstance(model, OllamaHosts | CompatibleChat)
             identity = model.inspect()
             # Only a call shows that a compatible server is there, and a local one costs nothing.
             called = load or (isinstance(model, CompatibleChat) and not identity.details["remote"])
@@ -106,7 +135,7 @@ def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
     if called:
         yield Finding(spec, Status.OK, f"Called at {identity.details['url']}.")
     else:
-        state = "Installed" if isinstance(model, OllamaChat) else "Configured"
+        state = "Installed" if isinstance(model, OllamaHosts) else "Configured"
         yield Finding(spec, Status.OK, f"{state}, but not called: --load tries it.")
     if identity.details["remote"]:
         yield Finding(

@@ -39,7 +39,7 @@ def checks(result):
 def test_a_ready_machine_passes_without_loading_a_model_or_writing_a_file(invoke, server, tmp_path):
     result = invoke("--json")
     assert (result.exit_code, json.loads(result.stdout)["ok"]) == (0, True)
-    assert list(checks(result)) == ["Ollama", "ollama:gpt-oss:20b", "GPU", "Disk"]
+    assert list(checks(result)) == ["Ollama", "Parallel calls", "ollama:gpt-oss:20b", "GPU", "Disk"]
     assert server.probes == list(tmp_path.iterdir()) == []
 
 
@@ -60,6 +60,18 @@ def test_a_missing_server_fails_only_if_a_model_needs_it(invoke, monkeypatch):
     result = invoke("--json", "--model", "hf:nobody/not-downloaded")
     assert result.exit_code == 0
     assert "--download" in checks(result)["hf:nobody/not-downloaded"]["fix"]
+
+
+def test_each_host_is_checked_and_the_slots_are_explained(invoke, server):
+    assert "OLLAMA_NUM_PARALLEL=4" in invoke().stdout
+    with ScriptedOllama(None, models=server.models) as second:
+        both = ("--set", f"chat.hosts={server.url},{second.url}")
+        assert "OLLAMA_NUM_PARALLEL=2" in invoke(*both).stdout
+        assert "--concurrency 2" in invoke(*both, "--set", "concurrency=1").stdout
+        second.digest = "ab" * 32
+        assert checks(invoke(*both, "--json"))["ollama:gpt-oss:20b"]["status"] == "failed"
+    result = invoke(*both)
+    assert (result.exit_code, f"No Ollama server answers at {second.url}" in result.stdout) == (0, True)
 
 
 def test_load_finds_a_model_that_does_not_fit(invoke, server):

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections import namedtuple
 
 import pytest
@@ -11,15 +10,9 @@ from filelock import FileLock
 from tests.support import faults
 from tests.support.bench import conversation
 from tests.support.cast import Cast, question_of, role_of
+from tests.support.waiting import until
 
 SMALL = ("--max-turns", 2, "--max-questions", 2)
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def in_background(action):

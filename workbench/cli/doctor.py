@@ -47,7 +47,9 @@ def doctor(
                 say(f"Downloading {name}.", console=err)
                 fetch(name)
 
-    findings = diagnose(workspace, specs, settings.chat, encoders, load=load)
+    findings = diagnose(
+        workspace, specs, settings.chat, encoders, load=load, concurrency=settings.concurrency
+    )
     passed = all(finding.status is not Status.FAILED for finding in findings)
     if as_json:
         print_json({"ok": passed, "checks": [asdict(finding) for finding in findings]})

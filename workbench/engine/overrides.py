@@ -22,6 +22,7 @@ OPERATIONAL = frozenset(
         "cache",
         "queue",
         "chat.outage_minutes",
+        "chat.hosts",
         "chat.attempts",
         "chat.retry_seconds",
         "chat.first_token_seconds",

@@ -1,10 +1,10 @@
 """Settings that the model back ends read."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from lifecycle.settings import Settings
+from lifecycle.settings import Settings, comma_separated
 
 
 class Endpoint(Settings):
@@ -13,6 +13,17 @@ class Endpoint(Settings):
     url: str
     key_env: str | None = Field(None, description="The environment variable that holds the key.")
     azure_api_version: str | None = None
+
+
+def _without_password(host: str) -> str:
+    if "@" in host:
+        raise ValueError("is stored with the run, so an address with a password belongs in OLLAMA_HOST")
+    return host
+
+
+Hosts = Annotated[
+    tuple[Annotated[str, AfterValidator(_without_password)], ...], BeforeValidator(comma_separated)
+]
 
 
 class ChatOptions(Settings):
@@ -31,5 +42,7 @@ class ChatOptions(Settings):
     attempts: int = Field(4, ge=1, description="Tries at a call before it is recorded as an error.")
     retry_seconds: float = Field(2, ge=0, description="The first wait for a server that fails; it doubles.")
     outage_minutes: float = Field(120, ge=0, description="How long to wait for a server that has gone away.")
+    bfloat16: bool = Field(False, description="hf: models in bfloat16, which is faster on CPUs that have it.")
     allow_cloud: bool = Field(False, description="Allow an Ollama model that runs on a remote host.")
+    hosts: Hosts = Field((), description="Ollama servers that share the calls. Unset: OLLAMA_HOST.")
     endpoints: dict[str, Endpoint] = Field({}, description="Named OpenAI-compatible servers.")

@@ -11,7 +11,7 @@ DEFAULT_MODEL = "ollama:gpt-oss:20b"
 
 _COMPATIBLE = "workbench.models.compatible.chat:CompatibleChat"
 _BACKENDS = {
-    "ollama": "workbench.models.ollama.chat:OllamaChat",
+    "ollama": "workbench.models.ollama.hosts:OllamaHosts",
     "hf": "workbench.models.hf.chat:InProcessChat",
     "openai": _COMPATIBLE,
     "minimax": _COMPATIBLE,

@@ -5,16 +5,16 @@ from importlib import import_module
 
 
 def _import_library() -> None:
-    """Importing `ollama` builds a client, which fails on a SOCKS proxy that loopback would never use."""
-    before = os.environ.get("no_proxy")
-    os.environ.update(no_proxy="*")
+    """Importing `ollama` builds a client, which fails on a list of hosts, or on a SOCKS proxy."""
+    harmless = {"no_proxy": "*", "OLLAMA_HOST": "127.0.0.1"}
+    before = {name: os.environ[name] for name in harmless if name in os.environ}
+    os.environ.update(harmless)
     try:
         import_module("ollama")
     finally:
-        if before is None:
-            os.environ.pop("no_proxy")
-        else:
-            os.environ.update(no_proxy=before)
+        os.environ.update(before)
+        for name in harmless.keys() - before.keys():
+            del os.environ[name]
 
 
 _import_library()

@@ -1,9 +1,10 @@
-"""The `ollama:` back end."""
+"""A model on one Ollama server."""
 
 import re
 import time
 from typing import Any
 
+import httpx
 import ollama
 
 from workbench.errors import WorkbenchError
@@ -22,10 +23,11 @@ _LOAD_FAILURE = re.compile(r"memory|\bload|runner", re.IGNORECASE)
 
 
 class OllamaChat:
-    def __init__(self, backend: str, name: str, options: ChatOptions) -> None:
+    def __init__(self, url: httpx.URL, name: str, options: ChatOptions) -> None:
         self._name = name
         self._options = options
-        self._server = OllamaServer()
+        self._server = OllamaServer(url)
+        self.url = self._server.url
         self._context_tokens = options.context_tokens or DEFAULT_CONTEXT_TOKENS
         self._think: bool | str = False
         self._digest: str | None = None
@@ -42,7 +44,7 @@ class OllamaChat:
             )
         if model is None:
             raise WorkbenchError(
-                f"Ollama at {self._server.url} has no model {self._name}.",
+                f"Ollama at {self.url} has no model {self._name}.",
                 f"Get it with `ollama pull {self._name}`, or name one from `ollama list` with --model.",
             )
         version = self._server.version()
@@ -64,7 +66,7 @@ class OllamaChat:
             )
         if self._think and self._options.think == "off":
             warnings.append(f"{self._name} can't stop thinking, so it thinks at the level 'low'.")
-        details = {"url": self._server.url, "server_version": version, "remote": remote, **traits.details}
+        details = {"url": self.url, "server_version": version, "remote": remote, **traits.details}
         details |= {"context_tokens": self._context_tokens, "think": self._think, "warnings": warnings}
         return Identity(model.digest or "unknown", details)
 
@@ -150,7 +152,7 @@ class OllamaChat:
             if failed.failure is Failure.OVERFLOW and not (failed.reply and failed.reply.prompt_tokens):
                 return []
         return [
-            f"The server at {self._server.url} didn't refuse an oversized prompt, "
+            f"The server at {self.url} didn't refuse an oversized prompt, "
             f"so prompts of more than {self._context_tokens:,} tokens may be cut in silence."
         ]
 

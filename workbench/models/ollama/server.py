@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -34,9 +35,23 @@ class Traits:
     details: dict[str, Any]
 
 
+class NoServer(WorkbenchError):
+    pass
+
+
+def server_urls(hosts: Sequence[str] = ()) -> list[httpx.URL]:
+    """The addresses in `chat.hosts`, or else those in OLLAMA_HOST."""
+    listed = hosts or os.environ.get("OLLAMA_HOST", "").strip().strip("\"'").split(",")
+    addresses = [host.strip() for host in listed if host.strip()] or [""]
+    return list(dict.fromkeys(_url(host, "chat.hosts" if hosts else "OLLAMA_HOST") for host in addresses))
+
+
 def server_url() -> httpx.URL:
-    """OLLAMA_HOST as Ollama reads it, except that an address to listen on becomes one to call."""
-    host = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
+    return server_urls()[0]
+
+
+def _url(host: str, setting: str) -> httpx.URL:
+    """An address as Ollama reads it, except that one to listen on becomes one to call."""
     try:
         if "://" not in host:
             address, slash, path = host.partition("/")
@@ -46,7 +61,10 @@ def server_url() -> httpx.URL:
             return url.copy_with(host=_WILDCARDS.get(url.host, url.host))
     except httpx.InvalidURL:
         pass
-    raise WorkbenchError("OLLAMA_HOST is not an address.", "Set it to one like 127.0.0.1:11434, or unset it.")
+    raise WorkbenchError(
+        f"{setting} holds something that is not an address.",
+        "Set it to one like 127.0.0.1:11434, or to several with commas between them.",
+    )
 
 
 def is_cloud_name(name: str) -> bool:
@@ -58,8 +76,8 @@ class OllamaServer(ollama.Client):
 
     _client: httpx.Client
 
-    def __init__(self) -> None:
-        url = server_url()
+    def __init__(self, url: httpx.URL | None = None) -> None:
+        url = url or server_url()
         connect(partial(super().__init__, str(url)), url)
         self._client.base_url = url
         self.url = shown(url)
@@ -127,7 +145,7 @@ class OllamaServer(ollama.Client):
         except httpx.HTTPError as error:
             if path != "/api/tags":  # the only route that is required
                 return {}
-            raise WorkbenchError(
+            raise NoServer(
                 f"No Ollama server answers at {self.url}.",
                 "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs.",
             ) from error
