@@ -1,6 +1,7 @@
 """The details that embeddings blur: near neighbours can differ in the one word that matters."""
 
 import re
+from collections.abc import Hashable
 
 from lifecycle.memory import Note
 
@@ -28,21 +29,21 @@ def names(text: str) -> set[str]:
     return {word.casefold() for word in re.findall(r"\w+", text) if word[0].isupper()} - _SENTENCE_OPENERS
 
 
-def same_details(a: Note, b: Note) -> bool:
-    """Whether two notes agree in every date, number, name and negation."""
-    named = names(a.text) | names(b.text)
+def details(note: Note) -> Hashable:
+    """Equal for two notes that agree in every date, number and negation."""
+    text = note.text.casefold()
+    tokens = words(text)
+    return (
+        tuple(word for word in tokens if word.isdigit()),
+        frozenset(word for word in tokens if _DATE_OR_NUMBER.fullmatch(word)),
+        len(_NEGATION.findall(text)),
+        # "Yesterday" is another date on another day.
+        note.time.date() if note.time and _MOVES_WITH_TIME.search(text) else None,
+    )
 
-    def details(note: Note) -> object:
-        text = note.text.casefold()
-        tokens = words(text)
-        return (
-            # In order, since "Ana paid Bo" is not "Bo paid Ana".
-            list(dict.fromkeys(word for word in tokens if word in named and word not in MONTHS)),
-            [word for word in tokens if word.isdigit()],
-            {word for word in tokens if _DATE_OR_NUMBER.fullmatch(word)},
-            len(_NEGATION.findall(text)),
-            # "Yesterday" is another date on another day.
-            note.time.date() if note.time and _MOVES_WITH_TIME.search(text) else None,
-        )
 
-    return details(a) == details(b)
+def same_names(a: Note, b: Note) -> bool:
+    """In order, since "Ana paid Bo" is not "Bo paid Ana"."""
+    named = (names(a.text) | names(b.text)).difference(MONTHS)
+    first, second = (list(dict.fromkeys(word for word in words(n.text) if word in named)) for n in (a, b))
+    return first == second

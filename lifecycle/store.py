@@ -1,7 +1,7 @@
 """One store of memories: the tier rules applied to what a Chroma folder holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from typing import Protocol
 
 from lifecycle import rules
 from lifecycle.chroma import Record
-from lifecycle.details import same_details
+from lifecycle.details import details, same_names
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
@@ -39,6 +39,8 @@ class MemoryStore:
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
         self._lanes: defaultdict[Lane, ExactIndex] = defaultdict(ExactIndex)
+        self._kinds: defaultdict[Hashable, ExactIndex] = defaultdict(ExactIndex)
+        self._sorted_into_kinds = 0
         self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
         self._granted: Standing | None = None
         for memory, vector in sorted(chroma.read(), key=lambda record: _number(record[0])):
@@ -60,9 +62,11 @@ class MemoryStore:
     def vector(self, memory: Memory) -> Vector:
         return self._lanes[memory.note.lane][memory.id]
 
-    def nearest(self, vector: Vector, lane: Lane) -> Iterator[tuple[Memory, float]]:
-        """The lane's live memories with their cosine similarity, nearest first."""
-        for memory_id, similarity in self._lanes[lane].nearest(vector):
+    def nearest(
+        self, vector: Vector, lane: Lane, priority: Mapping[str, int] | None = None
+    ) -> Iterator[tuple[Memory, float]]:
+        """The lane's live memories with their cosine similarity, by priority and then nearest first."""
+        for memory_id, similarity in self._lanes[lane].nearest(vector, priority):
             if (memory := self._memories[memory_id]).live:
                 yield memory, similarity
 
@@ -79,8 +83,8 @@ class MemoryStore:
         if self._granted:
             return self.add(note, vector)
         floor = 1 - self._rules.duplicate_distance
-        for twin, _ in takewhile(lambda hit: hit[1] >= floor, self.nearest(vector, note.lane)):
-            if twin.note.conversation == note.conversation and same_details(twin.note, note):
+        for twin_id, _ in takewhile(lambda hit: hit[1] >= floor, self._like(note).nearest(vector)):
+            if (twin := self[twin_id]).live and same_names(twin.note, note):
                 sources = tuple(dict.fromkeys(twin.note.sources + note.sources))
                 merged = replace(twin, note=replace(twin.note, sources=sources))
                 return self._change(Change.REPEATED, merged, note.text)
@@ -124,6 +128,13 @@ class MemoryStore:
         self._chroma.update([self[key] for key, vector in self._unsaved.items() if vector is None])
         self._unsaved.clear()
 
+    def _like(self, note: Note) -> ExactIndex:
+        """The only memories that the note could repeat, so that the rest of the store needn't be searched."""
+        for memory in self.since(self._sorted_into_kinds):
+            self._kinds[_kind(memory.note)].add(memory.id, self.vector(memory))
+        self._sorted_into_kinds = len(self)
+        return self._kinds[_kind(note)]
+
     def _hold(self, memory: Memory, vector: Vector) -> None:
         self._ids.append(memory.id)
         self._memories[memory.id] = memory
@@ -139,6 +150,10 @@ class MemoryStore:
         if self._events is None:
             raise ReadOnlyStore(f"The store {self._name} is being examined and can't be changed.")
         self._events.record(event)
+
+
+def _kind(note: Note) -> Hashable:
+    return note.conversation, note.lane, details(note)
 
 
 def _number(memory: Memory) -> int:

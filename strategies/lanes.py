@@ -1,6 +1,6 @@
 """Recall by lanes: each gathers a pool, the reranker orders it, and the lanes share the budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, islice, zip_longest
 
 from lifecycle.memory import Lane, Vector
@@ -17,14 +17,14 @@ class LaneStrategy(Strategy):
             scores = self.rerank(texts, [[memory.note.text for memory, _ in pool] for pool in pools])
         return list(map(self._deal, pools, scores))
 
-    def order(self, query: Query, nearest_first: Iterator[Hit]) -> Iterator[Hit]:
-        """The order in which a lane's memories enter its pool."""
-        return nearest_first
+    def priority(self, query: Query) -> Mapping[str, int]:
+        """The ids of the memories that enter a pool before nearer ones, the highest first."""
+        return {}
 
     def _pool(self, query: Query, vector: Vector) -> list[Hit]:
         size = max(self.retrieval.candidates, self.retrieval.budget)
-        lanes = (self.order(query, self.store.nearest(vector, lane)) for lane in Lane)
-        return [hit for lane in lanes for hit in islice(lane, size)]
+        priority = self.priority(query)
+        return [hit for lane in Lane for hit in islice(self.store.nearest(vector, lane, priority), size)]
 
     def _deal(self, pool: Sequence[Hit], scores: Sequence[float]) -> Recall:
         scored = [Candidate(*hit, score) for hit, score in zip(pool, scores, strict=True)]

@@ -1,12 +1,12 @@
 """tag-cascade: memories that share the most tags with the query fill the pool before the nearest others."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping
+from itertools import chain
 
 from lifecycle.details import words
 from strategies.base import Query, Tools
 from strategies.ce_only import CeOnly
-from strategies.ranking import Hit
 
 
 class TagCascade(CeOnly):
@@ -15,10 +15,9 @@ class TagCascade(CeOnly):
         self._tagged: defaultdict[str, set[str]] = defaultdict(set)
         self._indexed = 0
 
-    def order(self, query: Query, nearest_first: Iterator[Hit]) -> Iterator[Hit]:
+    def priority(self, query: Query) -> Mapping[str, int]:
         self._catch_up()
-        shared = Counter(memory_id for tag in self._tags_in(query.text) for memory_id in self._tagged[tag])
-        return iter(sorted(nearest_first, key=lambda hit: -shared[hit[0].id]))
+        return Counter(chain.from_iterable(self._tagged[tag] for tag in self._tags_in(query.text)))
 
     def _tags_in(self, text: str) -> list[str]:
         padded = f" {_plain(text)} "

@@ -3,6 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
+from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Outcome, Standing
 from lifecycle.store import ReadOnlyStore
 from tests.support.stores import Events, note, open_store, unit
@@ -39,6 +40,17 @@ def test_search_is_brute_force_after_a_rebuild_and_a_reopening(tmp_path, size):
             found.append([(m.id, cosine) for m, cosine in islice(store.nearest(vectors[3], Lane.FACT), 40)])
     assert [memory_id for memory_id, _ in found[0]] == expected
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("size", [1, 64, 65, 3000])
+def test_the_whole_order_is_that_of_one_stable_sort(size):
+    chance, index = np.random.default_rng(size), ExactIndex()
+    vectors = chance.integers(-9, 9, size=(size, 2)).astype(np.float32)  # so that many tie
+    for row, vector in enumerate(vectors):
+        index.add(str(row), vector)
+    for priority in ({}, {str(row): int(chance.integers(3)) for row in range(0, size + 9, 2)}):
+        expected = sorted(range(size), key=lambda row: (-priority.get(str(row), 0), -vectors[row, 0]))
+        assert [int(row) for row, _ in index.nearest(SAME, priority)] == expected
 
 
 @pytest.mark.parametrize("harm", ["unsealed", "garbled", "file lost", "behind"])

@@ -54,7 +54,6 @@ class Learner:
                 mark_poisoned(
                     journal, lesson.poison_id, step.key, _bearing(lesson.poison, store.since(known))
                 )
-        store.flush()
         if experience.exchange:
             self.history.append(experience.exchange)
 

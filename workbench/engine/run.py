@@ -83,6 +83,7 @@ class Run:
                 log.info("Rebuilt the store %s from the journal.", name)
             tools = Tools(store, self.encoders.embedder, self.encoders.reranker, settings.retrieval)
             yield settings.strategy_class(tools), events
+            store.flush()  # once is enough: a folder that wasn't closed is rebuilt from the journal
             version = events.version()
         finally:
             chroma.close(version)
