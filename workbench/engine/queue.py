@@ -1,9 +1,9 @@
 """Runs in one workspace take turns, since two at once would swap each other's models out of the GPU."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from workbench.journal.status import is_held
 from workbench.workspace import Workspace
@@ -15,9 +15,12 @@ def is_busy(workspace: Workspace) -> bool:
 
 @contextmanager
 def taking_turn(workspace: Workspace, announce: Callable[[str | None], None]) -> Iterator[None]:
-    if waits := is_busy(workspace):
-        announce("Waiting for another run to finish with the GPU; `--set queue=false` shares it instead.")
-    with FileLock(workspace.queue):
-        if waits:
+    lock = FileLock(workspace.queue)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock.acquire(blocking=False))
+        except Timeout:
+            announce("Waiting for another run to finish with the GPU; `--set queue=false` shares it instead.")
+            stack.enter_context(lock)
             announce(None)
         yield

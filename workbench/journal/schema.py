@@ -1,4 +1,5 @@
-"""The journal's tables. A released migration is never edited: a change to the format is a new migration.
+"""The journal's tables. A released migration is never edited: a change to the format is a new migration,
+with a new FORMAT_VERSION in journal.py.
 
 Columns marked JSON hold JSON text. `time` is the conversation's time and `at` the wall clock, both ISO 8601.
 """
@@ -6,7 +7,6 @@ Columns marked JSON hold JSON text. `time` is the conversation's time and `at` t
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("journal")
-FORMAT_VERSION = 1
 
 _VERSION_1 = """
 CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL /* JSON */);

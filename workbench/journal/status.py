@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from workbench.errors import WorkbenchError
-from workbench.journal.journal import Journal, wall_clock
+from workbench.journal.journal import Journal, read_journal, wall_clock
 from workbench.workspace import RunFolder
 
 
@@ -25,9 +25,15 @@ def set_status(journal: Journal, status: Status, reason: str | None = None) -> N
 
 def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None]:
     status = Status(journal.get("status"))
-    if status is Status.RUNNING and not is_locked(folder):
+    if status is Status.RUNNING and not is_locked(folder) and _is_unchanged(journal, folder):
         return Status.STOPPED, "Its process ended without warning: it was killed, or the machine went down."
     return status, journal.get("reason")
+
+
+def _is_unchanged(view: Journal, folder: RunFolder) -> bool:
+    """A run may have ended in good order since this view of it was opened."""
+    with read_journal(folder.journal) as now:
+        return all(now.get(key) == view.get(key) for key in ("status", "updated"))
 
 
 def is_locked(folder: RunFolder) -> bool:

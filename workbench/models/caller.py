@@ -116,24 +116,25 @@ class Caller:
         varied = _variation(original, failures)
         request, reply = replace(original, **varied), None
         call = partial(Call, self.step, self.role, self.spec, key, request)
-        try:
-            with self.traffic.slot():
-                started = time.perf_counter()
+        with self.traffic.slot():  # held until the reply is stored, so a kill loses at most one call a slot
+            started = time.perf_counter()
+            try:
                 reply = _storable(self.traffic.complete(self.model, request))
-            result = parse(reply.text)
-        except CallFailed as failed:
-            reply = reply or (failed.reply and _storable(failed.reply))
-            self.calls.record(call(reply, time.perf_counter() - started, failed.failure, _clean(str(failed))))
-            log.info("%s, %s: %s: %s", self.step, self.role, failed.failure, failed)
-            failures.append(failed.failure)
-            raise
-        self.calls.record(call(reply, time.perf_counter() - started))
+                result = parse(reply.text)
+            except CallFailed as failed:
+                reply = reply or (failed.reply and _storable(failed.reply))
+                seconds = time.perf_counter() - started
+                self.calls.record(call(reply, seconds, failed.failure, _clean(str(failed))))
+                log.info("%s, %s: %s: %s", self.step, self.role, failed.failure, failed)
+                failures.append(failed.failure)
+                raise
+            self.calls.record(call(reply, time.perf_counter() - started))
         self.cache.put(self._cache_key(original), {"varied": varied, "reply": asdict(reply)})
         return result
 
     def _cache_key(self, request: Request) -> str:
         """The seed stands for the step, and so for the grading pass."""
-        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens"})
+        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})
         return digest(self.spec, self.model_digest, shaping, asdict(request))
 
     def _wait(self, state: RetryCallState) -> float:
