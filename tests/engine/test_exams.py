@@ -1,5 +1,6 @@
 import json
 
+import duckdb
 import pytest
 
 from tests.support.bench import MODEL, conversation
@@ -48,6 +49,10 @@ def test_errata_add_a_second_score_and_leave_the_first_alone(bench, errata):
     assert plain["graders"]["rules"]["corrected"] is None
     assert shown["calls"]["ok"] == plain["calls"]["ok"] + 2  # only the two new keys are graded again
     assert "corrected key" in bench("show", "r").out
+    bench("export", "--duckdb", bench.home / "all.duckdb")
+    with duckdb.connect(bench.home / "all.duckdb") as db:
+        exported = db.sql("SELECT run, correct, partial, wrong, ungraded FROM corrected_accuracy").fetchall()
+    assert exported == [("r", 1, 0, 3, 0)] * 2
 
 
 def test_errata_can_be_added_later_and_reach_later_graders(bench, errata):

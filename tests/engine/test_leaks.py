@@ -68,6 +68,11 @@ def test_an_allowed_leak_marks_the_run_and_its_reexams_everywhere(bench, leaky):
         assert each["warnings"][0].startswith("Contaminated")
     assert bench("list").out.count("contaminated") == 2
     assert "complete contaminated" in bench("show", "r").out
+    bench.run("clean", *QUICK, "--leaks", "drop", dataset=leaky)
+    assert bench("compare", "r", "clean").out.startswith("Contaminated by a leaked exam: r.")
+    bench("report", "r", "clean")
+    pages = [page for page in (bench.home / "results").rglob("*") if page.suffix in (".html", ".md", ".tex")]
+    assert pages and all("r (contaminated)" in page.read_text() for page in pages)
     audit = bench("audit", "leak", "--run", "r", "--json")
     assert (audit.code, audit.json["questions"], audit.json["leaked"]) == (1, 2, 1)
     assert {item["place"] for item in audit.json["items"]} == {"sheet", "dialogue", "memory"}

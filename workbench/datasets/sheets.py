@@ -1,6 +1,7 @@
 """Character sheets from outside the dataset, in the format of roampal-labs (Teague, 2026)."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -130,7 +131,7 @@ def _facts(sheet: _Sheet, conversation: Conversation) -> list[Fact]:
     """A line such as "Keeps bees" gets its owner's name, since it will be stored and recalled alone."""
     people = _people(conversation)
     return [
-        Fact(name, line if name in line else f"{name}: {line}")
+        Fact(name, line if re.search(rf"\b{re.escape(name)}\b", line) else f"{name}: {line}")
         for written, lines in sheet.characters.items()
         for name in [people[written.casefold()]]
         for line in filter(None, map(str.strip, lines))

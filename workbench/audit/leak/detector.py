@@ -130,7 +130,7 @@ def _asks_unmarked(item: _Item, text: Wording, start: int, end: int, match: Matc
         return False  # "What makes Ana happy is gardening."
     verbatim = match.similarity >= VERBATIM and len(copy) > 5
     if not _breaks(text.marks[start]):  # within a sentence, "who" and "which" open relative clauses
-        return verbatim and len(item.frame) > 1
+        return verbatim and len(item.frame) > 1 and item.words[0] not in ("who", "which")
     return verbatim or match.with_answer or _breaks(text.marks[end])
 
 

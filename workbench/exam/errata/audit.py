@@ -13,10 +13,10 @@ from workbench.exam.rules.words import words
 AUDIT_ID = re.compile(r"locomo_(\d{1,9})_qa(\d{1,9})")
 _ASIDE = re.compile(r" ?\(([^()]*)\)")
 _CITES = re.compile(r"\bD\d+:\d+")
-_FAULTS_THE_QUESTION = re.compile(r"\bbut\b")
+_FAULTS_THE_QUESTION = re.compile(r"\b(?:but|question)\b")
 _COMMENTARY = re.compile(
     r"(?i:\b(?:transcript|evidence|question|golden|cannot|unclear|uncertain|unknown|unspecified|either"
-    r"|at least|not)\b)|[a-z)]{2}\. [A-Z]|;"
+    r"|at least|not|though)\b)|[a-z)]{2}\. [A-Z]|;"
 )
 
 

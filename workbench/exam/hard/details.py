@@ -11,11 +11,12 @@ _TITLE = r"""['"]?(?P<value>[A-Z][\w-]*(?:(?: of| the| of the|:)? [A-Z0-9][\w-]*
 _ENDS = r"(?=\.?$|, (?![A-Z'\"])| (?:who|that|which|because|as|for)\b)"
 _THING = r"(?P<thing>[a-z-]+(?: [a-z-]+){0,2}?)"
 _NAME = "what is the name of {who}'s {thing}"
+_FAVOURITE = "what is {who}'s {fond} {thing}"
 _PATTERNS = {
     rf" (?:has|owns) an? {_THING} (?:named|called) {_TITLE}{_ENDS}": _NAME,
     rf"'s {_THING} is (?:named|called) {_TITLE}{_ENDS}": _NAME,
     rf"'s (?P<thing>cousin|brother|sister|son|daughter|wife|husband|partner|aunt|uncle) {_TITLE} ": _NAME,
-    rf"'s (?P<fond>favou?rite) {_THING} is (?:{_TITLE}|(?P<plain>[a-z]+)){_ENDS}": "what is {who}'s {fond} {thing}",
+    rf"'s (?P<fond>favou?rite) {_THING} is (?:{_TITLE}|(?P<plain>[a-z]+)){_ENDS}": _FAVOURITE,
 }
 
 

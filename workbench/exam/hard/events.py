@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 from workbench.datasets.conversation import Fact
 from workbench.exam.hard.timing import OTHER_TIME, PHRASE, timing_of
-from workbench.exam.rules.english import FUNCTION_WORDS
+from workbench.exam.rules.english import FUNCTION_WORDS, PRAISE
 from workbench.exam.rules.periods import Period
 from workbench.exam.rules.words import terms
 
-_GERUNDS = dict(
-    pair.split("/")
-    for pair in """became/becoming began/beginning bought/buying broke/breaking brought/bringing built/building
-    caught/catching did/doing drew/drawing drove/driving dyed/dyeing flew/flying gave/giving got/getting had/having
-    held/holding led/leading left/leaving lost/losing made/making met/meeting quit/quitting ran/running
-    rode/riding sang/singing saw/seeing sent/sending skied/skiing sold/selling spent/spending swam/swimming
-    taught/teaching threw/throwing took/taking went/going won/winning wrote/writing""".split()  # noqa: SIM905
-)
+_IRREGULAR = """
+    became/becoming began/beginning bought/buying broke/breaking brought/bringing built/building
+    caught/catching did/doing drew/drawing drove/driving dyed/dyeing flew/flying gave/giving got/getting
+    had/having held/holding led/leading left/leaving lost/losing made/making met/meeting quit/quitting
+    ran/running rode/riding sang/singing saw/seeing sent/sending skied/skiing sold/selling spent/spending
+    swam/swimming taught/teaching threw/throwing took/taking went/going wore/wearing won/winning wrote/writing
+"""
+_GERUNDS = dict(pair.split("/") for pair in _IRREGULAR.split())
 # Saying, thinking and feeling are no events to put a date on.
 _NO_EVENT = re.compile(
     r"(?:acknowledg|admir|advis|agre|appreciat|ask|believ|compliment|congratulat|consider|continu|decid|describ"
@@ -26,18 +26,48 @@ _NO_EVENT = re.compile(
     r"|mention|need|not|offer|plann|prais|promis|propos|realiz|reassur|recall|recommend|reflect|remember|remind"
     r"|reminisc|request|shar|show|stat|struggl|suggest|support|talk|thank|us|valu|want|wish)ed\b"
     r"|had (?:to|been|no|an? (?:\w+ )?(?:time|blast|week|day|experience|setback|moment|chance))\b"
+    r"|had an? (?:big|major|tough|huge)\b"
     r"|.*\b(?:not|never|something|some things|it|this|that|there|conversation)\b"
 )
 _PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(_GERUNDS)})"
 _CLAUSE_END = re.compile(
     r"[,;:(]|\.(?:$| [A-Z])| [-\u2013\u2014] "
     r"| (?:which|where|who|that|because|after|while|when|but|as|despite|due to|so|if|by \w+ing)\b"
-    rf"| and (?:{_PAST}|is|was|has|now|then|it|he|she|they|his|her|felt|found|will|can|\w+ly|\w+s (?:to|it|that|the|an?))\b"
-    r"| and (?:finds|feels|loves|enjoys|believes|plans|hopes|wants|values|thinks)\b"
+    rf"| and (?:{_PAST}|is|was|has|now|then|it|he|she|they|felt|found|will|can|\w+ly)\b"
+    r"| and (?:finds|feels|loves|enjoys|believes|values|thinks|\w+s (?:to|it|the|an?|some|his|her|their))\b"
 )
 _PURPOSE = re.compile(
-    r" to (?:be|get|have|make|take|help|keep|stay|learn|relax|clear|raise|celebrate|show)\b.*"
+    r" to (?:be|get|have|make|take|help|keep|stay|learn|relax|clear|raise|celebrate|show|improve|explore)\b.*"
 )
+VAGUE = PRAISE | {
+    *(
+        "new",
+        "big",
+        "small",
+        "major",
+        "tough",
+        "really",
+        "fun",
+        "epic",
+        "stunning",
+        "fancy",
+        "nearby",
+        "local",
+    ),
+    *(
+        "event",
+        "project",
+        "piece",
+        "thing",
+        "things",
+        "stuff",
+        "life",
+        "change",
+        "milestone",
+        "work",
+        "break",
+    ),
+}
 _LONGEST = 12  # words in a deed
 
 
@@ -53,8 +83,10 @@ class Event:
 
     @property
     def doing(self) -> str:
-        """ "running a charity race"."""
+        """The deed as a noun phrase: "running a charity race"."""
         verb, _, rest = self.deed.partition(" ")
+        if verb in ("started", "began") and re.match(r"\w+ing ", rest):
+            return f"first {rest}"
         return f"{_GERUNDS.get(verb) or re.sub('ied$', 'y', verb).removesuffix('ed') + 'ing'} {rest}"
 
     def __str__(self) -> str:
@@ -79,12 +111,24 @@ def unmistakable(events: Sequence[Event], facts: Sequence[Fact]) -> Iterator[Dat
         for key in terms(fact.text):
             lines[fact.about, key].append(fact)
     for event in events:
-        if isinstance(event, Dated) and len(event.keys) > 1:
+        if isinstance(event, Dated) and _is_specific(event):
             rivals: defaultdict[Fact, int] = defaultdict(int)
             for fact in (fact for key in event.keys for fact in lines[event.who, key]):
-                rivals[fact] += fact != event.fact and (fact.time != event.fact.time or not fact.time)
+                rivals[fact] += _another_time(fact, event.fact)
             if all(count < 2 or 3 * count < 2 * len(event.keys) for count in rivals.values()):
                 yield event
+
+
+def _another_time(fact: Fact, than: Fact) -> bool:
+    """Two lines of one day are taken to tell of one occasion, unless both say when."""
+    return fact != than and (fact.time != than.time or not fact.time or bool(PHRASE.search(fact.text)))
+
+
+def _is_specific(event: Event) -> bool:
+    """Not "attended an event", which could be any."""
+    _, *rest = event.deed.split()
+    said = terms(" ".join(word for word in rest if word not in VAGUE)).keys() & event.keys
+    return len(said) > 1 or (bool(said) and len(event.keys) > 1)
 
 
 def _event(fact: Fact, people: set[str]) -> Event | None:

@@ -29,7 +29,7 @@ def hard_exam(
     conversations: Sequence[Conversation], size: int, seed: int
 ) -> tuple[list[Question], list[str]]:
     """The questions, and a warning if the sheets can't supply as many as were asked for."""
-    sheets = [(c, Sheet.of(c.facts)) for c in conversations if c.facts]
+    sheets = [(c, Sheet.of(c)) for c in conversations if c.facts]
     if not sheets:
         raise WorkbenchError(
             "The hard exam is made from the dataset's own sheets, and these conversations have none.",

@@ -1,4 +1,4 @@
-"""When a sheet's line says that something happened. Only the line and its date count: a learner has no more."""
+"""When a sheet's line says that something happened, from its words and its date: all a learner has."""
 
 import re
 from calendar import month_name
@@ -27,6 +27,7 @@ OTHER_TIME = re.compile(
     r"|years?|months?|weeks?|weekends?|summer|winter|spring|autumn|childhood|kid|child|teen|age|young(?:er)?"
     r"|(?:high|middle) school|college|again|another|since|until)|(?:19|20)\d\d)\b"
 )
+_YEARS = range(1000, 9000)  # leaves room to shift a date
 _RECENT = timedelta(days=60)  # the furthest back that "recently" is taken to reach
 
 
@@ -36,14 +37,13 @@ class Timing(NamedTuple):
 
 
 def timing_of(phrase: re.Match[str], said: datetime | None) -> Timing | None:
+    timing = None
     with suppress(OverflowError, ValueError):
         if phrase["date"]:
-            return next(
-                (_named(mention.period) for mention in find_dates(phrase["date"].lower(), 2000)), None
-            )
-        if said:
-            return _counted_back(phrase, said)
-    return None
+            timing = next((_named(each.period) for each in find_dates(phrase["date"].lower(), 2000)), None)
+        elif said:
+            timing = _counted_back(phrase, said)
+    return timing if timing and timing.period.first.year in _YEARS else None
 
 
 def spelt(day: date) -> str:
@@ -72,6 +72,10 @@ def _counted_back(phrase: re.Match[str], said: datetime) -> Timing:
     return Timing(period) if unit == "year" else _named(period)
 
 
+def month_of(day: date) -> str:
+    return f"{month_name[day.month]} {day.year}"
+
+
 def _named(period: Period) -> Timing:
     first = period.first
-    return Timing(period, spelt(first) if period.days == 1 else f"{month_name[first.month]} {first.year}")
+    return Timing(period, spelt(first) if period.days == 1 else month_of(first))
