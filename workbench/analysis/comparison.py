@@ -58,6 +58,8 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion = conclude(pairs, unfinished=unfinished, confounds=caveats)
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
+    if tainted := [run.name for run in runs if run.summary.contaminated]:
+        conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
     warnings = [
         *(_confound_warning(what, differences) for what in confounds),
         *_adversarial_warnings(pairs),

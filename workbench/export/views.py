@@ -14,7 +14,20 @@ class View:
     as_file: bool = False  # written out where the format has no views
 
 
-def _accuracy(keys: str) -> str:
+# `results` under the corrected key. A run without corrections has no rows.
+_CORRECTED = """(
+    SELECT r.run, r.grader, r.contaminated,
+        CASE WHEN c.change IN ('answer', 'premise') THEN g.verdict ELSE r.verdict END AS verdict,
+        CASE WHEN c.change IN ('answer', 'premise') AND r.state NOT IN ('pending', 'error')
+            THEN coalesce(g.verdict, 'ungraded') ELSE r.state END AS state
+    FROM results r
+    LEFT JOIN corrections c ON c.run = r.run AND c.question_id = r.question_id
+    LEFT JOIN corrected_grades g ON g.run = r.run AND g.question_id = r.question_id AND g.grader = r.grader
+    WHERE c.change IS DISTINCT FROM 'excluded' AND r.run IN (SELECT run FROM corrections)
+)"""
+
+
+def _accuracy(keys: str, results: str = "results") -> str:
     centre = f"correct + {_Z**2 / 2}"
     margin = f"{_Z} * sqrt(correct * (1 - accuracy) + {_Z**2 / 4})"
     return f"""
@@ -29,7 +42,7 @@ def _accuracy(keys: str) -> str:
                 count(*) FILTER (state = 'ungraded') AS ungraded,
                 count(*) FILTER (state = 'error') AS errors,
                 count(*) FILTER (state = 'pending') AS pending, bool_or(contaminated) AS contaminated
-            FROM results GROUP BY {keys}
+            FROM {results} GROUP BY {keys}
         ) ORDER BY {keys}
     """
 
@@ -55,6 +68,12 @@ VIEWS = (
     View("accuracy", "a run and grader", _accuracy("run, grader"), as_file=True),
     View(
         "accuracy_by_category", "a run, grader and category", _accuracy("run, grader, category"), as_file=True
+    ),
+    View(
+        "corrected_accuracy",
+        "a run and grader, under the corrected key",
+        _accuracy("run, grader", _CORRECTED),
+        as_file=True,
     ),
     View(
         "flips",

@@ -20,8 +20,10 @@ _FLIPS_LISTED = 200
 
 
 def accuracy(comparison: Comparison) -> Iterator[Table]:
+    marks = {run.name: " (contaminated)" * run.summary.contaminated for run in comparison.runs}
     for grader, standings in comparison.graders.items():
-        headers, runs = ("Questions", *standings.runs), standings.runs.values()
+        headers = ("Questions", *(name + marks[name] for name in standings.runs))
+        runs = standings.runs.values()
         cards = [run.card for run in runs]
         rows = [_scores(name, [card.categories[name] for card in cards]) for name in cards[0].categories]
         totals = [_scores("all", [card.total for card in cards])]
