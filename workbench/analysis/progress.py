@@ -22,9 +22,9 @@ def read_progress(journal: Journal) -> dict[Phase, PhaseProgress]:
         (done,) = journal.column("SELECT count(*) FROM steps WHERE phase = ?", phase)
         if done >= total:
             left: float | None = 0.0
-        else:
-            recent = "SELECT seconds FROM steps WHERE phase = ? ORDER BY rowid DESC LIMIT ?"
-            (pace,) = journal.column(f"SELECT avg(seconds) FROM ({recent})", phase, _RECENT_STEPS)
+        else:  # with the +, SQLite reads back from the end instead of sorting the whole phase
+            recent = "SELECT seconds FROM steps WHERE +phase = ? ORDER BY rowid DESC LIMIT ?"
+            (pace,) = journal.column(f"SELECT avg(seconds) FROM ({recent})", phase, min(done, _RECENT_STEPS))
             left = pace and pace * (total - done)
         if total:
             progress[Phase(phase)] = PhaseProgress(done, max(done, total), left)

@@ -26,6 +26,8 @@ LABELS = {
     Phase.GRADE: "Grading",
 }
 _SECONDS_BETWEEN_LINES = 20
+# Written so that SQLite takes the index, and doesn't read every call at every refresh.
+_FAILURES = "SELECT status FROM llm_calls WHERE status < 'ok' OR status > 'ok' ORDER BY +id"
 
 
 @contextmanager
@@ -75,7 +77,7 @@ def _line(folder: RunFolder) -> tuple[str, bool]:
 
 def _read(folder: RunFolder) -> tuple[dict[Phase, PhaseProgress], str]:
     with suppress(WorkbenchError), read_journal(folder.journal) as journal:  # the run reports its own errors
-        failures = journal.column("SELECT status FROM llm_calls WHERE status != 'ok' ORDER BY id")
+        failures = journal.column(_FAILURES)
         failed = f"{counted(len(failures), 'failed call')} (latest: {failures[-1]})" if failures else ""
         waiting = journal.get("reason") if journal.get("status") == Status.RUNNING else None
         return read_progress(journal), waiting or failed

@@ -19,7 +19,7 @@ from workbench.journal.steps import Phase, Step, finishing, is_done
 from workbench.models.chat import CallFailed
 
 Recaller = Callable[[Sequence[Question]], list[Recall]]
-_BATCH = 16  # questions recalled together, while the reader works on the batch before
+_LARGEST_BATCH = 16  # questions recalled together, while the reader works on those before
 
 
 def examine(run: Run, ready: Sequence[str]) -> None:
@@ -36,13 +36,15 @@ def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Qu
     for question in load_questions(run.journal):
         if not is_done(run.journal, _step(question)):
             waiting[question.conversation].append(question)
-    stores = run.stores()
+    stores, recalled_so_far = run.stores(), 0
     for store in ready:
         if not (questions := [question for name in stores[store] for question in waiting[name]]):
             continue
         with _recaller(run, store, stores[store]) as recall:
-            for start in range(0, len(questions), _BATCH):
-                batch = questions[start : start + _BATCH]
+            while questions:
+                size = min(_LARGEST_BATCH, 1 + recalled_so_far // 4)  # few at first, while the reader waits
+                batch, questions = questions[:size], questions[size:]
+                recalled_so_far += len(batch)
                 steps, began = list(map(_step, batch)), time.perf_counter()
                 recalls = recall(batch)
                 seconds = (time.perf_counter() - began) / len(batch)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel
@@ -74,9 +74,7 @@ class Caller:
     def structured(
         self, prompt: Prompt, shape: type[Shape], max_tokens: int, temperature: float = 0
     ) -> Shape:
-        request = Request(
-            prompt.system, prompt.user, max_tokens, temperature, schema=shape.model_json_schema()
-        )
+        request = Request(prompt.system, prompt.user, max_tokens, temperature, schema=_schema(shape))
         return self._ask(request, lambda text: parse_reply(text, shape))
 
     def _ask(self, request: Request, parse: Callable[[str], T]) -> T:
@@ -143,6 +141,11 @@ class Caller:
             return 0
         backoff = self.options.retry_seconds * 2.0 ** min(state.attempt_number - 1, 10)
         return min(_LONGEST_WAIT, max(backoff, failed.retry_after or 0))
+
+
+@lru_cache
+def _schema(shape: type[BaseModel]) -> dict[str, Any]:
+    return shape.model_json_schema()
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
