@@ -66,7 +66,8 @@ def _of_run(folder: RunFolder) -> LeakReport:
     with read_journal(folder.journal) as journal:
         unasked: tuple[Question, ...] = ()
         with suppress(WorkbenchError):  # without its dataset, a run still has the questions that it asked
-            dataset = load_dataset(journal.get("dataset")["source"], folder.workspace.data)
+            order = journal.get("settings").get("date_order")
+            dataset = load_dataset(journal.get("dataset")["source"], folder.workspace.data, order)
             unasked = dataset.questions if dataset.sha256 == journal.get("dataset")["sha256"] else ()
         return audit_run(journal, unasked)
 

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -40,8 +41,8 @@ def name_runs(workspace: Workspace, runs: Sequence[RunSettings], name: str | Non
 def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatModels) -> list[RunFolder]:
     """All are created before any starts, so that each can be resumed whenever the process ends."""
     folders = [workspace.new_run(name) for name in runs]
-    datasets = {source: load_dataset(source, workspace.data) for source in {r.dataset for r in runs.values()}}
-    checked = [_Checked.of(run, datasets[run.dataset], workspace, chats) for run in runs.values()]
+    load = cache(lambda source, date_order: load_dataset(source, workspace.data, date_order))
+    checked = [_Checked.of(run, load(run.dataset, run.date_order), workspace, chats) for run in runs.values()]
     for folder, run in zip(folders, checked, strict=True):
         with new_journal(folder) as journal:
             run.write(journal)

@@ -60,14 +60,14 @@ def _from_source(
     source: str, names: Sequence[str], settings: RunSettings, workspace: Workspace
 ) -> tuple[Sequence[Question], dict[str, Any]]:
     if source == HARD:
-        conversations = load_dataset(settings.dataset, workspace.data).conversations
+        conversations = load_dataset(settings.dataset, workspace.data, settings.date_order).conversations
         chosen = [conversation for conversation in conversations if conversation.id in names]
         questions, warnings = hard_exam(chosen, settings.exam.hard_questions, settings.seed)
         return questions, {"warnings": warnings}
     places = (folder / Path(source).expanduser() for folder in (Path(), workspace.data))
     path = next((path for path in places if path.suffix.lower() == ".json" and path.is_file()), None)
     if path and is_published(value := read_json(path)):
-        conversations = load_dataset(settings.dataset, workspace.data).conversations
+        conversations = load_dataset(settings.dataset, workspace.data, settings.date_order).conversations
         return read_published(path, value, conversations), {"sha256": file_sha256(path)}
-    other = load_dataset(source, workspace.data)
+    other = load_dataset(source, workspace.data, settings.date_order)
     return other.questions, {"sha256": other.sha256}

@@ -1,14 +1,12 @@
 """Before a run goes on: is everything still what the journal says it was?"""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from workbench.datasets.load import SAMPLE, load_dataset
+from workbench.datasets.load import dataset_digest
 from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.files import file_sha256
 from workbench.journal.journal import Journal
 
 
@@ -26,10 +24,8 @@ def confirm_settings(
 def confirm_dataset(journal: Journal) -> None:
     """A file that is gone is no obstacle: the journal holds a copy of what the run uses."""
     source, before = (journal.get("dataset")[key] for key in ("source", "sha256"))
-    if source == SAMPLE or Path(source).is_file():
-        now = load_dataset(SAMPLE, Path()).sha256 if source == SAMPLE else file_sha256(Path(source))
-        if now != before:
-            _refuse([f"the dataset {source} (SHA-256 {before[:12]} → {now[:12]})"])
+    if (now := dataset_digest(source)) and now != before:
+        _refuse([f"the dataset {source} (SHA-256 {before[:12]} → {now[:12]})"])
 
 
 def confirm_prompts(journal: Journal, versions: Mapping[str, str]) -> None:

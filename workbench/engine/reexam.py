@@ -117,7 +117,8 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
 
 def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
     confirm_dataset(old)
-    own = () if settings.exam.source else load_dataset(settings.dataset, source.workspace.data).questions
+    data = source.workspace.data
+    own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
     return set_paper(old.get("conversations"), own, settings, source.workspace)
 
 

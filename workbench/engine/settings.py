@@ -12,6 +12,7 @@ from strategies.base import Retrieval, Strategy
 from strategies.controls import NoMemory
 from strategies.registry import STRATEGIES
 from workbench.datasets.conversation import Conversation
+from workbench.datasets.dates import DateOrder
 from workbench.exam.graders import RULES
 from workbench.exam.oracle import ORACLE
 from workbench.exam.reader import Exam
@@ -51,6 +52,9 @@ class Roles(Settings):
 
 class RunSettings(Settings):
     dataset: str = Field(description="A dataset's name or path.")
+    date_order: DateOrder | None = Field(
+        None, description="How to read 03/04/2024: dmy or mdy. Unset: as the dataset's other dates show."
+    )
     strategy: Annotated[str, _one_of(STRATEGY_NAMES)] = Field(
         description="How memory is written and recalled."
     )

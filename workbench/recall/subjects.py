@@ -68,7 +68,8 @@ def learn(folder: RunFolder, chats: ChatModels) -> None:
 
 def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> None:
     """Refuse a run that has learning left to do, or that learnt something other than `dataset`."""
-    if dataset and load_dataset(dataset, folder.workspace.data).sha256 != journal.get("dataset")["sha256"]:
+    order = journal.get("settings").get("date_order")
+    if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != journal.get("dataset")["sha256"]:
         raise WorkbenchError(
             f"The run {folder.name} didn't learn {dataset}.", "Leave the dataset out: a run knows its own."
         )
@@ -115,7 +116,7 @@ def _questions(folder: RunFolder, journal: Journal, settings: RunSettings) -> li
     if exam:
         settings = settings.model_copy(update={"exam": settings.exam.model_copy(update={"source": None})})
     else:  # the run only learnt
-        dataset = load_dataset(settings.dataset, folder.workspace.data)
+        dataset = load_dataset(settings.dataset, folder.workspace.data, settings.date_order)
         if dataset.sha256 != journal.get("dataset")["sha256"]:
             raise WorkbenchError(
                 f"{settings.dataset} has changed since {folder.name} learnt it.",
