@@ -68,8 +68,8 @@ def learn(folder: RunFolder, chats: ChatModels) -> None:
 
 def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> None:
     """Refuse a run that has learning left to do, or that learnt something other than `dataset`."""
-    order = journal.get("settings").get("date_order")
-    if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != journal.get("dataset")["sha256"]:
+    order, learnt = journal.get("settings").get("date_order"), journal.get("dataset")["sha256"]
+    if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != learnt:
         raise WorkbenchError(
             f"The run {folder.name} didn't learn {dataset}.", "Leave the dataset out: a run knows its own."
         )
