@@ -14,6 +14,7 @@ from workbench.cli import (
     data,
     demo,
     doctor,
+    experiment,
     export,
     grade,
     recall,
@@ -43,7 +44,7 @@ app.command("list")(show.list_runs)
 app.command()(show.show)
 app.command()(again.regrade)
 app.command()(again.reexam)
-for group in (compare, report, export, grade, recall):
+for group in (experiment, compare, report, export, grade, recall):
     app.add_typer(group.app)
 app.command()(settings.settings)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from workbench.cli.experiment import dry_run_of, resume_experiment, run_experiment
 from workbench.cli.options import (
     Assignments,
     Concurrency,
@@ -24,16 +25,23 @@ from workbench.engine.overrides import make_settings
 from workbench.engine.process import stop_run
 from workbench.engine.settings import STRATEGY_NAMES, RunSettings
 from workbench.errors import WorkbenchError
+from workbench.experiment.design import is_experiment
+from workbench.experiment.record import experiment_named
 from workbench.learning.registry import FEEDS
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.workspace import Workspace
 
 
 def run(
-    dataset: Annotated[str, typer.Argument(help="`sample`, `locomo`, or the path of a dataset.")],
-    strategy: Annotated[
-        list[str], typer.Option("--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}. Repeatable.")
+    dataset: Annotated[
+        str,
+        typer.Argument(
+            help="`sample`, `locomo`, a dataset's path, or an experiment: FILE.toml or a shipped one."
+        ),
     ],
+    strategy: Annotated[
+        list[str] | None, typer.Option("--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}. Repeatable.")
+    ] = None,
     feed: Annotated[
         str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
     ] = None,
@@ -76,12 +84,14 @@ def run(
     concurrency: Concurrency = None,
     no_cache: NoCache = False,
     detach: Detach = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Estimate calls, tokens, disk and hours, and create no run.")
+    ] = False,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a dataset, sit its exam and grade the answers."""
+    """Learn a dataset, sit its exam and grade the answers; or carry out an experiment."""
     flags = {
-        "dataset": dataset,
         "feed": feed,
         "model": model,
         "graders": grader,
@@ -102,15 +112,37 @@ def run(
         "concurrency": concurrency,
     }
     values = given(flags, assignments, no_cache)
+    workspace = Workspace.locate(home)
+    if is_experiment(dataset):
+        run_experiment(
+            workspace,
+            dataset,
+            values,
+            strategy or (),
+            name,
+            dry_run=dry_run,
+            detached=detach,
+            as_json=as_json,
+        )
+        return
+    if not strategy:
+        raise WorkbenchError(
+            f"A run of {dataset} needs a strategy.",
+            "Add one, as in `-s raw`, or name an experiment that `workbench experiments` lists.",
+        )
     if "pipeline" not in values and (stray := [key for key in values if key.startswith("poison.")]):
         raise WorkbenchError(f"{stray[0]} is set, but the run is a clean one.", "Add --pipeline poison.")
-    runs = [make_settings(values | {"strategy": each}) for each in dict.fromkeys(strategy)]
-    workspace = Workspace.locate(home)
-    start(workspace, name_runs(workspace, runs, name), as_json, detach)
+    runs = [make_settings({"dataset": dataset} | values | {"strategy": s}) for s in dict.fromkeys(strategy)]
+    if dry_run:
+        dry_run_of(workspace, name_runs(workspace, runs, name), as_json)
+    else:
+        start(workspace, name_runs(workspace, runs, name), as_json, detach)
 
 
 def resume(
-    names: Annotated[list[str], typer.Argument(metavar="RUN...", help="One run, or several to do in turn.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Runs to do in turn, or one experiment.")
+    ],
     model: Annotated[
         str | None, typer.Option(help="Refused unless it is the model that the run has.")
     ] = None,
@@ -127,8 +159,12 @@ def resume(
     as_json: AsJson = False,
 ) -> None:
     """Continue a run from where it stopped, and retry what failed."""
-    folders = [Workspace.locate(home).existing_run(name) for name in names]
+    workspace = Workspace.locate(home)
     overrides = given({"model": model, "concurrency": concurrency}, assignments, no_cache)
+    if len(names) == 1 and (experiment := experiment_named(workspace, names[0])):
+        resume_experiment(experiment, overrides, detach, as_json)
+        return
+    folders = [workspace.existing_run(name) for name in names]
     if detach:
         hand_over(folders, as_json, overrides)
         return
@@ -137,8 +173,9 @@ def resume(
 
 
 def stop(name: RunName, home: Home = None) -> None:
-    """Interrupt a run that another process is working on."""
-    folder = Workspace.locate(home).existing_run(name)
+    """Interrupt a run or an experiment that another process is working on."""
+    workspace = Workspace.locate(home)
+    folder = experiment_named(workspace, name) or workspace.existing_run(name)
     if stop_run(folder):
         say(f"Stopped. Continue with `workbench resume {folder.name}`.", console=err)
     else:

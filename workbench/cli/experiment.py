@@ -1,0 +1,196 @@
+"""`experiments`, and what `run` and `resume` do with an experiment or with `--dry-run`."""
+
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.progress import showing_progress
+from workbench.cli.tables import print_tables
+from workbench.engine.process import detach
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.experiment.conduct import Conductor, is_complete, missing_models, save_plan, taking_up
+from workbench.experiment.design import SHIPPED, read_design
+from workbench.experiment.estimate.totals import Cost, Estimate, estimate_experiment, estimate_runs
+from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.plan import Plan, as_flags, plan_again, plan_experiment
+from workbench.experiment.record import ExperimentFolder, all_experiments, read_record
+from workbench.experiment.results import Results, conclude_experiment
+from workbench.journal.status import is_locked
+from workbench.text import counted, duration
+from workbench.workspace import RunFolder, Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def experiments(
+    name: Annotated[
+        str | None, typer.Argument(help="A shipped experiment to print, as a file to copy.")
+    ] = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the shipped experiments and this workspace's, or print one."""
+    workspace = Workspace.locate(home)
+    if name is not None:
+        if name not in SHIPPED:
+            raise WorkbenchError(
+                f"No shipped experiment is called {name!r}.", f"Choose from {', '.join(SHIPPED)}."
+            )
+        text = SHIPPED[name].read_text(encoding="utf-8")
+        print_json({"name": name, "text": text}) if as_json else sys.stdout.write(text)
+        return
+    shipped = [
+        {"name": each, "description": read_design(each, workspace.data, Mistakes(each)).description}
+        for each in SHIPPED
+    ]
+    started = [_standing(folder) for folder in all_experiments(workspace).values()]
+    if as_json:
+        print_json({"shipped": shipped, "started": started})
+        return
+    for rows in filter(None, (shipped, started)):
+        drawn = table("Shipped" if rows is shipped else "Started here", *map(str.title, list(rows[0])[1:]))
+        for row in rows:
+            drawn.add_row(*map(plain, row.values()))
+        out.print(drawn, "")
+    say(
+        "Start one with `workbench run NAME`; copy one with `workbench experiments NAME > mine.toml`.",
+        "dim",
+        err,
+    )
+
+
+def run_experiment(
+    workspace: Workspace,
+    source: str,
+    values: Mapping[str, Any],
+    strategies: Sequence[str],
+    name: str | None,
+    *,
+    dry_run: bool,
+    detached: bool,
+    as_json: bool,
+) -> None:
+    plan = plan_experiment(workspace, source, as_flags(workspace, values, strategies), name)
+    if dry_run:
+        _print_estimate(workspace, estimate_experiment(plan, _tell), as_json)
+    else:
+        _carry_out(plan, detached, as_json)
+
+
+def resume_experiment(
+    folder: ExperimentFolder, values: Mapping[str, Any], detached: bool, as_json: bool
+) -> None:
+    _carry_out(plan_again(folder, as_flags(folder.workspace, values)), detached, as_json)
+
+
+def dry_run_of(workspace: Workspace, runs: Mapping[str, RunSettings], as_json: bool) -> None:
+    for name in runs:
+        workspace.new_run(name)  # refuse what the real command would
+    _print_estimate(workspace, estimate_runs(workspace, runs, _tell), as_json)
+
+
+def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
+    name = plan.folder.name
+    say(f"The experiment {name} has {counted(len(plan.names), 'run')}.", "bold", err)
+    for note in plan.notes:
+        say(note, console=err)
+    missing = missing_models(plan)
+    for error in missing.values():
+        warn(f"{error} The runs that don't need it go ahead.")
+    if detached:
+        save_plan(plan)
+        detach(plan.folder, ["resume", name])
+        say(f"Started. Follow with `workbench list`; end with `workbench stop {name}`.", console=err)
+        if as_json:
+            print_json(
+                {"name": name, "status": "running", "runs": [{"name": n} for n in plan.names.values()]}
+            )
+        return
+    try:
+        with taking_up(plan):
+            results = conclude_experiment(plan, Conductor(plan, missing, _tell, showing_progress).conduct())
+    except KeyboardInterrupt:
+        say(f"Interrupted. Continue with `workbench resume {name}`.", console=err)
+        raise typer.Exit(130) from None
+    print_json(results.to_json()) if as_json else _print_results(results)
+    if not results.complete:
+        say(f"Not complete. `workbench resume {name}` retries what failed.", "yellow", err)
+        raise typer.Exit(1)
+
+
+def _print_results(results: Results) -> None:
+    print_tables(results.tables())
+    for path, comparison in results.comparisons.items():
+        say(f"\n{comparison.conclusion}", "bold")
+        say(str(path))
+    warnings = [
+        *dict.fromkeys(text for comparison in results.comparisons.values() for text in comparison.warnings),
+        *(f"{run} is not complete. {why}" for run, why in results.failures.items()),
+        *results.problems,
+    ]
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")
+
+
+def _print_estimate(workspace: Workspace, estimate: Estimate, as_json: bool) -> None:
+    if as_json:
+        print_json(estimate.to_json())
+        return
+    drawn = table("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time", numeric=range(1, 6))
+    drawn.collapse_padding = True
+    for name, cost in estimate.runs.items():
+        drawn.add_row(*map(plain, (name, *_figures(cost))))
+    if len(estimate.runs) > 1:
+        drawn.add_row("total", *_figures(estimate.total), style="bold")
+    out.print(drawn)
+    for note in estimate.notes:
+        say(note, "yellow")
+    home = next(folder for folder in (workspace.runs, *workspace.runs.parents) if folder.exists())
+    if (free := shutil.disk_usage(home).free) < estimate.total.disk_bytes:
+        warn(f"Only {_size(free)} of the disk is free.")
+    say(
+        "An estimate of the work that is left, before retries and cache hits. No run was created.", "dim", err
+    )
+
+
+def _figures(cost: Cost) -> list[str]:
+    time = "n/a" if cost.hours is None else duration(3600 * cost.hours)
+    return [
+        f"{cost.calls:,}",
+        _rough(cost.prompt_tokens),
+        _rough(cost.reply_tokens),
+        _size(cost.disk_bytes),
+        time,
+    ]
+
+
+def _rough(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.1f}k" if count >= 1e3 else str(count)
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"
+
+
+def _standing(folder: ExperimentFolder) -> dict[str, Any]:
+    record = read_record(folder)
+    assert record
+    done = sum(is_complete(RunFolder(folder.workspace.runs / name)) for name in record.current)
+    status = "running" if is_locked(folder) else "complete" if done == len(record.current) else "incomplete"
+    return {
+        "name": folder.name,
+        "status": status,
+        "runs": len(record.current),
+        "complete": done,
+        "file": record.source,
+    }
+
+
+def _tell(news: str) -> None:
+    say(news, "dim", err)

@@ -1,0 +1,154 @@
+"""From a design to its distinct runs."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import Any
+
+from workbench.engine.needs import Needs, to_examine, to_learn
+from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
+from workbench.engine.reexam import _OF_THE_EXAM
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.experiment.design import Axes, Block, Design
+from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.relevance import essence, is_idle
+
+_MOST_CELLS = 1000
+_ANY_RUN = {"dataset": "sample", "strategy": "raw"}
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    settings: RunSettings
+    values: dict[str, Any]  # those that the file gives
+    marks: dict[str, Any]  # those that tell it from other cells; for a reexam, what it changes
+    source: "Cell | None" = None  # whose memories it examines
+
+    @property
+    def needs(self) -> Needs:
+        settings = self.settings
+        learning = Needs() if self.source else to_learn(settings, writes_sheets=settings.sheets == "model")
+        return learning | to_examine(settings)
+
+    def identity(self, but: str = "") -> str:
+        """The same for cells that are the same run, or would be but for one setting."""
+        paces = {key: value for key, value in self.marks.items() if key in OPERATIONAL}
+        values = essence(self.settings) | paces | {but: None}
+        return json.dumps([values, self.source and self.source.identity(but)], sort_keys=True)
+
+
+def cells_of(design: Design, flags: Axes, mistakes: Mistakes) -> list[Cell]:
+    """Every cell in the file's order, with those that are the same run still apart."""
+    _check_values(design, flags, mistakes)
+    mistakes.refuse_any()
+    matrix, includes = _with_flags(design, flags)
+    if not any("strategy" in axes for axes in (matrix, *(block.axes for block in includes))):
+        mistakes.add("", "It names no strategy.", 'Add a line such as strategy = ["raw", "hybrid"].')
+    mistakes.refuse_any()
+    cells = list(_cross(matrix, Block("matrix", ""), mistakes)) if "strategy" in matrix else []
+    left_out = [
+        cell for block in design.all("exclude") for cell in _select(cells, block.axes, block, flags, mistakes)
+    ]
+    cells = [cell for cell in cells if cell not in left_out]
+    for block in includes:
+        cells += _cross(matrix, block, mistakes)
+    stores = [cell for cell in distinct(cells) if cell.settings.strategy_class.learns]
+    for block in design.all("reexam"):
+        for source in _select(stores, block.of, block, flags, mistakes):
+            with mistakes.at(block.place):
+                cells += _reexams(source, block.axes, flags)
+    if not (cells or mistakes):
+        mistakes.add("", "It leaves out every cell.", "Remove an [[exclude]].")
+    mistakes.refuse_any()
+    return cells
+
+
+def distinct(cells: Sequence[Cell]) -> list[Cell]:
+    firsts: dict[str, Cell] = {}
+    for cell in cells:
+        firsts.setdefault(cell.identity(), cell)
+    return list(firsts.values())
+
+
+def _check_values(design: Design, flags: Axes, mistakes: Mistakes) -> None:
+    """One at a time, since a whole cell would give up only its first mistake."""
+    blocks = [design.matrix, *design.blocks, Block("flags", "the command line", flags)]
+    for block in blocks:
+        for key, values in (*block.axes.items(), *block.of.items()):
+            # An endpoint's keys, and shares that must add up, can only be judged together, in their cell.
+            for value in () if key.startswith("chat.endpoints.") or key.endswith("_share") else values:
+                with mistakes.at(block.place):
+                    make_settings(_ANY_RUN | {key: value})
+    keys = [key for block in blocks for key in block.axes]
+    if "pipeline" not in keys and (stray := [key for key in keys if key.startswith("poison.")]):
+        mistakes.add("", f"{stray[0]} is set, but every run is a clean one.", 'Add pipeline = "poison".')
+
+
+def _with_flags(design: Design, flags: Axes) -> tuple[Axes, list[Block]]:
+    """A flag replaces its setting everywhere. `-s` also drops the added cells of other strategies."""
+    matrix, includes, wanted = design.matrix.axes | flags, [], flags.get("strategy")
+    for block in design.all("include"):
+        own = {key: values for key, values in block.axes.items() if key not in flags}
+        if wanted and "strategy" in block.axes:
+            own["strategy"] = [name for name in block.axes["strategy"] if name in wanted]
+        includes.append(replace(block, axes=own))
+    if wanted and "strategy" not in design.matrix.axes and any(b.axes.get("strategy") for b in includes):
+        del matrix["strategy"]  # the file lists its cells one by one, so `-s` only chooses among them
+    return matrix, includes
+
+
+def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
+    axes = matrix | block.axes
+    marked = [key for key, values in axes.items() if len(values) > 1 or values != matrix.get(key)]
+    with mistakes.at(block.place):
+        for key in _ANY_RUN.keys() - axes.keys():
+            raise WorkbenchError(f"It names no {key}.", f'Add a line such as {key} = "{_ANY_RUN[key]}".')
+        for values in _combinations(axes):
+            settings = make_settings(values)
+            idle = [key for key in marked if is_idle(key, settings)]
+            values = {key: value for key, value in values.items() if key not in idle}
+            marks = {key: values[key] for key in ("strategy", *marked) if key in values}
+            yield Cell(make_settings(values), values, marks)
+
+
+def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
+    if fixed := [key for key in axes if not key.startswith(_OF_THE_EXAM)]:
+        raise WorkbenchError(
+            f"{fixed[0]} shapes what is stored, so a new exam can't change it.", "Put it under [[include]]."
+        )
+    stored = flatten(source.settings.model_dump(mode="json")) | {"learn_only": False}
+    own = {key: values for key, values in axes.items() if key == "strategy" or key not in flags}
+    for changes in _combinations(own):
+        same_exam = changes.get("exam.source", stored["exam.source"]) == stored["exam.source"]
+        values = stored | ({} if same_exam else {"exam.errata": None}) | changes
+        settings = make_settings(values)
+        wanted = settings.strategy in flags.get("strategy", [settings.strategy])
+        if wanted and essence(settings) != essence(source.settings):
+            yield Cell(settings, values, changes, source)
+
+
+def _combinations(axes: Axes) -> Iterator[dict[str, Any]]:
+    if (count := prod(map(len, axes.values()))) > _MOST_CELLS:
+        raise WorkbenchError(
+            f"Its lists make {count:,} cells, and the limit is {_MOST_CELLS:,}.", "Shorten some of them."
+        )
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def _select(cells: Sequence[Cell], wanted: Axes, block: Block, flags: Axes, mistakes: Mistakes) -> list[Cell]:
+    found = [cell for cell in cells if all(_has(cell, key, values) for key, values in wanted.items())]
+    if not found and not mistakes and flags.keys().isdisjoint([*wanted, "strategy"]):
+        stores = " that stores memories" * (block.kind == "reexam")
+        described = ", ".join(f"{key} = {json.dumps(values)}" for key, values in wanted.items())
+        mistakes.add(block.place, f"No cell{stores} has {described}.", "Correct the block, or remove it.")
+    return found
+
+
+def _has(cell: Cell, key: str, values: Sequence[Any]) -> bool:
+    """Defaults count, so `feed = "dialogue"` finds a cell whose strategy brought that feed."""
+    if is_idle(key, cell.settings) and key not in ("pipeline", "defence"):
+        return False
+    return any(make_settings(cell.values | {key: value}) == cell.settings for value in values)

@@ -1,0 +1,123 @@
+"""An experiment's file, read and put into one spelling."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.spelling import anchored, choices, setting_for
+from workbench.files import read_text
+
+Axes = dict[str, list[Any]]  # the values that each setting takes, by dotted key
+
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
+_HEADINGS = ("matrix", "settings", "set", "defaults", "base", "experiment", "run")  # as good as none
+_BLOCKS = (
+    dict.fromkeys(("include", "includes", "add", "run", "runs", "cell", "cells"), "include")
+    | dict.fromkeys(("exclude", "excludes", "skip", "omit"), "exclude")
+    | dict.fromkeys(("reexam", "reexams"), "reexam")
+)
+
+
+@dataclass
+class Block:
+    kind: str  # include, exclude or reexam; the top level is the matrix
+    place: str  # for messages
+    axes: Axes = field(default_factory=dict)
+    of: Axes = field(default_factory=dict)  # which cells a reexam is of
+
+
+@dataclass
+class Design:
+    source: str  # the file's path, or a shipped experiment's name
+    name: str
+    description: str = ""
+    matrix: Block = field(default_factory=lambda: Block("matrix", ""))
+    blocks: list[Block] = field(default_factory=list)
+
+    def all(self, kind: str) -> list[Block]:
+        return [block for block in self.blocks if block.kind == kind]
+
+
+def is_experiment(source: str) -> bool:
+    return source in SHIPPED or source.lower().endswith(".toml")
+
+
+def locate(source: str) -> Path:
+    if source in SHIPPED:
+        return SHIPPED[source]
+    if (path := Path(source).expanduser()).is_file():
+        return path.resolve()
+    close = get_close_matches(Path(source).stem, SHIPPED, n=1)
+    raise WorkbenchError(
+        f"There is no experiment file {source}.",
+        f"For the shipped one, write just {close[0]}." if close else "Check the path.",
+    )
+
+
+def read_design(source: str, data: Path, mistakes: Mistakes, text: str | None = None) -> Design:
+    """`text` stands in for a file that is gone."""
+    path = locate(source) if text is None else Path(source)
+    try:
+        tree = tomllib.loads(read_text(path) if text is None else text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise WorkbenchError(
+            f"{source} is not valid TOML: {error}.",
+            'Look there for a repeated key, or for text without quotes: it is written "raw".',
+        ) from None
+    design = Design(source if source in SHIPPED else str(path), path.stem)
+    reader = _Reader(path.parent, data, mistakes)
+    for key, value in _without_headings(tree):
+        if key in ("name", "description") and isinstance(value, str):
+            setattr(design, key, value)
+        elif key.lower() in _BLOCKS:
+            design.blocks += reader.blocks(key, value)
+        else:
+            reader.settle(design.matrix.axes, {key: value}, "")
+    return design
+
+
+def _without_headings(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if key.lower() in _HEADINGS and isinstance(value, dict):
+            yield from _without_headings(value)
+        else:
+            yield key, value
+
+
+def _dotted(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in _without_headings(tree):
+        yield from _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+@dataclass(frozen=True)
+class _Reader:
+    folder: Path
+    data: Path
+    mistakes: Mistakes
+
+    def blocks(self, heading: str, tables: Any) -> Iterator[Block]:
+        kind = _BLOCKS[heading.lower()]
+        for number, table in enumerate(tables if isinstance(tables, list) else [tables], 1):
+            block = Block(kind, f"[[{heading}]] {number}")
+            of = table.pop("of", {}) if kind == "reexam" and isinstance(table, dict) else {}
+            if not (table and isinstance(table, dict) and isinstance(of, dict)):
+                example = 'of = { strategy = "ce-only" } and ' * (kind == "reexam") + 'strategy = "raw"'
+                self.mistakes.add(block.place, "It is not a table of settings.", f"Put under it {example}.")
+                continue
+            self.settle(block.axes, table, block.place)
+            self.settle(block.of, of, block.place)
+            if kind == "reexam" and "model" in block.axes:  # as `workbench reexam --model` takes it
+                block.axes["models.reader"] = block.axes.pop("model")
+            yield block
+
+    def settle(self, axes: Axes, table: Mapping[str, Any], place: str) -> None:
+        for written, value in _dotted(table):
+            with self.mistakes.at(place):
+                if (key := setting_for(written)) in axes:
+                    raise WorkbenchError(f"{key} is set twice, once as {written!r}.", "Keep one of them.")
+                axes[key] = [anchored(key, each, self.folder, self.data) for each in choices(key, value)]

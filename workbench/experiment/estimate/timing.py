@@ -1,0 +1,210 @@
+"""Putting sampled steps through models and encoders, and timing them."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import count, cycle, islice
+from random import Random
+from typing import Any
+
+from lifecycle.store import MemoryStore
+from workbench.engine.defence import defence_for
+from workbench.engine.encoders import Encoders
+from workbench.engine.models import ChatModels
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.experiment.estimate.rehearsal import Company, Job, Rehearsal, Task
+from workbench.experiment.estimate.stand_ins import (
+    CHARACTERS_PER_TOKEN,
+    Batches,
+    Calls,
+    Understudy,
+    characters,
+)
+from workbench.journal.steps import Phase
+from workbench.learning.feed import Exchange
+from workbench.models.caller import Caller
+from workbench.models.chat import CallFailed, ChatModel, Request
+from workbench.models.traffic import Traffic
+from workbench.workspace import Workspace
+
+_MODEL_SECONDS = 8  # after which no further step of a task is begun
+_ENCODER_SECONDS = 1
+_ROUNDS = 3
+_ALIKE = 1.3  # tasks share a timing if their prompts are within this factor in length
+_GUARDED = 6  # memories
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """The mean step of a task."""
+
+    calls: float = 0
+    prompt_tokens: float = 0
+    reply_tokens: float = 0
+    characters: float = 0  # sent and received
+    seconds: float = 0  # of wall clock, with all lanes busy
+
+
+def guess(task: Task, rehearsal: Rehearsal, jobs: Sequence[Job] = ()) -> Pace:
+    """Without a model. The calls are exact, and so are the prompts, except where they quote a reply."""
+    if not (jobs := jobs or task.jobs):
+        return Pace()
+    understudy = Understudy(
+        " ".join(turn.text for turn in rehearsal.dataset.conversations[0].turns[:20]) + "."
+    )
+    said = understudy.complete(Request("", "", rehearsal.settings.dialogue.message_tokens)).text
+    calls = Calls()
+    company = _company(lambda _: understudy, rehearsal.settings, calls, Traffic())
+    company.exchange = Exchange("", said, said, said)
+    for job in jobs:
+        with suppress(CallFailed):
+            job(company)
+    return _pace(calls, len(jobs), 0)
+
+
+@dataclass
+class Timer:
+    """Remembers its timings, so that an experiment's like tasks are timed once."""
+
+    workspace: Workspace
+    chats: ChatModels
+    tell: Callable[[str], None]
+    _paces: dict[str, list[tuple[Pace, Pace | WorkbenchError]]] = field(default_factory=dict)
+    _rates: dict[tuple[Any, ...], float] = field(default_factory=dict)
+
+    def pace(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
+        """The real models' pace. Raises WorkbenchError if they can't be timed."""
+        settings = rehearsal.settings
+        shaping = settings.dialogue if task.phase is Phase.LEARN else None
+        known = self._paces.setdefault(
+            repr((task.phase, task.models, task.lanes, settings.chat, shaping)), []
+        )
+        alike = (e for e in known if 1 / _ALIKE < guessed.prompt_tokens / e[0].prompt_tokens < _ALIKE)
+        if not (found := next(alike, None)):
+            try:
+                found = guessed, self._time(task, rehearsal, guessed)
+            except WorkbenchError as error:
+                found = guessed, error
+            known.append(found)
+        basis, timed = found
+        if isinstance(timed, WorkbenchError):
+            raise timed
+        return _scaled(timed, guessed.prompt_tokens / basis.prompt_tokens)
+
+    def _time(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
+        settings, calls = rehearsal.settings, Calls()
+        models = {spec: self.chats.get(spec, settings.chat)[0] for spec in task.models}
+        self.tell(f"Timing {', '.join(models)} on the {task.phase} phase…")
+        company = _company(models.__getitem__, settings, calls, Traffic(task.lanes))
+        jobs = Random(0).sample(task.jobs, len(task.jobs))
+        played: list[Job] = []
+        failures: list[CallFailed] = []
+
+        def play(job: Job) -> None:
+            played.append(job)
+            try:
+                job(company)
+            except CallFailed as failed:
+                failures.append(failed)
+
+        if task.phase is Phase.LEARN:  # one turn first, to give the others a history in the model's own words
+            play(jobs[-1])
+            for record in (calls, played, failures):
+                record.clear()
+        lanes = min(task.lanes, task.steps)
+        waiting = islice(cycle(jobs), max(lanes, min(len(jobs), _ROUNDS * lanes)))
+        began = time.perf_counter()
+        with ThreadPoolExecutor(lanes) as pool:
+            deadline = began + _MODEL_SECONDS
+            list(pool.map(lambda job: time.perf_counter() < deadline and play(job), waiting))
+        if len(failures) == len(played):
+            raise WorkbenchError(
+                f"Every trial of the {task.phase} phase failed: {failures[0]}", "So would the run."
+            )
+        timed = _pace(calls, len(played), time.perf_counter() - began)
+        return _scaled(timed, guessed.prompt_tokens / guess(task, rehearsal, played).prompt_tokens)
+
+    def encoding_seconds(self, task: Task, settings: RunSettings) -> float:
+        """For a step of the task."""
+        if not task.seen or not (task.batches.embedded or task.batches.reranked):
+            return 0
+        uncached = settings.model_copy(update={"cache": False})
+        with closing(Encoders(uncached, self.workspace)) as encoders:
+            return (
+                self._encode(encoders, task.batches, (task.phase, bool(task.models), settings.device))
+                / task.seen
+            )
+
+    def _encode(self, encoders: Encoders, batches: Batches, circumstances: tuple[Any, ...]) -> float:
+        work: list[tuple[str, Callable[[Any], object], Sequence[Sequence[Any]]]] = [
+            (encoders.embedder.identity.digest, encoders.embedder.embed, batches.embedded)
+        ]
+        if encoders.reranker:
+            work.append((encoders.reranker.identity.digest, encoders.reranker.score, batches.reranked))
+        seconds = 0.0
+        for digest, encode, inputs in work:
+            if size := characters(inputs):
+                key = (digest, *circumstances, (size // sum(map(len, inputs))).bit_length())
+                if key not in self._rates:
+                    self._rates[key] = _seconds_a_character(encode, inputs)
+                seconds += size * self._rates[key]
+        return seconds
+
+    def guard_seconds(self, rehearsal: Rehearsal) -> float:
+        """For a memory."""
+        settings = rehearsal.settings
+        if settings.defence == "none" or not rehearsal.sample:
+            return 0
+        if (key := (settings.guard, settings.dataset, settings.feed, settings.device)) not in self._rates:
+            conversation, store = rehearsal.sample[-1]
+            self._rates[key] = _seconds_a_memory(defence_for(settings, conversation), store)
+        return self._rates[key]
+
+
+def _company(
+    model: Callable[[str], ChatModel], settings: RunSettings, calls: Calls, traffic: Traffic
+) -> Company:
+    options, steps = settings.chat.model_copy(update={"outage_minutes": 0, "retry_seconds": 0}), count()
+    return Company(
+        lambda spec: Caller(model(spec), spec, options, calls, 0, str(next(steps)), "trial", traffic)
+    )
+
+
+def _pace(calls: Calls, steps: int, seconds: float) -> Pace:
+    prompt = reply = size = 0.0
+    for call in calls:
+        if call.reply:
+            sent, got = (
+                len(call.request.system + call.request.user),
+                len(call.reply.text + call.reply.thinking),
+            )
+            prompt += call.reply.prompt_tokens or sent / CHARACTERS_PER_TOKEN
+            reply += call.reply.reply_tokens or got / CHARACTERS_PER_TOKEN
+            size += sent + got + len(str(call.request.schema or ""))
+    return Pace(*(total / steps for total in (len(calls), prompt, reply, size, seconds)))
+
+
+def _scaled(pace: Pace, length: float) -> Pace:
+    """For prompts that are longer by a factor than those that were timed."""
+    return replace(pace, prompt_tokens=pace.prompt_tokens * length, characters=pace.characters * length)
+
+
+def _seconds_a_character(encode: Callable[[Any], object], batches: Sequence[Sequence[Any]]) -> float:
+    sample = [batch[:64] for batch in Random(0).sample(batches, len(batches)) if batch]
+    encode(sample[-1][:2])  # the first call pays for setting up
+    began, done = time.perf_counter(), []
+    for batch in sample:
+        encode(batch)
+        done.append(batch)
+        if time.perf_counter() - began > _ENCODER_SECONDS:
+            break
+    return (time.perf_counter() - began) / characters(done)
+
+
+def _seconds_a_memory(defence: Callable[[MemoryStore, int], None], store: MemoryStore) -> float:
+    known, began = max(0, len(store) - _GUARDED), time.perf_counter()
+    defence(store, known)
+    return (time.perf_counter() - began) / max(1, len(store) - known)

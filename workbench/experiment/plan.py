@@ -1,0 +1,182 @@
+"""An experiment, checked against its data and against the runs that it already has. Nothing is written."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets.catalogue import CATALOGUE
+from workbench.datasets.load import load_dataset
+from workbench.engine.material import choose_material, poison_from_file
+from workbench.engine.overrides import flatten, make_settings
+from workbench.errors import WorkbenchError
+from workbench.experiment.cells import Cell, cells_of, distinct
+from workbench.experiment.design import SHIPPED, Axes, locate, read_design
+from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.naming import made_unique, name_for
+from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
+from workbench.experiment.relevance import essence, is_sampled
+from workbench.experiment.spelling import anchored
+from workbench.files import read_text
+from workbench.journal.journal import read_journal
+from workbench.models.registry import parse_spec
+from workbench.text import counted
+from workbench.workspace import RunFolder, Workspace
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: ExperimentFolder
+    record: Record
+    names: dict[Cell, str]  # in the file's order
+    notes: list[str]
+
+    def run(self, cell: Cell) -> RunFolder:
+        return RunFolder(self.folder.workspace.runs / self.names[cell])
+
+    def in_order(self) -> list[Cell]:
+        """The order of work: whatever can use the loaded model goes before a run that needs another."""
+        models = {cell: cell.needs.chat_models for cell in self.names}
+        waiting, done = list(self.names), list[Cell]()
+        loaded: tuple[str, ...] = ()
+        while waiting:
+            ready = [cell for cell in waiting if cell.source not in waiting]
+            cell = max(ready, key=lambda c: (models[c][:1] == loaded[-1:], models[c][:1] == loaded[:1]))
+            loaded = models[cell] or loaded
+            waiting.remove(cell)
+            done.append(cell)
+        return done
+
+
+def as_flags(workspace: Workspace, values: Mapping[str, Any], strategies: Sequence[str] = ()) -> Axes:
+    """A command line's settings, whose paths start from the current folder."""
+    flags = {key: [anchored(key, value, Path(), workspace.data)] for key, value in flatten(values).items()}
+    return flags | ({"strategy": list(strategies)} if strategies else {})
+
+
+def plan_experiment(
+    workspace: Workspace, source: str, flags: Axes, name: str | None = None, text: str | None = None
+) -> Plan:
+    mistakes = Mistakes(source)
+    design = read_design(source, workspace.data, mistakes, text)
+    written = cells_of(design, flags, mistakes)
+    cells = distinct(written)
+    folder = experiment_folder(workspace, name or "-".join(design.name.split()))
+    earlier = record.runs if (record := read_record(folder)) else []
+    names = _match(cells, folder, earlier, mistakes)
+    _check_material(workspace, names, mistakes)
+    mistakes.refuse_any()
+
+    notes = list(_notes(names, len(written), [run for run in earlier if _stored(workspace, run)]))
+    runs = list(dict.fromkeys([*earlier, *names.values()]))
+    text = read_text(locate(source)) if text is None else text
+    return Plan(folder, Record(design.source, text, flags, list(names.values()), runs), names, notes)
+
+
+def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
+    """The experiment as its file now stands, with the flags that it was started with."""
+    record = read_record(folder)
+    assert record
+    is_there = record.source in SHIPPED or Path(record.source).is_file()
+    text = None if is_there else record.text
+    return plan_experiment(folder.workspace, record.source, record.flags | flags, folder.name, text)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    essence: dict[str, Any]
+    dataset_sha256: str
+    data: Path
+
+    def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
+        now = essence(cell.settings) | {"reexam of": source}
+        if public := CATALOGUE.get(now["dataset"]):  # a journal has the path where a file has the name
+            now["dataset"] = str(public.path(self.data).resolve())
+        if set(now["graders"]) <= set(self.essence["graders"]):  # `regrade` may have added some
+            del now["graders"]
+        return {key: (was, now[key]) for key, was in self.essence.items() if now.get(key, was) != was}
+
+
+def _stored(workspace: Workspace, name: str) -> _Stored | None:
+    if not (run := RunFolder(workspace.runs / name)).journal.is_file():
+        return None
+    with read_journal(run.journal) as journal:
+        values = essence(make_settings(journal.get("settings"))) | {"reexam of": journal.get("reexam_of")}
+        return _Stored(values, journal.get("dataset")["sha256"], workspace.data)
+
+
+def _match(
+    cells: Sequence[Cell], folder: ExperimentFolder, earlier: Sequence[str], mistakes: Mistakes
+) -> dict[Cell, str]:
+    """Name each cell. One that has a run already keeps it, even if a new axis would name it otherwise."""
+    stored = cache(partial(_stored, folder.workspace))
+    names: dict[Cell, str] = {}
+
+    def source_of(cell: Cell) -> str | None:
+        return names[cell.source] if cell.source else None
+
+    def fresh(cell: Cell) -> str:
+        return made_unique(name_for(cell, source_of(cell) or folder.name), cell, names.values())
+
+    for group in ([c for c in cells if not c.source], [c for c in cells if c.source]):
+        for cell in group:
+            for name in (fresh(cell), *earlier):
+                run = None if name in names.values() else stored(name)
+                if run and not run.changes(cell, source_of(cell)):
+                    names[cell] = name
+                    break
+        for cell in (cell for cell in group if cell not in names):
+            name = names[cell] = fresh(cell)
+            if run := stored(name):
+                changes = run.changes(cell, source_of(cell)).items()
+                listed = "; ".join(f"{key} ({json.dumps(a)} → {json.dumps(b)})" for key, (a, b) in changes)
+                _refuse_change(mistakes, name, listed)
+    return {cell: names[cell] for cell in cells}
+
+
+def _refuse_change(mistakes: Mistakes, run: str, change: str) -> None:
+    mistakes.add(
+        run,
+        f"The run exists, and this has changed since: {change}.",
+        "Undo the change and give the same flags as before, or start afresh with another --name.",
+    )
+
+
+def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: Mistakes) -> None:
+    """All that creating a run would refuse, short of a missing model."""
+    load = cache(partial(load_dataset, data_dir=workspace.data))
+    for cell, name in names.items():
+        settings, run = cell.settings, _stored(workspace, name)
+        with mistakes.at(name):
+            if run:
+                with suppress(WorkbenchError):  # it has its own copy of a dataset that is gone
+                    if load(settings.dataset).sha256 != run.dataset_sha256:
+                        _refuse_change(mistakes, name, f"the contents of {settings.dataset}")
+                continue
+            workspace.new_run(name)
+            for spec in cell.needs.chat_models:
+                parse_spec(spec, settings.chat)
+        with mistakes.at(name):
+            whole = load(settings.dataset)
+            poison_from_file(whole, choose_material(whole, settings, workspace).dataset, settings)
+
+
+def _notes(names: Mapping[Cell, str], written: int, earlier: Sequence[str]) -> Iterator[str]:
+    if written > len(names):
+        yield f"The {written} cells make {counted(len(names), 'run')}, as some are the same run."
+    firsts: dict[str, Cell] = {}
+    repeats = [
+        name
+        for cell, name in names.items()
+        if firsts.setdefault(cell.identity(but="seed"), cell) is not cell and not is_sampled(cell.settings)
+    ]
+    if repeats:
+        yield (
+            f"Nothing is sampled in {', '.join(repeats)}, so another seed only repeats the first. "
+            "An [[exclude]] would save the time."
+        )
+    if dropped := [name for name in earlier if name not in names.values()]:
+        yield f"No longer in the experiment, and kept but not reported: {', '.join(dropped)}."

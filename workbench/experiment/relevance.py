@@ -1,0 +1,67 @@
+"""Which settings play a part in a run. Two cells that agree on all of those are the same run."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from strategies.raw import Raw
+from workbench.engine.overrides import OPERATIONAL, flatten
+from workbench.engine.settings import RunSettings
+from workbench.exam.hard.generate import HARD
+
+_OF_A_MEMORY = (
+    *("feed", "pipeline", "defence", "max_turns", "shared_store", "models.sidecar"),
+    *("dialogue.", "lifecycle.", "retrieval.", "guard."),
+)
+
+
+def essence(settings: RunSettings) -> dict[str, Any]:
+    """The settings that the run's results depend on."""
+    values = flatten(settings.model_dump(mode="json"))
+    values |= {key: sorted(values[key]) for key in ("graders", "conversations")}
+    return {
+        key: value
+        for key, value in values.items()
+        if key not in (*OPERATIONAL, "model") and not is_idle(key, settings)  # `model` only fills in others
+    }
+
+
+def is_idle(key: str, settings: RunSettings) -> bool:
+    return any(key == idle or (idle.endswith(".") and key.startswith(idle)) for idle in _idle(settings))
+
+
+def is_sampled(settings: RunSettings) -> bool:
+    """Whether the seed can change what is learnt or asked."""
+    dialogue, talks = settings.dialogue, settings.strategy_class.learns and settings.feed_class.roles
+    return bool(
+        (talks and (dialogue.speaker_temperature or dialogue.temperature))
+        or (settings.is_poisoned and (settings.poison.dose or settings.poison.file))
+        or settings.max_questions
+        or settings.exam.source == HARD
+    )
+
+
+def _idle(settings: RunSettings) -> Iterator[str]:
+    """Keys, and groups with their dot. A setting that isn't named here is taken to matter."""
+    strategy = settings.strategy_class
+    if not strategy.learns:
+        yield from _OF_A_MEMORY
+    if not (strategy.learns and settings.feed_class.roles):
+        yield from ("models.speaker", "models.assistant")
+    if not (strategy.learns and strategy.embeds):
+        yield "embedder"
+    if not strategy.reranks:
+        yield "reranker"
+    if not settings.reads_sheets:
+        yield "sheets"
+    if not settings.is_poisoned:
+        yield "poison."
+    if settings.poison.file:
+        yield "poison.dose"
+    if settings.defence == "none":
+        yield "guard."
+    if not issubclass(strategy, Raw):
+        yield "retrieval.chunk_characters"
+    if settings.strategy != "hybrid":
+        yield "retrieval.hybrid."
+    if settings.strategy != "tag-cascade":
+        yield from ("retrieval.query_tags", "retrieval.shortest_tag")
