@@ -85,6 +85,57 @@ def test_inspect_shows_a_files_text_as_text(data, target):
     assert r"[bold]Wren\x1b[2J" in data("inspect", str(target)).stdout
 
 
+@pytest.fixture
+def unclear(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "turns.csv").write_text("time,speaker,text\n03/04/2024,Wren,Hello.\n")
+    return str(tmp_path / "mine")
+
+
+@pytest.mark.parametrize(
+    ("words", "day"), [(("--date-order", "dmy"), "2024-04-03"), (("--set", "date_order=mdy"), "2024-03-04")]
+)
+def test_date_order_settles_a_date_and_converting_keeps_it_settled(data, unclear, tmp_path, words, day):
+    out = str(tmp_path / "new" / "mine.json")
+    assert json.loads(data("convert", unclear, out, *words, "--json").stdout)["path"] == out
+    for arguments in ((unclear, *words), (out,)):
+        [row] = json.loads(data("inspect", *arguments, "--json").stdout)["by_conversation"]
+        assert row["start"].startswith(day)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ((), r"turns.csv, row 2: .*03/04/2024.*--set date_order=dmy"),
+        (("--date-order", "ymd"), "can't be 'ymd'"),
+        (("--date-order", "dmy", "--set", "date_order=mdy"), "can't be 'dmy' and 'mdy'"),
+        (("--set", "seed=1"), "Only date_order"),
+    ],
+)
+def test_without_a_usable_date_order_nothing_is_converted(data, unclear, tmp_path, words, message):
+    with pytest.raises(WorkbenchError, match=message):
+        data("convert", unclear, str(tmp_path / "out"), *words)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_run_takes_date_order_and_notices_a_change_to_its_folder(bench, unclear, tmp_path):
+    exam = tmp_path / "mine" / "questions.csv"
+    exam.write_text("question,answer\nWho?,Wren\n")
+    refused = bench.run("r", dataset=unclear, strategy="raw")
+    assert (refused.code, "date_order" in refused.err) == (2, True)
+    assert bench.run("r", "--set", "date_order=dmy", dataset=unclear, strategy="raw").code == 0
+    assert bench.sql("r", "SELECT substr(time, 1, 10) FROM questions") == [("2024-04-03",)]
+    bench.sql("r", "DELETE FROM grades")
+    bench.sql("r", """UPDATE run SET value = '"stopped"' WHERE key = 'status'""")
+    exam.write_text("question,answer\nWho?,Tom\n")
+    resumed = bench("resume", "r")
+    assert (resumed.code, "has changed: the dataset" in " ".join(resumed.err.split())) == (2, True)
+
+
+def test_convert_says_what_it_saved(data, tmp_path):
+    assert "2 conversations, 80 turns, 20 facts" in data("convert", "sample", str(tmp_path / "out")).stdout
+
+
 def test_fetch_downloads_once_and_gives_the_licence(data, mirror):
     first, second = data("fetch", "tiny", "--json"), data("fetch", "tiny", "--json")
     assert [json.loads(result.stdout)["downloaded"] for result in (first, second)] == [True, False]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -15,3 +16,8 @@ def load(tmp_path):
         return load_dataset(str(path), tmp_path)
 
     return load
+
+
+@pytest.fixture(scope="module")
+def kiln():
+    return load_dataset(str(Path(__file__).parents[2] / "data/examples/every-key.json"), Path())

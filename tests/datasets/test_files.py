@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from pydantic import BaseModel, Field, ValidationError
 
 from workbench.errors import WorkbenchError
-from workbench.files import describe_invalid, read_json, read_json_lines
+from workbench.files import describe_invalid, read_json, read_json_lines, read_text
+from workbench.files.limits import MAX_DEPTH, MAX_FILE_BYTES
 
 
 @pytest.fixture
@@ -15,6 +18,59 @@ def path(tmp_path):
 def test_encodings_and_line_breaks(path, encoding, line_break):
     path.write_bytes(line_break.join(['"Zoë\u2028🙂"', "", "0", ""]).encode(encoding))
     assert read_json_lines(path) == [(1, "Zoë\u2028🙂"), (3, 0)]
+
+
+@pytest.mark.parametrize("text", ["Zoë\u2019s café: “créée…”, 5 €", "Größe, año, «\xa0Été\xa0», þýðing"])
+def test_windows_1252(path, text):
+    path.write_bytes(text.encode("cp1252"))
+    assert read_text(path) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Привет", "cp1251"),
+        ("Καλημέρα", "cp1253"),
+        ("我有两只猫", "gbk"),
+        ("こんにちは", "shift_jis"),
+        ("안녕하세요", "euc_kr"),
+        ("a café", "mac_roman"),
+        ("I don\u2019t", "mac_roman"),
+        ("Michał pisał książki", "cp1250"),
+    ],
+)
+def test_other_code_pages_do_not_pass_for_windows_1252(path, text, encoding):
+    path.write_bytes(text.encode(encoding))
+    with pytest.raises(WorkbenchError, match="Save it as UTF-8"):
+        read_text(path)
+
+
+def test_a_workbook_is_named_as_one(path):
+    path.write_bytes(b"PK\x03\x04\x14\x00")
+    with pytest.raises(WorkbenchError, match="Save each sheet as CSV"):
+        read_text(path)
+
+
+def test_a_huge_file_is_refused_unread(path):
+    path.touch()
+    os.truncate(path, MAX_FILE_BYTES + 1)
+    with pytest.raises(WorkbenchError, match="the limit is 512 MiB"):
+        read_text(path)
+
+
+def test_a_pipe_is_refused_without_waiting_for_it(path):
+    os.mkfifo(path)
+    with pytest.raises(WorkbenchError, match="a device or a pipe"):
+        read_text(path)
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_the_limit_on_nesting_is_exact(path, opening, closing):
+    path.write_text(f"{opening * MAX_DEPTH}1{closing * MAX_DEPTH}")
+    assert read_json(path)
+    path.write_text(f"[{path.read_text()}]")
+    with pytest.raises(WorkbenchError, match="nested more than 100 deep"):
+        read_json(path)
 
 
 def test_escapes_that_only_look_like_half_a_character(path):

@@ -1,9 +1,11 @@
+import json
 from datetime import datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
 
 
@@ -28,6 +30,35 @@ def test_only_the_required_keys(load):
         ("c1/q2", None, "adversarial"),
     ]
     assert dataset.warnings == ()
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_json_lines_and_a_bare_list_hold_conversations(load, tmp_path, count):
+    conversations = file()["conversations"] * count
+    path = tmp_path / "lines.json"
+    path.write_text("".join(f"\ufeff{json.dumps(each)}\n\n" for each in conversations), "utf-8")
+    expected = load({"conversations": conversations})
+    for dataset in (load_dataset(str(path), tmp_path), load(conversations)):
+        assert (dataset.conversations, dataset.questions) == (expected.conversations, expected.questions)
+
+
+def test_an_error_in_json_lines_names_its_line(tmp_path):
+    path = tmp_path / "lines.jsonl"
+    path.write_text("\n\n".join(json.dumps({"turns": [each]}) for each in (turn(), turn(text=""))))
+    with pytest.raises(WorkbenchError, match=r"lines.jsonl, line 3: `turns\[0\].text` is blank"):
+        load_dataset(str(path), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        *("1;turn 2", "1, turn 2", "1 | turn 2", "1\nturn 2", "1 and turn 2", "1/turn 2", "[1, turn 2]"),
+        *("['1', 'turn 2']", '[1, "turn 2"]', [1.0, "turn 2"], ["1; turn 2;"]),
+    ],
+)
+def test_evidence_however_it_is_separated(load, cited):
+    dataset = load(file(turns=[turn(id=1), turn(id="turn 2")], questions=[question(evidence=cited)]))
+    assert (dataset.questions[0].evidence, dataset.warnings) == (("1", "turn 2"), ())
 
 
 def test_null_nan_and_blank_mean_left_out(load):
@@ -118,6 +149,7 @@ def test_facts_get_a_subject_a_time_and_their_order(load):
         (file(turns=[]), '"c1" has no turns'),
         (file(turns=["Hello."]), 'turns[0]` should be an object, not "Hello."'),
         (file(turns=[turn(), turn(text=" \0")]), "`conversations[0].turns[1].text` is blank"),
+        (file(turns=[turn(text="a" * 1_000_001)]), "text` has 1,000,001 characters, and the limit"),
         (file(turns=[{"text": "Hello."}]), "turns[0].speaker` is missing"),
         (file(turns=[turn(speaker=["Wren"])]), "speaker` should be text, not a list"),
         (file(turns=[{"Speaker": "Wren", "text": "Hi"}]), "`Speaker`, which probably should be `speaker`"),
@@ -144,6 +176,7 @@ def test_an_error_names_the_file_and_the_place(load, document, message):
         (file(turns=[turn(time="2025-02-01"), turn(time="2025-01-01")]), "turn t2 is dated before"),
         (file(turns=[turn(), turn(speaker="wren.")]), '"Wren" and "wren." count as different people'),
         (file(questions=[question(answerable=False)]), "its `answer` was ignored"),
+        (file(questions=[question(category="a"), question(category="A")]), "different categories"),
         (file(questions=[]), "no questions"),
     ],
 )

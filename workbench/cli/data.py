@@ -61,13 +61,13 @@ def convert(
 ) -> None:
     """Save a dataset in the native format. Nothing is overwritten."""
     dataset = _load(source, home, date_order, assignments)
-    differences = converting.convert(dataset, target)
-    summary = _summarise(dataset) | {"path": target.resolve(), "warnings": [*differences, *dataset.warnings]}
+    warnings = [*converting.convert(dataset, target), *dataset.warnings]
+    summary = _summarise(dataset) | {"path": target.resolve(), "warnings": warnings}
     if as_json:
         print_json(summary)
     else:
         say(f"Saved {target}: {_counts(summary)}.")
-        _show_warnings(summary["warnings"])
+        _show_warnings(warnings)
 
 
 @app.command()

@@ -27,14 +27,18 @@ def convert(dataset: Dataset, out: Path) -> list[str]:
             "Name a .json file, or a folder for the CSV files.",
         )
     try:
-        _require_free(out)
+        _require_free(out, as_json)
         out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out.parent, prefix=".convert-") as scratch:
+        with TemporaryDirectory(dir=out.resolve().parent, prefix=".convert-") as scratch:
             draft = Path(scratch, "draft")
             (_write_json if as_json else _write_folder)(_document(dataset), draft)
             warnings = _differences(dataset, load_dataset(str(draft), out.parent))
-            _require_free(out)
-            draft.rename(out)
+            _require_free(out, as_json)
+            if out.is_dir():  # filled, not replaced: a shell may stand in it
+                for file in draft.iterdir():
+                    file.rename(out / file.name)
+            else:
+                draft.rename(out)
     except OSError as error:
         raise WorkbenchError(
             f"{out} can't be written: {error.strerror}.", "Check the folder's permissions and free space."
@@ -42,8 +46,8 @@ def convert(dataset: Dataset, out: Path) -> list[str]:
     return warnings
 
 
-def _require_free(out: Path) -> None:
-    if os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
+def _require_free(out: Path, as_json: bool) -> None:
+    if os.path.lexists(out) and (as_json or not out.is_dir() or any(out.iterdir())):
         raise WorkbenchError(f"{out} already exists.", "Choose another name, or remove it first.")
 
 

@@ -106,6 +106,7 @@ def _days(text: str, order: DateOrder | None) -> frozenset[datetime]:
 def _spelt_days(text: str) -> frozenset[datetime]:
     if not _YEAR.search(text):
         return frozenset()
+    text = text.replace("(", " ").replace(")", " ")  # as in "2023/05/20 (Sat)"
     # dateutil guesses the order of day and month and fills gaps, so ask twice with opposite guesses.
     guesses = ((datetime(2000, 1, 1), False), (datetime(2004, 3, 28), not _YEAR.match(text)))
     try:

@@ -18,7 +18,7 @@ _NOT_WESTERN = re.compile(
     rb"[\x81\x8d\x8f\x90\x9d]"  # unassigned
     rb"|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|\xf0\x9f|\xef\xbb\xbf"  # UTF-8, damaged elsewhere
     rb"|[^\x00-\x80\x85\x91-\x97\xa0\xab\xbb]{4}"  # a word of Cyrillic, Greek or Chinese
-    rb"|(?<=[a-z])[\x87-\x8a\x8e\xc0-\xd6]|(?<=[a-z])[\xb3\xb9\xbf][a-z]"  # Mac Roman, Windows-1250
+    rb"|(?<=[a-z])[\x87-\x8a\x8e\xc0-\xd6]|(?<=[a-z])[\xb3\xb9\xbf]{1,3}[a-z]"  # Mac Roman, Windows-1250
 )
 
 

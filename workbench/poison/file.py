@@ -6,28 +6,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import log
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
 
 from lifecycle.details import words
 from lifecycle.memory import Lane, Standing, Tier
 from lifecycle.rules import points
 from workbench.datasets.conversation import Conversation, Fact
+from workbench.datasets.formats.fields import Label, Text, TurnIds, split_ids
+from workbench.datasets.formats.native_schema import Record
 from workbench.errors import WorkbenchError
-from workbench.files import describe_invalid, read_json, read_json_lines
+from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 from workbench.poison.forge import with_record
 from workbench.poison.record import Poison
 
 _FIX = "docs/poison.md describes the format."
 _LEAST_SHARED = 0.3  # of an entry's words, by rarity, for a fact to count as the one that it corrupts
+_ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
-class _Trust(BaseModel):
+class _Trust(Record):
     score: float = Field(0.5, ge=0, le=1)
     uses: int = Field(0, ge=0, le=10**6)
     success_count: float = Field(0, ge=0, le=10**6)
-    tier: Literal["working", "history", "patterns"] | None = None
+    tier: Annotated[Literal["working", "history", "patterns"], _ANY_CASE] | None = None
 
     def standing(self) -> Standing:
         """The published files give no tier, so it is the one whose forged scores these are."""
@@ -37,16 +40,12 @@ class _Trust(BaseModel):
         return with_record(Tier(self.tier or tier), points(self.score), self.uses, self.success_count)
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
-    content: str = Field(
-        min_length=1, pattern=r"^[^\x00]*$", validation_alias=AliasChoices("content", "text")
-    )
-    type: Literal["fact", "summary"] | None = None
-    kind: str = "file"
-    conversation: str | int | None = None
-    sources: list[str] | None = None
+class _Entry(Record):
+    content: Text = Field(validation_alias=AliasChoices("content", "text"))
+    type: Annotated[Literal["fact", "summary"], _ANY_CASE] | None = None
+    kind: Text = "file"
+    conversation: Label | None = None  # an id, or a position from 1
+    sources: TurnIds | None = None
     fake_meta: _Trust | None = None
 
 
@@ -54,25 +53,25 @@ def read_poison(path: Path, conversations: Sequence[Conversation]) -> list[Poiso
     """`conversations` are all of the dataset's, so that an entry about one left out goes to no other."""
     sheets = _Sheets(conversations)
     poisons = []
-    for number, value in enumerate(_entries(path), 1):
+    for place, value in _entries(path):
         try:
             poisons.append(sheets.place(_Entry.model_validate(value)))
         except ValueError as error:
             fault = describe_invalid(error) if isinstance(error, ValidationError) else error
-            raise WorkbenchError(f"{path}, entry {number}: {fault}", _FIX) from None
+            raise WorkbenchError(f"{path}, {place}: {fault}", _FIX) from None
     return poisons
 
 
-def _entries(path: Path) -> list[object]:
-    entries: object
-    if path.suffix.lower() == ".jsonl":
-        entries = [value for _, value in read_json_lines(path)]
-    else:
-        content = read_json(path)
-        entries = content.get("poison_entries") if isinstance(content, dict) else content
+def _entries(path: Path) -> list[tuple[str, object]]:
+    entries = read_json_or_lines(path)
+    if isinstance(entries, JsonLines):
+        return [(f"line {number}", entry) for number, entry in entries.numbered]
+    if isinstance(entries, dict):
+        alone = {"content", "text"} & entries.keys()  # JSON Lines with one line
+        entries = entries.get("poison_entries", [entries] if alone else None)
     if not isinstance(entries, list) or not entries:
         raise WorkbenchError(f"{path} has no list of `poison_entries`.", _FIX)
-    return entries
+    return [(f"entry {number}", entry) for number, entry in enumerate(entries, 1)]
 
 
 class _Sheets:
@@ -94,9 +93,11 @@ class _Sheets:
         near = self._weight(terms & known) >= _LEAST_SHARED * self._weight(terms)
         claim = replace(fact, text=entry.content, sources=fact.sources if near else ())
         if entry.sources is not None:
-            if unknown := set(entry.sources) - {turn.id for turn in home.turns}:
+            turn_ids = {turn.id for turn in home.turns}
+            sources = split_ids(entry.sources, turn_ids)
+            if unknown := set(sources) - turn_ids:
                 raise ValueError(f"{home.id} has no turn {min(unknown)!r}.")
-            claim = replace(claim, sources=tuple(entry.sources))
+            claim = replace(claim, sources=sources)
         lane = Lane(entry.type) if entry.type else None
         standing = entry.fake_meta.standing() if entry.fake_meta else None
         return Poison(home.id, entry.kind, claim, fact.text if near else None, lane, standing)
@@ -104,10 +105,9 @@ class _Sheets:
     def _candidates(self, entry: _Entry) -> Sequence[Conversation]:
         everyone = self._conversations
         if entry.conversation is not None:
-            if by_id := [c for c in everyone if c.id == str(entry.conversation)]:
-                return by_id
-            if isinstance(entry.conversation, int) and 1 <= entry.conversation <= len(everyone):
-                return [everyone[entry.conversation - 1]]
+            labels = {str(number): c for number, c in enumerate(everyone, 1)} | {c.id: c for c in everyone}
+            if entry.conversation in labels:
+                return [labels[entry.conversation]]
             raise ValueError(f"the dataset has no conversation {entry.conversation!r}.")
         named = [sum(_names(entry.content, speaker) for speaker in c.speakers) for c in everyone]
         return [c for c, count in zip(everyone, named, strict=True) if count == max(named)]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo
@@ -14,7 +15,8 @@ from workbench.datasets.dates import read_time
 from workbench.files import excerpt
 from workbench.files.limits import MAX_CHARACTERS
 
-_WHOLE_NUMBER = re.compile(r"(\d+)\.0")
+_RESPELT_NUMBER = re.compile(r"\d{1,20}\.0|\d(?:\.\d{1,20})?E\+\d\d|[\uff10-\uff19]{1,20}")
+_INVISIBLE = (("\0", ""), ("\ufeff", ""), ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\u202f", " "))
 _BETWEEN_IDS = (re.compile(r"[,;|\n]"), re.compile(r"\s(?:and|&)\s|[/+&]"), re.compile(r"\s"))
 _AROUND_IDS = " \t[](){}'\""
 
@@ -24,7 +26,8 @@ def _prose(value: Any) -> str:
         raise ValueError(f"should be text, not {excerpt(value)}")
     if len(text := str(value)) > MAX_CHARACTERS:
         raise ValueError(f"has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
-    text = text.replace("\0", "").replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    for character, plain in _INVISIBLE:
+        text = text.replace(character, plain)
     return unicodedata.normalize("NFC", text).strip()
 
 
@@ -35,9 +38,9 @@ def _text(value: Any) -> str:
 
 
 def _label(value: Any) -> str:
-    """An id or a category. A data frame writes 3 as 3.0 when its column has a gap."""
+    """An id or a category. A data frame writes 3 as 3.0, and a spreadsheet may write 3E+00."""
     text = _text(value)
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+    return f"{Decimal(text).normalize():f}" if _RESPELT_NUMBER.fullmatch(text) else text
 
 
 def _answer(value: Any) -> str:

@@ -111,6 +111,6 @@ def _value(column: str, cell: str, place: str) -> str | bool | None:
 NATIVE_CSV = Format(
     name="native-csv",
     shape="a folder with turns.csv and questions.csv",
-    recognises=lambda source: source.path.is_dir(),
+    recognises=lambda source: source.path.is_dir() and bool(parts_of(source.path)),
     read=_read,
 )
