@@ -10,7 +10,7 @@ import numpy as np
 
 from workbench.analysis.statistics import holm
 from workbench.recall.metrics import Scores, places, score, within
-from workbench.recall.trial import Depth, Trial, scorable
+from workbench.recall.trial import Depth, Trial, left_out, scorable
 
 METRICS = tuple(each.name for each in fields(Scores))
 _FLIPS = 20_000
@@ -60,8 +60,8 @@ class Result:
             "inputs_reused": trial.inputs_reused,
             "inputs_cut": trial.inputs_cut,
             "left_out": {
-                "unanswerable": sum(not q.answerable for q in trial.questions),
-                "no_evidence": sum(q.answerable and not q.evidence for q in trial.questions),
+                reason: sum(left_out(q) == reason for q in trial.questions)
+                for reason in ("unanswerable", "no_evidence")
             },
             "categories": categories,
             "versus": list(map(asdict, self.versus)),

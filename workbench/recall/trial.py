@@ -10,7 +10,7 @@ from lifecycle.chroma import Record
 from lifecycle.memory import Memory
 from lifecycle.store import MemoryStore, ReadOnlyStore
 from strategies.base import Strategy, Tools
-from workbench.datasets.dataset import Question
+from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.engine.encoders import Encoders
 from workbench.engine.examine import query_for
 from workbench.engine.run import SHARED
@@ -54,8 +54,15 @@ class Trial:
         return f"{self.run} ({self.settings.strategy})" if self.run else self.settings.strategy
 
 
+def left_out(question: Question) -> str | None:
+    """Why a question isn't scored. An adversarial one has a false premise, even if its gold is "No"."""
+    if not question.answerable or question.category == ADVERSARIAL:
+        return "unanswerable"
+    return None if question.evidence else "no_evidence"
+
+
 def scorable(question: Question) -> bool:
-    return question.answerable and bool(question.evidence)
+    return left_out(question) is None
 
 
 def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, progress: Progress) -> Trial:
