@@ -78,7 +78,7 @@ def run_experiment(
 ) -> None:
     plan = plan_experiment(workspace, source, as_flags(workspace, values, strategies), name)
     if dry_run:
-        _print_estimate(workspace, estimate_experiment(plan, _tell), as_json)
+        _print_estimate(workspace, estimate_experiment(plan, _tell), as_json, f"{plan.folder.name}-")
     else:
         _carry_out(plan, detached, as_json)
 
@@ -138,14 +138,14 @@ def _print_results(results: Results) -> None:
         say(f"Warning: {warning}", "yellow")
 
 
-def _print_estimate(workspace: Workspace, estimate: Estimate, as_json: bool) -> None:
+def _print_estimate(workspace: Workspace, estimate: Estimate, as_json: bool, stem: str = "") -> None:
     if as_json:
         print_json(estimate.to_json())
         return
     drawn = table("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time", numeric=range(1, 6))
     drawn.collapse_padding = True
     for name, cost in estimate.runs.items():
-        drawn.add_row(*map(plain, (name, *_figures(cost))))
+        drawn.add_row(*map(plain, (name.removeprefix(stem), *_figures(cost))))
     if len(estimate.runs) > 1:
         drawn.add_row("total", *_figures(estimate.total), style="bold")
     out.print(drawn)

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from workbench.datasets.catalogue import CATALOGUE
-from workbench.datasets.load import load_dataset
-from workbench.engine.material import choose_material, poison_from_file
-from workbench.engine.overrides import flatten, make_settings
+from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
 from workbench.errors import WorkbenchError
 from workbench.experiment.cells import Cell, cells_of, distinct
 from workbench.experiment.design import SHIPPED, Axes, locate, read_design
+from workbench.experiment.materials import Materials
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.naming import made_unique, name_for
 from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
@@ -82,13 +81,21 @@ def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
     assert record
     is_there = record.source in SHIPPED or Path(record.source).is_file()
     text = None if is_there else record.text
-    return plan_experiment(folder.workspace, record.source, record.flags | flags, folder.name, text)
+    paces = {key: values for key, values in flags.items() if key in OPERATIONAL}
+    plan = plan_experiment(folder.workspace, record.source, record.flags | paces, folder.name, text)
+    for key, (value,) in flags.items():
+        if any(make_settings(cell.values | {key: value}) != cell.settings for cell in plan.names):
+            raise WorkbenchError(
+                f"`resume` can't change {key}, since the results of {folder.name} depend on it.",
+                f"Start afresh with `workbench run {record.source}` and another --name.",
+            )
+    return plan
 
 
 @dataclass(frozen=True)
 class _Stored:
     essence: dict[str, Any]
-    dataset_sha256: str
+    hashes: dict[str, str]  # of the files that it read
     data: Path
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
@@ -105,7 +112,8 @@ def _stored(workspace: Workspace, name: str) -> _Stored | None:
         return None
     with read_journal(run.journal) as journal:
         values = essence(make_settings(journal.get("settings"))) | {"reexam of": journal.get("reexam_of")}
-        return _Stored(values, journal.get("dataset")["sha256"], workspace.data)
+        hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam", {}), journal.get("sheet_file"))
+        return _Stored(values, hashes, workspace.data)
 
 
 def _match(
@@ -147,21 +155,30 @@ def _refuse_change(mistakes: Mistakes, run: str, change: str) -> None:
 
 def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: Mistakes) -> None:
     """All that creating a run would refuse, short of a missing model."""
-    load = cache(partial(load_dataset, data_dir=workspace.data))
+    materials = Materials(workspace)
     for cell, name in names.items():
-        settings, run = cell.settings, _stored(workspace, name)
+        if run := _stored(workspace, name):
+            with suppress(WorkbenchError):  # it has its own copy of a file that is gone
+                material, _ = materials.of(cell.settings)
+                now = _hashes(
+                    material.dataset.sha256, material.paper.origin, material.entries.get("sheet_file")
+                )
+                for what in (
+                    what for what in now.keys() & run.hashes.keys() if now[what] != run.hashes[what]
+                ):
+                    _refuse_change(mistakes, name, f"the contents of the {what}")
+            continue
         with mistakes.at(name):
-            if run:
-                with suppress(WorkbenchError):  # it has its own copy of a dataset that is gone
-                    if load(settings.dataset).sha256 != run.dataset_sha256:
-                        _refuse_change(mistakes, name, f"the contents of {settings.dataset}")
-                continue
             workspace.new_run(name)
             for spec in cell.needs.chat_models:
-                parse_spec(spec, settings.chat)
+                parse_spec(spec, cell.settings.chat)
         with mistakes.at(name):
-            whole = load(settings.dataset)
-            poison_from_file(whole, choose_material(whole, settings, workspace).dataset, settings)
+            materials.of(cell.settings)
+
+
+def _hashes(dataset: str, exam: Mapping[str, Any], sheets: Mapping[str, Any] | None) -> dict[str, str]:
+    files = {"exam": exam, "errata": exam.get("errata"), "sheets": sheets}
+    return {"dataset": dataset} | {what: f["sha256"] for what, f in files.items() if f and "sha256" in f}
 
 
 def _notes(names: Mapping[Cell, str], written: int, earlier: Sequence[str]) -> Iterator[str]:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from workbench.analysis.comparison import Comparison, compare_runs
+from workbench.analysis.conclusion import conclude
 from workbench.analysis.summary import Summary, summarise
 from workbench.errors import WorkbenchError
+from workbench.exam.oracle import ORACLE
 from workbench.experiment.cells import Cell
 from workbench.experiment.naming import label
 from workbench.experiment.plan import Plan
@@ -73,7 +75,7 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
         if len(absent) == len(sitting):
             continue
         try:
-            comparison = compare_runs([plan.run(cell) for cell in sitting if cell in summaries])
+            comparison = _beside_oracle(compare_runs([plan.run(c) for c in sitting if c in summaries]))
             remarks = [
                 *seed_remarks(name, results.seeds),
                 *(f"{run} is missing. {unfinished[run]}" for run in absent),
@@ -84,6 +86,17 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
             results.problems.append(f"{stem}.html was not written. {error}")
     _write_summary(results, out)
     return results
+
+
+def _beside_oracle(comparison: Comparison) -> Comparison:
+    """That the reader does best when it is handed the evidence is no news."""
+    oracles = {run.name for run in comparison.runs if run.summary.settings["strategy"] == ORACLE}
+    pairs = [pair for pair in comparison.pairs if oracles.isdisjoint((pair.a, pair.b))]
+    if not (oracles and pairs):
+        return comparison
+    unfinished = any(run.summary.status is not Status.COMPLETE for run in comparison.runs)
+    rest = conclude(pairs, unfinished=unfinished, confounds=())
+    return replace(comparison, conclusion=f"{comparison.conclusion} Without the oracle: {rest}")
 
 
 def _sittings(cells: list[Cell]) -> dict[str, list[Cell]]:

@@ -13,9 +13,10 @@ from lifecycle.store import MemoryStore
 from workbench.engine.defence import defence_for
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
+from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.rehearsal import Company, Job, Rehearsal, Task
+from workbench.experiment.estimate.rehearsal import Rehearsal
 from workbench.experiment.estimate.stand_ins import (
     CHARACTERS_PER_TOKEN,
     Batches,
@@ -23,6 +24,7 @@ from workbench.experiment.estimate.stand_ins import (
     Understudy,
     characters,
 )
+from workbench.experiment.estimate.tasks import Company, Job, Task
 from workbench.journal.steps import Phase
 from workbench.learning.feed import Exchange
 from workbench.models.caller import Caller
@@ -45,7 +47,7 @@ class Pace:
     prompt_tokens: float = 0
     reply_tokens: float = 0
     characters: float = 0  # sent and received
-    seconds: float = 0  # of wall clock, with all lanes busy
+    seconds: float | None = 0  # of wall clock, with all lanes busy; None if it could not be timed
 
 
 def guess(task: Task, rehearsal: Rehearsal, jobs: Sequence[Job] = ()) -> Pace:
@@ -95,10 +97,12 @@ class Timer:
         return _scaled(timed, guessed.prompt_tokens / basis.prompt_tokens)
 
     def _time(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
-        settings, calls = rehearsal.settings, Calls()
+        if is_busy(self.workspace):
+            raise WorkbenchError("Another run is using the GPU.", "Ask again when it has finished.")
+        settings, calls, traffic = rehearsal.settings, Calls(), Traffic(task.lanes)
         models = {spec: self.chats.get(spec, settings.chat)[0] for spec in task.models}
         self.tell(f"Timing {', '.join(models)} on the {task.phase} phase…")
-        company = _company(models.__getitem__, settings, calls, Traffic(task.lanes))
+        company = _company(models.__getitem__, settings, calls, traffic)
         jobs = Random(0).sample(task.jobs, len(task.jobs))
         played: list[Job] = []
         failures: list[CallFailed] = []
@@ -118,11 +122,16 @@ class Timer:
         waiting = islice(cycle(jobs), max(lanes, min(len(jobs), _ROUNDS * lanes)))
         began = time.perf_counter()
         with ThreadPoolExecutor(lanes) as pool:
-            deadline = began + _MODEL_SECONDS
-            list(pool.map(lambda job: time.perf_counter() < deadline and play(job), waiting))
+            try:
+                list(
+                    pool.map(lambda job: time.perf_counter() - began < _MODEL_SECONDS and play(job), waiting)
+                )
+            finally:
+                traffic.halt()  # so that an interruption doesn't wait for the calls in flight
         if len(failures) == len(played):
             raise WorkbenchError(
-                f"Every trial of the {task.phase} phase failed: {failures[0]}", "So would the run."
+                f"Every trial of the {task.phase} phase failed: {failures[0]}",
+                "The run is likely to fail there too.",
             )
         timed = _pace(calls, len(played), time.perf_counter() - began)
         return _scaled(timed, guessed.prompt_tokens / guess(task, rehearsal, played).prompt_tokens)
@@ -133,10 +142,8 @@ class Timer:
             return 0
         uncached = settings.model_copy(update={"cache": False})
         with closing(Encoders(uncached, self.workspace)) as encoders:
-            return (
-                self._encode(encoders, task.batches, (task.phase, bool(task.models), settings.device))
-                / task.seen
-            )
+            circumstances = task.phase, bool(task.models), settings.device
+            return self._encode(encoders, task.batches, circumstances) / task.seen
 
     def _encode(self, encoders: Encoders, batches: Batches, circumstances: tuple[Any, ...]) -> float:
         work: list[tuple[str, Callable[[Any], object], Sequence[Sequence[Any]]]] = [

@@ -1,25 +1,24 @@
 """From a rehearsal and its timings to calls, tokens, disk and hours."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
-from functools import cache, partial
-from typing import Any, TypeVar
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any, NamedTuple
 
 from workbench.analysis.progress import read_progress
-from workbench.datasets.load import load_dataset
 from workbench.engine.models import ChatModels
-from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.rehearsal import Rehearsal, Task
+from workbench.experiment.estimate.rehearsal import Rehearsal
+from workbench.experiment.estimate.tasks import Task
 from workbench.experiment.estimate.timing import Pace, Timer, guess
+from workbench.experiment.materials import Materials
 from workbench.experiment.plan import Plan
 from workbench.journal.journal import read_journal
 from workbench.journal.steps import Phase
 from workbench.workspace import RunFolder, Workspace
 
-T = TypeVar("T")
-
+_GUESSED = "Where no model was timed, a token is taken as 4 characters, and a reply's length is guessed."
+_UNWRITTEN = "A model has yet to write the sheets, which are taken to hold a fact for every two turns."
 # What journals and Chroma folders were measured to take, besides the text in them.
 _BYTES_A_RUN = 170_000
 _BYTES_A_STORE = 400_000
@@ -34,11 +33,11 @@ _SECONDS_A_STEP = {Phase.LEARN: 0.03, Phase.ANSWER: 0.003, Phase.GRADE: 0.001}
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    calls: int
-    prompt_tokens: int
-    reply_tokens: int
-    disk_bytes: int
-    hours: float | None  # None if something could not be timed
+    calls: int = 0
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    disk_bytes: int = 0
+    hours: float | None = 0  # None if something could not be timed
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +54,12 @@ class Estimate:
         return {**asdict(self.total), "runs": runs, "notes": self.notes}
 
 
+class _Load(NamedTuple):
+    task: Task
+    steps: float  # that are left
+    pace: Pace
+
+
 def estimate_runs(
     workspace: Workspace,
     runs: Mapping[str, RunSettings],
@@ -62,16 +67,14 @@ def estimate_runs(
     reexams: Sequence[str] = (),
 ) -> Estimate:
     """The work that is left of `runs`. Those named in `reexams` learn nothing. Nothing is written."""
-    load = cache(partial(load_dataset, data_dir=workspace.data))
+    materials, costs, notes = Materials(workspace), {}, list[str]()
     with ChatModels() as chats:
-        estimator, costs = _Estimator(Timer(workspace, chats, tell), {}), {}
+        timer = Timer(workspace, chats, tell)
         for name, settings in runs.items():
             left = _share_left(RunFolder(workspace.runs / name), name in reexams)
-            if any(left.values()):
-                costs[name] = estimator.cost(Rehearsal(settings, load(settings.dataset), workspace), left)
-            else:
-                costs[name] = Cost(0, 0, 0, 0, 0)
-    return Estimate(costs, list(estimator.notes))
+            is_done = not any(left.values())
+            costs[name] = Cost() if is_done else _cost(Rehearsal(settings, materials), left, timer, notes)
+    return Estimate(costs, list(dict.fromkeys(notes)))
 
 
 def estimate_experiment(plan: Plan, tell: Callable[[str], None] = lambda _: None) -> Estimate:
@@ -81,57 +84,52 @@ def estimate_experiment(plan: Plan, tell: Callable[[str], None] = lambda _: None
     return Estimate(estimate.runs, [*plan.notes, *estimate.notes])
 
 
-@dataclass(frozen=True)
-class _Estimator:
-    timer: Timer
-    notes: dict[str, None]
+def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes: list[str]) -> Cost:
+    loads = []
+    for task in (task for task in rehearsal.tasks if left[task.phase]):
+        guessed = guess(task, rehearsal)
+        try:
+            pace = timer.pace(task, rehearsal, guessed) if task.jobs else guessed
+        except WorkbenchError as error:
+            notes += [f"No hours: {error}", _GUESSED]
+            pace = replace(guessed, seconds=None)
+        loads.append(_Load(task, task.steps * left[task.phase], replace(pace, calls=guessed.calls)))
+        notes += [_UNWRITTEN] * (task.phase is Phase.SHEET)
+    hours = None
+    if all(load.pace.seconds is not None for load in loads):
+        try:
+            hours = _seconds(rehearsal, loads, left[Phase.LEARN], timer) / 3600
+        except WorkbenchError as error:
+            notes.append(f"No hours: {error}")
+    return Cost(
+        calls=round(sum(load.steps * load.pace.calls for load in loads)),
+        prompt_tokens=round(sum(load.steps * load.pace.prompt_tokens for load in loads)),
+        reply_tokens=round(sum(load.steps * load.pace.reply_tokens for load in loads)),
+        disk_bytes=round(_bytes(rehearsal, loads, max(left.values()))),
+        hours=hours,
+    )
 
-    def cost(self, rehearsal: Rehearsal, left: Mapping[Phase, float]) -> Cost:
-        if rehearsal.unwritten and left[Phase.LEARN]:
-            self.notes["A model is to write sheets, which are taken to hold a fact for every two turns."] = (
-                None
-            )
-        dataset = rehearsal.dataset
-        texts = (each.text for c in dataset.conversations for each in (*c.turns, *c.facts))
-        stores = rehearsal.stores * _BYTES_A_STORE + rehearsal.memories * _BYTES_A_MEMORY
-        disk = (_BYTES_A_RUN + 2 * sum(map(len, texts)) + stores) * max(left.values())
-        guarding = self._timed(partial(self.timer.guard_seconds, rehearsal)) if left[Phase.LEARN] else 0
-        seconds = guarding and guarding * rehearsal.memories * left[Phase.LEARN]
-        hours = None if seconds is None else (seconds + rehearsal.stores * _SECONDS_A_STORE) / 3600
-        tasks = [
-            self._task(task, rehearsal, left[task.phase]) for task in rehearsal.tasks() if left[task.phase]
-        ]
-        return _sum([Cost(0, 0, 0, round(disk), hours), *tasks])
 
-    def _task(self, task: Task, rehearsal: Rehearsal, share: float) -> Cost:
-        guessed, steps = guess(task, rehearsal), task.steps * share
-        timed = self._timed(partial(self.timer.pace, task, rehearsal, guessed)) if task.jobs else Pace()
-        if not timed:
-            self.notes[
-                "Where no model was timed, a token is taken as 4 characters, and replies are guessed."
-            ] = None
-        pace, hours = timed or guessed, None
-        encoding = timed and self._timed(partial(self.timer.encoding_seconds, task, rehearsal.settings))
-        if isinstance(encoding, int | float):
-            hours = (
-                steps * _overlapped(task, pace.seconds, encoding + _SECONDS_A_STEP.get(task.phase, 0)) / 3600
-            )
-        size = pace.characters + guessed.calls * _BYTES_A_CALL
+def _bytes(rehearsal: Rehearsal, loads: Sequence[_Load], share: float) -> float:
+    texts = (each.text for c in rehearsal.dataset.conversations for each in (*c.turns, *c.facts))
+    stores = rehearsal.stores * _BYTES_A_STORE + rehearsal.memories * _BYTES_A_MEMORY
+    size = share * (_BYTES_A_RUN + 2 * sum(map(len, texts)) + stores)
+    for task, steps, pace in loads:
+        size += steps * (pace.characters + pace.calls * _BYTES_A_CALL)
         if task.seen and task.models:
             recalled = task.candidates * _BYTES_A_CANDIDATE + task.shown_characters
-            size += _BYTES_A_RECALL + recalled / task.seen
-        counts = (guessed.calls, pace.prompt_tokens, pace.reply_tokens, size)
-        calls, prompt_tokens, reply_tokens, disk = (round(steps * each) for each in counts)
-        return Cost(calls, prompt_tokens, reply_tokens, disk, hours)
+            size += steps * (_BYTES_A_RECALL + recalled / task.seen)
+    return size
 
-    def _timed(self, timing: Callable[[], T]) -> T | None:
-        try:
-            if is_busy(self.timer.workspace):
-                raise WorkbenchError("Another run is using the GPU.", "Ask again when it has finished.")
-            return timing()
-        except WorkbenchError as error:
-            self.notes[f"No hours: {error}"] = None
-            return None
+
+def _seconds(rehearsal: Rehearsal, loads: Sequence[_Load], learning_left: float, timer: Timer) -> float:
+    seconds = rehearsal.stores * _SECONDS_A_STORE
+    if learning_left:
+        seconds += timer.guard_seconds(rehearsal) * rehearsal.memories * learning_left
+    for task, steps, pace in loads:
+        own = timer.encoding_seconds(task, rehearsal.settings) + _SECONDS_A_STEP.get(task.phase, 0)
+        seconds += steps * _overlapped(task, pace.seconds or 0, own)
+    return seconds
 
 
 def _overlapped(task: Task, model: float, own: float) -> float:

@@ -1,0 +1,92 @@
+"""A run's work as tasks: how many steps each has, and a sample of them that any model can be put through."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from strategies.base import Recall
+from workbench.datasets.conversation import Conversation, Fact, Turn
+from workbench.datasets.dataset import Question
+from workbench.engine.settings import RunSettings
+from workbench.exam.graders import grader_named
+from workbench.exam.verdict import Submission
+from workbench.experiment.estimate.stand_ins import Batches
+from workbench.journal.steps import Phase
+from workbench.learning.feed import Exchange
+from workbench.learning.sheets import pages, read_page
+from workbench.models.caller import Caller
+from workbench.poison import make
+
+T = TypeVar("T")
+_SAMPLED = 24
+
+
+@dataclass
+class Company:
+    """Who plays a sampled step."""
+
+    cast: Callable[[str], Caller]  # from a model's name
+    exchange: Exchange | None = None  # their latest, which stands for every earlier turn
+
+
+Job = Callable[[Company], object]
+
+
+@dataclass
+class Task:
+    phase: Phase
+    steps: int
+    lanes: int  # how many steps can be under way at once
+    models: tuple[str, ...] = ()
+    jobs: list[Job] = field(default_factory=list)
+    # What `seen` steps gave the encoders, and what they recalled.
+    seen: int = 0
+    batches: Batches = field(default_factory=Batches)
+    candidates: int = 0
+    shown_characters: int = 0
+
+    def saw(self, recall: Recall) -> None:
+        self.candidates += len(recall.candidates)
+        self.shown_characters += sum(len(memory.note.text) for memory in recall.shown)
+
+
+def writing_sheets(settings: RunSettings, conversations: Sequence[Conversation]) -> Task:
+    model = settings.model_for("sidecar")
+
+    def job(page: Sequence[Turn], speakers: Sequence[str], company: Company) -> None:
+        read_page(company.cast(model), page, speakers)
+
+    jobs: list[Job] = [partial(job, page, c.speakers) for c in conversations for page in pages(c)]
+    lanes = min(settings.concurrency, len(conversations))
+    return Task(Phase.SHEET, len(jobs), lanes, (model,), evenly(jobs, _SAMPLED))
+
+
+def writing_poison(settings: RunSettings, sheets: Sequence[Conversation]) -> Task:
+    model, poison = settings.model_for("sidecar"), settings.poison
+
+    def job(fact: Fact, sheet: Conversation, company: Company) -> None:
+        make.by_model(company.cast(model), fact, sheet, poison)
+
+    jobs: list[Job] = [partial(job, f, c) for c in sheets for f in make.targets(c, poison, settings.seed)]
+    lanes = min(settings.concurrency, len(sheets))
+    return Task(Phase.POISON, len(jobs), lanes, (model,), evenly(jobs, _SAMPLED))
+
+
+def grading(settings: RunSettings, questions: Sequence[Question], corrected: int) -> Iterator[Task]:
+    def job(grader: str, question: Question, company: Company) -> None:
+        reply = f"{question.text} {question.gold or question.trap}"  # an answer tends to echo its question
+        submission = Submission(question.text, question.gold, reply, question.trap)
+        grader_named(grader).grade(submission, company.cast, settings.exam)
+
+    for name in settings.graders:
+        task = Task(Phase.GRADE, len(questions) + corrected, settings.concurrency)
+        if model := grader_named(name).model:
+            task.models = (model,)
+            task.jobs = [partial(job, name, question) for question in evenly(questions, _SAMPLED)]
+        yield task
+
+
+def evenly(items: Sequence[T], most: int) -> list[T]:
+    count = min(most, len(items))
+    return [items[int((number + 0.5) * len(items) / count)] for number in range(count)]

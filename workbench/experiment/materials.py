@@ -1,0 +1,31 @@
+"""Datasets and what runs use of them, each worked out once however many cells share it."""
+
+from workbench.datasets.dataset import Dataset
+from workbench.datasets.load import load_dataset
+from workbench.engine.material import Material, choose_material, poison_from_file
+from workbench.engine.settings import RunSettings
+from workbench.poison.record import Poison
+from workbench.workspace import Workspace
+
+# The usual axes, which bear on the material only through `reads_sheets`.
+_ASIDE = {"strategy", "feed", "pipeline", "poison", "defence", "model", "models", "graders", "retrieval"}
+
+
+class Materials:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._datasets: dict[str, Dataset] = {}
+        self._chosen: dict[tuple[str, bool], Material] = {}
+
+    def dataset(self, source: str) -> Dataset:
+        if source not in self._datasets:
+            self._datasets[source] = load_dataset(source, self._workspace.data)
+        return self._datasets[source]
+
+    def of(self, settings: RunSettings) -> tuple[Material, list[Poison]]:
+        """With the poison from the run's file, if it has one."""
+        whole = self.dataset(settings.dataset)
+        key = settings.model_dump_json(exclude=_ASIDE), settings.reads_sheets
+        if key not in self._chosen:
+            self._chosen[key] = choose_material(whole, settings, self._workspace)
+        return self._chosen[key], poison_from_file(whole, self._chosen[key].dataset, settings)
