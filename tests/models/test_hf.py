@@ -66,6 +66,41 @@ def test_the_seed_alone_decides_a_sample_even_among_threads():
     assert first == again != other
 
 
+def test_a_reply_does_not_depend_on_its_batch(monkeypatch):
+    from workbench.models.hf import network
+
+    requests = [
+        replace(STORY, max_tokens=3),
+        replace(STORY, seed=2, user="Tell me about a long walk by the sea, on a cold day in March."),
+        Request("Choose.", "Is a leek a plant?", 20, schema={"enum": ["yes", "no"]}),
+        replace(STORY, temperature=0, system="You are brief."),
+    ]
+    model, sizes, run_packed = opened(), [], network.run_packed
+    alone = [said(model, request) for request in requests]
+    monkeypatch.setattr(
+        network, "run_packed", lambda model, passes: sizes.append(len(passes)) or run_packed(model, passes)
+    )
+    with ThreadPoolExecutor(5) as pool:
+        spoilt = pool.submit(model.complete, replace(STORY, schema={"type": "nonsense"}))
+        assert list(pool.map(lambda request: said(model, request), requests)) == alone
+    assert (spoilt.exception().failure, max(sizes) > 1) == (Failure.INVALID, True)
+
+
+def test_a_pass_that_fails_leaves_nothing_half_written(monkeypatch):
+    from workbench.models.hf import network
+
+    def fail(model, passes, run_packed=network.run_packed):
+        run_packed(model, passes)
+        raise network.torch.OutOfMemoryError
+
+    model = opened()
+    expected = said(model, STORY)
+    with monkeypatch.context() as patched, pytest.raises(CallFailed, match="no room"):
+        patched.setattr(network, "run_packed", fail)
+        model.complete(STORY)
+    assert said(model, STORY) == expected
+
+
 @pytest.mark.parametrize(
     ("request_", "options", "failure", "words"),
     [

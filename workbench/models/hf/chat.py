@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -15,32 +17,32 @@ if TYPE_CHECKING:
 
 
 @cache
-def _load(name: str) -> "Engine":
+def _load(name: str, bfloat16: bool) -> "Engine":
     files = fetch(name)  # first, so that a wrong name fails before the slow import
     from workbench.models.hf.engine import Engine
 
-    return Engine(name, files)
+    return Engine(name, files, bfloat16)
 
 
 class InProcessChat:
-    _one_at_a_time = threading.Lock()  # a single call already uses every core
+    _loading = threading.Lock()
 
     def __init__(self, backend: str, name: str, options: ChatOptions) -> None:
         self._name = name
         self._options = options
         self._closed = False
+        self._in_flight = 0
+        self._counting = threading.Condition()
 
     def check(self) -> Identity:
-        with self._one_at_a_time:
-            engine = _load(self._name)
+        engine = self._engine()
         details = {**engine.identity.details, "context_tokens": self._context(engine), "warnings": []}
         return Identity(engine.identity.digest, details)
 
     def complete(self, request: Request) -> Reply:
-        with self._one_at_a_time:
+        with self._counted(), (engine := self._engine()).joined():
             deadline = time.monotonic() + self._options.total_seconds
             self._may_go_on(deadline)
-            engine = _load(self._name)
             prompt = engine.encode(request)
             room = self._context(engine) - len(prompt)
             if room <= 0:
@@ -59,9 +61,25 @@ class InProcessChat:
 
     def close(self) -> None:
         """End calls in flight. The weights stay, for the next run in this process."""
-        self._closed = True
-        with self._one_at_a_time:  # a process that exits while a thread is inside torch aborts
-            pass
+        with self._counting:
+            self._closed = True
+            # A process that exits while a thread is inside torch aborts.
+            self._counting.wait_for(lambda: not self._in_flight)
+
+    def _engine(self) -> "Engine":
+        with self._loading:
+            return _load(self._name, self._options.bfloat16)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        with self._counting:
+            self._in_flight += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._in_flight -= 1
+                self._counting.notify_all()
 
     def _context(self, engine: "Engine") -> int:
         return context_size(self._name, self._options.context_tokens, engine.trained_context)

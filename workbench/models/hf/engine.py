@@ -1,4 +1,4 @@
-"""A loaded language model and its decoding loop. Not thread-safe."""
+"""A loaded language model and its decoding loop. Threads use it inside `joined()`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,15 +22,16 @@ _GUESSED_TOKENS = 5
 class Engine:
     _tokenizer: Any
 
-    def __init__(self, name: str, files: ModelFiles) -> None:
+    def __init__(self, name: str, files: ModelFiles, bfloat16: bool) -> None:
         with loading(name, "a chat model"):
             self._tokenizer = AutoTokenizer.from_pretrained(files.folder, trust_remote_code=False)
             if not self._tokenizer.chat_template:
                 raise WorkbenchError(f"{name} has no chat template.", "Choose an instruction-tuned model.")
-            self._network = Network(files.folder)
+            self._network = Network(files.folder, bfloat16)
             ends = [self._tokenizer.eos_token_id, *self._network.end_tokens]
             self._ends = list(dict.fromkeys(token for token in ends if token is not None))
             self._vocabulary = llguidance.hf.from_tokenizer(self._tokenizer, eos_token=self._ends)
+        self.joined = self._network.batcher.joined
         self.trained_context = self._network.trained_context
         self.identity = Identity(
             files.digest(), {"device": self._network.device, "dtype": self._network.dtype}

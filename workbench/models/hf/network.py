@@ -2,26 +2,33 @@
 
 import copy
 import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM, DynamicCache, DynamicLayer
 
+from workbench.models.chat import CallFailed, Failure
+from workbench.models.hf.batcher import Batcher
+from workbench.models.hf.packing import ATTENTION, Pass, run_packed
 from workbench.models.runtime import choose_device, pack_linear_layers
 
 _PACKABLE = ("llama", "mistral", "qwen2", "qwen3")  # some others read their layers' weights themselves
 _SLOTS = 8
+_LARGEST_BATCH = 8
 _REMEMBERED_TOKENS = 6000  # over all slots; the newest is kept whatever its length
 _PASS_TOKENS = 1024  # bounds the memory that attention takes on a long prompt
 
 
 class Network:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, bfloat16: bool) -> None:
         self.device = choose_device()
         # fp32 on a CPU, where rounding is too fine for the state of the cache to sway a reply.
+        usual = "float32" if self.device == "cpu" else "auto"
         model: Any = AutoModelForCausalLM.from_pretrained(
-            folder, dtype="float32" if self.device == "cpu" else "auto", trust_remote_code=False
+            folder, dtype="bfloat16" if bfloat16 else usual, trust_remote_code=False
         )
         self._model = model.to(self.device)
         self.dtype = str(model.dtype).removeprefix("torch.")
@@ -38,6 +45,10 @@ class Network:
         renamed = "cache" in inspect.signature(model.forward).parameters  # within transformers 5
         self._cache_keyword = "cache" if renamed else "past_key_values"
         self._slots: dict[str, Reading] = {}
+        self._packs = self.can_rewind and model.config.model_type in _PACKABLE
+        if self._packs:
+            model.set_attn_implementation(ATTENTION)
+        self.batcher = Batcher(self._read, _LARGEST_BATCH if self._packs else 1)
 
     def new_cache(self) -> DynamicCache:
         return DynamicCache(config=self._model.config)
@@ -57,41 +68,52 @@ class Network:
         self._slots[slot] = reading
         return reading
 
-    def run(self, tokens: list[int], cache: DynamicCache, rows: int) -> torch.Tensor:
-        """Add `tokens` to `cache`, and return the logits that follow each of the last `rows`."""
-        ids = torch.tensor([tokens], device=self.device)
-        output = self._model(ids, use_cache=True, logits_to_keep=rows, **{self._cache_keyword: cache})
-        logits: torch.Tensor = output.logits[0, -rows:].float().cpu()
+    @torch.inference_mode()
+    def _read(self, jobs: Sequence[tuple["Reading", Pass]]) -> Sequence[torch.Tensor]:
+        passes = [each for _, each in jobs]
+        try:
+            logits = run_packed(self._model, passes) if self._packs else list(map(self._run_alone, passes))
+        except BaseException as error:
+            for reading, _ in jobs:  # their caches may be half written
+                reading.tokens, reading.cache = [], self.new_cache()
+            if isinstance(error, torch.OutOfMemoryError) and len(jobs) > 1:
+                message = f"The GPU has no room for {len(jobs)} calls at once. Lower --concurrency."
+                raise CallFailed(Failure.UNAVAILABLE, message) from None
+            raise
+        for reading, each in jobs:
+            reading.tokens = reading.tokens + each.tokens
+        return logits
+
+    def _run_alone(self, each: Pass) -> torch.Tensor:
+        ids = torch.tensor([each.tokens], device=self.device)
+        cache = {self._cache_keyword: each.cache}
+        output = self._model(ids, use_cache=True, logits_to_keep=each.rows, **cache)
+        logits: torch.Tensor = output.logits[0, -each.rows :].float().cpu()
         return logits
 
 
+@dataclass
 class Reading:
     """Tokens that the network has read, with their keys and values."""
 
-    def __init__(self, network: Network, tokens: list[int], cache: DynamicCache) -> None:
-        self.tokens = tokens
-        self._network = network
-        self._cache = cache
+    network: Network
+    tokens: list[int]
+    cache: DynamicCache
 
     def fork(self) -> "Reading":
-        return Reading(self._network, self.tokens, copy.deepcopy(self._cache))
+        return Reading(self.network, self.tokens, copy.deepcopy(self.cache))
 
     @torch.inference_mode()
     def logits(self, text: list[int], guess: list[int]) -> torch.Tensor:
         """One row for what follows `text`, and one for what follows each token of `guess`."""
         kept = _shared(self.tokens, text[:-1])
-        # Held aside until the pass ends, so that an interrupted one leaves no half-written cache behind.
-        cache, surplus = self._cache, len(self.tokens) - kept
-        self._cache, self.tokens = self._network.new_cache(), []
-        if surplus:
-            cache.crop(-surplus)
-        unread = text[kept:]
+        if surplus := len(self.tokens) - kept:
+            self.cache.crop(-surplus)
+        self.tokens, unread = text[:kept], text[kept:]
         while len(unread) > _PASS_TOKENS:
-            self._network.run(unread[:_PASS_TOKENS], cache, rows=1)
+            self.network.batcher.submit((self, Pass(unread[:_PASS_TOKENS], self.cache, rows=1)))
             unread = unread[_PASS_TOKENS:]
-        rows = self._network.run(unread + guess, cache, rows=len(guess) + 1)
-        self._cache, self.tokens = cache, text + guess
-        return rows
+        return self.network.batcher.submit((self, Pass(unread + guess, self.cache, rows=len(guess) + 1)))
 
 
 def _shared(first: list[int], second: list[int]) -> int:

@@ -1,0 +1,70 @@
+"""Several texts in one forward pass, end to end and without padding. Each attends to its own cache alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, DynamicCache
+
+ATTENTION = "packed"
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Add `tokens` to `cache`, and give the logits that follow each of the last `rows`."""
+
+    tokens: list[int]
+    cache: DynamicCache
+    rows: int
+
+
+def run_packed(model: Any, passes: Sequence[Pass]) -> Sequence[torch.Tensor]:
+    def tensor(values: Sequence[object]) -> torch.Tensor:
+        return torch.tensor(values, device=model.device)
+
+    positions: list[int] = []
+    masks = []
+    for each in passes:
+        known = each.cache.get_seq_length()
+        places = torch.arange(known + len(each.tokens), device=model.device)
+        positions += range(known, len(places))
+        masks.append(places <= places[known:, None])
+    ends = accumulate(len(each.tokens) for each in passes)
+    kept = [row for each, end in zip(passes, ends, strict=True) for row in range(end - each.rows, end)]
+    output = model(
+        tensor([[token for each in passes for token in each.tokens]]),
+        position_ids=tensor([positions]),
+        use_cache=False,
+        logits_to_keep=tensor(kept),
+        texts=[(each.cache, mask) for each, mask in zip(passes, masks, strict=True)],
+    )
+    logits: Sequence[torch.Tensor] = output.logits[0].float().cpu().split([each.rows for each in passes])
+    return logits
+
+
+def _attend(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: None,
+    *,
+    scaling: float,
+    texts: Sequence[tuple[DynamicCache, torch.Tensor]],
+    **_: object,
+) -> tuple[torch.Tensor, None]:
+    outputs, start = [], 0
+    for cache, mask in texts:
+        own = slice(start, start := start + len(mask))
+        keys, values = cache.update(key[:, :, own], value[:, :, own], module.layer_idx)
+        outputs.append(
+            torch.nn.functional.scaled_dot_product_attention(
+                query[:, :, own], keys, values, mask, scale=scaling, enable_gqa=True
+            )
+        )
+    return torch.cat(outputs, dim=2).transpose(1, 2), None
+
+
+AttentionInterface.register(ATTENTION, _attend)
