@@ -106,6 +106,22 @@ def test_a_grader_that_is_refused_stops_alone(bench):
     assert [role_of(body) for body in bench.server.requests].count("grader") == 1
 
 
+@pytest.mark.parametrize(
+    ("fault", "fix"), [(faults.THINK_REFUSED, "chat.think"), (faults.MODEL_GONE, "pull")]
+)
+def test_a_reader_that_is_refused_ends_the_run_with_the_fix(bench, fault, fix):
+    bench.server.respond = Cast(reader=lambda body: fault)
+    result = exam(bench)
+    assert (result.code, result.json["answered"], len(bench.server.requests)) == (1, 0, 1)
+    assert fix in result.json["reason"]
+
+
+def test_a_cloud_alias_gets_no_prompt_without_consent(bench):
+    bench.server.remote_host = "https://example.invalid"
+    assert (exam(bench).code, bench.server.requests, bench.server.probes) == (2, [], [])
+    assert exam(bench, "--set", "chat.allow_cloud=true", questions=TEN[:1]).code == 0
+
+
 def test_a_server_that_stays_away_ends_the_run_early(bench):
     bench.server.respond = Cast(reader=lambda body: faults.SERVER_ERROR)
     result = exam(bench)

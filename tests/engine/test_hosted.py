@@ -47,3 +47,29 @@ def test_an_empty_balance_pauses_that_grader_and_the_key_is_written_nowhere(benc
 
     hosted.respond = Cast()
     assert bench("resume", "r").code == 0
+
+
+WRONG, CORRECT = (f'{{"reasoning": "x", "verdict": "{verdict}"}}' for verdict in ("wrong", "correct"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "statuses"),
+    [
+        (faults.thinks(CORRECT, WRONG), []),
+        (faults.thinks(CORRECT, WRONG, opening_tag=False), []),
+        (faults.minimax_error(1000), ["unavailable"]),
+        (faults.NULL_CONTENT, ["budget_exhausted"]),
+        (faults.PROSE, ["invalid"]),
+        (faults.rate_limited(0), ["unavailable"]),
+        (faults.rate_limited("Mon, 01 Jan 2024 00:00:00 GMT"), ["unavailable"]),
+        (faults.BAD_GATEWAY, ["unavailable"]),
+    ],
+)
+def test_no_odd_reply_becomes_a_verdict(bench, hosted, reply, statuses):
+    hosted.rejects = ("max_tokens", "temperature")
+    hosted.respond = lambda body: reply if len(hosted.requests) == 1 else WRONG
+    result = bench.run("r", *GRADED, "--max-questions", 1, strategy="no-memory")
+    assert (result.code, result.json["graders"]["openai:judge"]["wrong"]) == (0, 2)
+    assert [
+        status for (status,) in bench.sql("r", "SELECT status FROM llm_calls WHERE status != 'ok'")
+    ] == statuses

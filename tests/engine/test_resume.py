@@ -1,6 +1,4 @@
-import random
 import shutil
-import signal
 import threading
 
 import pytest
@@ -8,91 +6,36 @@ import pytest
 from tests.support import faults
 from tests.support.bench import conversation
 from tests.support.cast import Cast
+from tests.support.soak import after_calls, at_creation, soak
 
-FACTS = [f"Ana walked {n} miles." for n in range(1, 9)]
-
-
-class Ambush:
-    """Lets `calls` replies through, and holds the next one back for good."""
-
-    def __init__(self, calls):
-        self.left = calls
-        self.reached = threading.Event()
-
-    def __call__(self, body):
-        self.left -= 1
-        if self.left == -1:
-            self.reached.set()
-            return faults.SILENCE
-        return Cast()(body)
+FACTS = [f"Ana walked {n} miles." for n in range(2, 6)]
 
 
-def held_at(bench, calls, *arguments):
-    bench.server.respond = ambush = Ambush(calls)
-    process = bench.spawn(*arguments)
-    assert ambush.reached.wait(120), process.kill() or process.communicate()
-    return process
-
-
-def test_interruptions_in_every_phase_lose_only_the_call_in_flight(bench):
-    bench.run("unbroken", strategy="tag-cascade")
-    unbroken = list(bench.server.requests)
-    bench.server.requests.clear()
-
-    command = bench.run_arguments("broken", strategy="tag-cascade")
-    blows = [(6, signal.SIGKILL), (17, signal.SIGINT), (25, signal.SIGKILL), (20, signal.SIGKILL)]
-    for calls, blow in blows:
-        process = held_at(bench, calls, *command)
-        process.send_signal(blow)
-        _, err = process.communicate()
-        if blow == signal.SIGINT:
-            assert (process.returncode, "workbench resume broken" in err, "Traceback" in err) == (
-                130,
-                True,
-                False,
-            )
-        assert bench.show("broken")["status"] == "stopped"
-        bench.server.requests.pop()
-        command = ["resume", "broken"]
-    bench.server.respond = Cast()
-    assert bench(*command).code == 0
-    assert bench.server.requests == unbroken
-    assert bench.results("broken") == bench.results("unbroken")
-
-
-def test_kills_between_calls_change_no_result(bench):
-    """The kill lands while the run is digesting a reply: in the store, the journal or Chroma."""
-    bench.run("unbroken")
-    chance, command = random.Random(7), bench.run_arguments("broken")
-    for _ in range(4):
-        countdown = [4 * chance.randint(1, 2)]
-
-        def respond(body, countdown=countdown):
-            countdown[0] -= 1
-            if countdown[0] == 0:
-                threading.Timer(chance.uniform(0, 0.02), process.kill).start()  # noqa: B023
-            return Cast()(body) if countdown[0] >= 0 else faults.SILENCE
-
-        bench.server.respond = respond
-        process = bench.spawn(*command)
-        process.communicate(timeout=120)
-        assert process.returncode == -signal.SIGKILL
-        command = ["resume", "broken"]
-    bench.server.respond = Cast()
-    assert bench(*command).code == 0
-    assert bench.results("broken") == bench.results("unbroken")
+def test_kills_change_no_result_and_repeat_no_finished_call(bench):
+    """benchmarks/soak.py does the same a hundred times."""
+    questions = [(f"How far was walk {n}?", "Far") for n in range(8)]
+    dataset = bench.dataset(*(conversation(name, FACTS, questions) for name in "abc"))
+    moments = [at_creation, after_calls(9, 0.005), after_calls(28, 0.002)]
+    met = soak(bench, "r", moments, "--pipeline", "poison", dataset=dataset, strategy="tag-cascade")
+    assert met.total() == 3
 
 
 def test_a_second_process_is_refused_and_stop_ends_the_first(bench):
-    process = held_at(bench, 5, *bench.run_arguments("r"))
+    held = threading.Event()
+    bench.server.respond = lambda body: (
+        Cast()(body) if len(bench.server.requests) <= 5 else held.set() or faults.SILENCE
+    )
+    process = bench.spawn(*bench.run_arguments("r"))
+    assert held.wait(120), process.kill() or process.communicate()
     shown = bench.show("r")
     assert (shown["status"], shown["progress"]["learn"]["done"]) == ("running", 1)
     assert shown["progress"]["learn"]["seconds_left"] > 0
     second = bench("resume", "r")
     assert (second.code, "Another process" in second.err) == (2, True)
     assert bench("stop", "r").code == 0
-    process.communicate()
+    _, err = process.communicate()
     assert (process.returncode, bench.show("r")["status"]) == (130, "stopped")
+    assert ("workbench resume r" in err, "Traceback" in err) == (True, False)
     assert "not running" in bench("stop", "r").err
 
 
