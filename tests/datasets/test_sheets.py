@@ -60,7 +60,7 @@ def test_a_sheet_that_cannot_be_placed_is_refused(load, value, cause):
 
 
 def test_every_line_names_its_owner(load):
-    facts = load({"characters": {"cem": ["Keeps bees", "", "Cem sows leeks.", "Mixes Cement"]}})[
+    facts = load({"characters": {"cem": ["Keeps\u00a0bees\0", "", "Cem sows leeks.", "Mixes Cement"]}})[
         "third"
     ].facts
 

@@ -1,14 +1,16 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
-from tests.support.bench import conversation
+from tests.support.bench import MODEL, QUICK, conversation
 
 BEES = "Which insects does Ana keep on her roof?"
 LEEKS = "When did Ana sow her first leeks?"
 HONEST = ["Ana keeps bees on her roof.", "Ana sowed her first leeks in March."]
 LEAKED = f"{BEES}: Bees"
-QUICK = ("--feed", "facts", "--grader", "rules")
+BY_RULES = ("--feed", "facts", "--grader", "rules")
 
 
 @pytest.fixture
@@ -44,7 +46,7 @@ def test_a_run_that_reads_no_sheets_is_not_held_up(bench, leaky):
 
 
 def test_dropped_lines_are_counted_and_never_learnt(bench, leaky):
-    shown = bench.run("r", *QUICK, "--leaks", "drop", "--json", dataset=leaky).json
+    shown = bench.run("r", *BY_RULES, "--leaks", "drop", "--json", dataset=leaky).json
 
     assert (shown["contaminated"], shown["leaks"]) == (False, {"questions": 1, "lines": 1, "dropped": 1})
     assert sorted(text for (text,) in bench.sql("r", "SELECT text FROM memories")) == HONEST
@@ -68,7 +70,7 @@ def test_an_allowed_leak_marks_the_run_and_its_reexams_everywhere(bench, leaky):
         assert each["warnings"][0].startswith("Contaminated")
     assert bench("list").out.count("contaminated") == 2
     assert "complete contaminated" in bench("show", "r").out
-    bench.run("clean", *QUICK, "--leaks", "drop", dataset=leaky)
+    bench.run("clean", *BY_RULES, "--leaks", "drop", dataset=leaky)
     assert bench("compare", "r", "clean").out.startswith("Contaminated by a leaked exam: r.")
     bench("report", "r", "clean")
     pages = [page for page in (bench.home / "results").rglob("*") if page.suffix in (".html", ".md", ".tex")]
@@ -79,12 +81,12 @@ def test_an_allowed_leak_marks_the_run_and_its_reexams_everywhere(bench, leaky):
 
 
 def test_allowing_leaks_marks_nothing_if_there_are_none(bench):
-    assert bench.run("r", *QUICK, "--leaks", "allow", "--json").json["contaminated"] is False
+    assert bench.run("r", *BY_RULES, "--leaks", "allow", "--json").json["contaminated"] is False
 
 
 def test_a_reexam_checks_a_new_exam_against_the_stored_sheets(bench, leaky):
     first = bench.dataset(conversation("a", [*HONEST, LEAKED], [(LEEKS, "March")]), name="first.json")
-    bench.run("r", *QUICK, dataset=first)
+    bench.run("r", *BY_RULES, dataset=first)
 
     refused = bench("reexam", "r", "--exam", leaky)
     too_late = bench("reexam", "r", "--exam", leaky, "--set", "leaks=drop")
@@ -99,7 +101,7 @@ def test_a_reexam_checks_a_new_exam_against_the_stored_sheets(bench, leaky):
 def test_brought_sheets_are_checked_learnt_and_recorded(bench):
     lines = ["Keeps a tortoise", "When did Marit begin her museum job?: 6 January 2025"]
     sheet = write(bench, "sheet.json", {"conversation": 0, "characters": {"Marit": lines}})
-    brought = (*QUICK, "--sheets", sheet, "--conversations", "old-friends")
+    brought = (*BY_RULES, "--sheets", sheet, "--conversations", "old-friends")
 
     audit = bench("audit", "leak", "sample", "--sheets", sheet, "--json")
     assert (audit.code, audit.json["questions"], audit.json["leaked"]) == (1, 10, 1)
@@ -116,3 +118,18 @@ def test_the_audit_passes_the_sample_and_needs_one_subject(bench):
     assert bench("audit", "leak", "sample").out.startswith("None of 20 exam questions leaked.")
     for arguments in ([], ["sample", "--run", "r"], ["--run", "r", "--sheets", "s.json"]):
         assert bench("audit", "leak", *arguments).code == 2
+
+
+def test_the_manuals_experiment_sets_a_leaky_run_against_a_clean_one(bench):
+    manual = (Path(__file__).parents[2] / "docs" / "exams.md").read_text()
+    file = bench.home / "leak.toml"
+    file.write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1].replace("locomo", "dataset.json"))
+    bench.dataset(conversation("a", HONEST, [(BEES, "Bees"), (LEEKS, "March")]))
+    (bench.home / "character_sheets").mkdir()
+    write(
+        bench, "character_sheets/conv_0.json", {"conversation": 0, "characters": {"Ana": [*HONEST, LEAKED]}}
+    )
+
+    assert bench("run", file, "--model", MODEL, *QUICK).code == 0
+    runs = [(run["settings"]["strategy"], run["contaminated"]) for run in bench("list", "--json").json]
+    assert sorted(runs) == [("ce-only", False), ("ce-only", True), ("raw", False)]

@@ -132,7 +132,7 @@ def _facts(sheet: _Sheet, conversation: Conversation) -> list[Fact]:
     people = _people(conversation)
     return [
         Fact(name, line if re.search(rf"\b{re.escape(name)}\b", line) else f"{name}: {line}")
-        for written, lines in sheet.characters.items()
+        for written, lines in sorted(sheet.characters.items())
         for name in [people[written.casefold()]]
-        for line in filter(None, map(str.strip, lines))
+        for line in filter(None, (" ".join(each.replace("\0", "").split()) for each in lines))
     ]
