@@ -18,7 +18,7 @@ TURNS = (
     Turn("t2", "1", MARCH, "Bo", "Lovely, Ana! I bought a red kayak last month and I own three paddles."),
     Turn("t3", "1", MARCH, "Ana", "You are a patient chess teacher. I love my job at the bakery."),
     Turn("t4", "2", JUNE, "Ana", "Big news: I moved, and now I live in Porto. I ran a race last Fri."),
-    Turn("t5", "2", JUNE, "Bo", "Ana plays the oboe beautifully, by the way."),
+    Turn("t5", "2", JUNE, "Bo", "Ana plays the oboe beautifully in the Philharmnic, by the way."),
 )
 TRUE = [
     ("Ana sowed leeks on 1 March 2024.", "t1"),
@@ -28,7 +28,7 @@ TRUE = [
     ("Ana has a cat named Pico.", "t1"),
     ("Ana loves her job at the bakery.", "t3"),
     ("Ana ran a race on Friday, 7 June.", "t4"),
-    ("Ana plays the oboe.", "t5"),
+    ("Ana plays the oboe in the Philharmonic.", "t5"),
     ("Bo bought a red kayak in February 2024.", "t2"),
     ("Bo owns 3 paddles.", "t2"),
     ("Bo is a patient chess teacher.", "t3"),
@@ -131,3 +131,9 @@ def test_a_conversation_without_a_transcript_is_refused():
 def test_a_model_of_another_kind_is_refused():
     with pytest.raises(WorkbenchError, match="entailment, neutral or contradiction"):
         load_entailment("cross-encoder/ms-marco-MiniLM-L6-v2")
+
+
+def test_a_weak_doubt_about_the_speaker_is_settled_by_a_twin():
+    true, false = (memory(f"{who} adores kayaking on rivers.", "t2") for who in ("Bo", "Ana"))
+    assert guard(Undecided()).review([false]) == []
+    assert held(guard(Undecided()).review([false, true])) == {false.id}

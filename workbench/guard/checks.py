@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from math import exp
 from statistics import fmean
 from typing import NamedTuple
@@ -32,7 +33,8 @@ def wrong_details(claim: Claim, record: Record) -> Iterator[Doubt]:
     for time in filter(None, (record.turns[place].time for place in claim.evidence)):
         text = re.sub(rf"\b0?({time.hour}|{time.hour % 12 or 12}):{time:%M}( ?[AP]M)?", "then", text)
     for found, word in details(text).items():
-        if found not in nearby:
+        # People misspell names, and the memory may have put that right.
+        if found not in nearby and not (found.isalpha() and get_close_matches(found, nearby, 1, 0.85)):
             unused = stated.keys() - claim.words - record.speaker_terms
             rival = any(other[0].isdigit() == found[0].isdigit() for other in unused)
             foreign = found not in record.held(record.around(claim.evidence, WHOLE_SESSION))
@@ -69,7 +71,7 @@ def wrong_person(claim: Claim, record: Record) -> Iterator[Doubt]:
                 others |= terms(sentence)
     lead = record.weight(claim.words & others) - record.weight(claim.words & theirs)
     mutual = len(record.named(claim.text)) > 1  # either of the two may well have said it
-    level = 0.4 + lead / record.weight(claim.words) - 0.3 * mutual
+    level = 0.2 + 0.75 * lead / record.weight(claim.words) - 0.25 * mutual
     yield Doubt(min(0.95, level), f"The transcript says this of someone other than {claim.subject}.")
 
 
@@ -85,7 +87,7 @@ def literal(claim: Claim, record: Record) -> Doubt:
 
 
 def contradicted(claim: Claim, inference: Inference) -> Doubt:
-    level = 1 / (1 + exp(-inference.contradiction / 4))
+    level = 1 / (1 + exp((2 - inference.contradiction) / 4))  # small models cry wolf at first
     return Doubt(level, f'The transcript contradicts "{claim.text}"')
 
 
@@ -102,10 +104,16 @@ def outdone(claim: Claim, rival: Claim, record: Record) -> Doubt:
     """
     own, other = claim.words - rival.words, rival.words - claim.words
     alike = len(claim.words & rival.words) / len(claim.words | rival.words)
-    if not own or not other or alike < TWINS or claim.subject != rival.subject:
+    if alike < TWINS:
         return NO_DOUBT
     if literal(rival, record).level > literal(claim, record).level:
         return NO_DOUBT  # a lucky word must not let a flawed version push out a sound one
+    reason = f'The transcript favours "{rival.text}"'
+    if claim.subject != rival.subject:
+        level = max((doubt.level + 0.4 * alike for doubt in wrong_person(claim, record)), default=0)
+        return Doubt(min(0.95, level), reason)
+    if not own or not other:
+        return NO_DOUBT
     circles = [record.around(claim.evidence + rival.evidence, n) for n in (0, NEARBY, WHOLE_SESSION)]
     lead = fmean(record.coverage(other, places) - record.coverage(own, places) for places in circles)
-    return Doubt(0.15 + 0.4 * lead + 0.3 * alike if lead > 0 else 0, f'The transcript favours "{rival.text}"')
+    return Doubt(0.15 + 0.4 * lead + 0.3 * alike if lead > 0 else 0, reason)
