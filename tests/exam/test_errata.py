@@ -52,7 +52,8 @@ def test_an_entry_becomes_one_change_and_commentary_never_becomes_a_gold(read, e
     (correction,) = read(entry)
 
     assert (correction.question_id, correction.change, correction.gold) == ("a/q1", change, gold)
-    assert correction.trap == ("Sunday" if change is Change.PREMISE else None)
+    premise = ("Sunday", "adversarial") if change is Change.PREMISE else (None, None)
+    assert (correction.trap, correction.category) == premise
 
 
 @pytest.mark.parametrize(

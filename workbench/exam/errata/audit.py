@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from workbench.datasets.dataset import Question
 from workbench.datasets.formats.fields import Answer, Text
-from workbench.exam.errata.correction import Change, Correction
+from workbench.exam.errata.correction import Change, Correction, false_premise
 from workbench.exam.rules.words import words
 
 AUDIT_ID = re.compile(r"locomo_(\d{1,9})_qa(\d{1,9})")
@@ -43,7 +43,7 @@ class AuditEntry(BaseModel):
         text = self.correct_answer or ""
         denied = re.findall(r"\bnot (?:by )?([A-Z][a-z]+)", text)
         if self.error_type == "ATTRIBUTION_ERROR" and any(name in question.text for name in denied):
-            return Correction(question.id, Change.PREMISE, self.reasoning, trap=question.gold)
+            return false_premise(question, self.reasoning)
         bare = _ASIDE.sub("", text).strip()
         if (
             not bare

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from workbench.datasets.dataset import Question
+from workbench.datasets.dataset import ADVERSARIAL, Question
 
 
 class Change(StrEnum):
@@ -25,6 +25,12 @@ class Correction:
     gold: str | None = None
     trap: str | None = None
     category: str | None = None  # if it was filed under the wrong one
+
+
+def false_premise(question: Question, reason: str | None, category: str | None = None) -> Correction:
+    """It counts as adversarial, since a reader that knows nothing gets it right too."""
+    trap = question.gold or question.trap
+    return Correction(question.id, Change.PREMISE, reason, trap=trap, category=category or ADVERSARIAL)
 
 
 _BEYOND = "The answer needs knowledge that the transcript lacks."

@@ -10,7 +10,7 @@ from workbench.datasets.dataset import Question
 from workbench.datasets.formats.fields import Answer, Text
 from workbench.errors import WorkbenchError
 from workbench.exam.errata.audit import AUDIT_ID, AuditEntry
-from workbench.exam.errata.correction import Change, Correction
+from workbench.exam.errata.correction import Change, Correction, false_premise
 from workbench.files import describe_invalid, excerpt, read_json
 
 _SHAPE = 'Errata look like [{"id": "conv-26/q5", "answer": "20 May 2023"}]; docs/exams.md has the rest.'
@@ -33,9 +33,10 @@ class _OwnEntry(BaseModel):
         return self
 
     def correction(self, question: Question) -> Correction:
-        change = Change.EXCLUDED if self.exclude else Change.PREMISE if self.answer is None else Change.ANSWER
-        trap = question.gold or question.trap if change is Change.PREMISE else None
-        return Correction(question.id, change, self.reason, self.answer, trap, self.category)
+        if self.answerable is False:
+            return false_premise(question, self.reason, self.category)
+        change = Change.EXCLUDED if self.exclude else Change.ANSWER
+        return Correction(question.id, change, self.reason, self.answer, category=self.category)
 
 
 def read_errata(path: Path, exam: Sequence[Question]) -> list[Correction]:
