@@ -23,7 +23,7 @@ class ExactIndex:
     def add(self, memory_id: str, vector: Vector) -> None:
         row = self._rows[memory_id] = len(self._ids)
         if row == len(self._vectors):
-            self._vectors = np.resize(self._vectors, (2 * row + 1, len(vector)))
+            self._vectors = np.resize(self._vectors, (max(64, 2 * row), len(vector)))
         self._vectors[row] = vector
         self._ids.append(memory_id)
 

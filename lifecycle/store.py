@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from itertools import takewhile
 from typing import Protocol
 
 from lifecycle import rules
@@ -14,6 +13,7 @@ from lifecycle.details import details, same_names
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
+from lifecycle.repeats import RepeatIndex
 from lifecycle.rules import Rules
 
 
@@ -39,7 +39,7 @@ class MemoryStore:
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
         self._lanes: defaultdict[Lane, ExactIndex] = defaultdict(ExactIndex)
-        self._kinds: defaultdict[Hashable, ExactIndex] = defaultdict(ExactIndex)
+        self._kinds: defaultdict[Hashable, RepeatIndex] = defaultdict(RepeatIndex)
         self._sorted_into_kinds = 0
         self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
         self._granted: Standing | None = None
@@ -82,8 +82,7 @@ class MemoryStore:
         """Add the note, or credit its sources to the live memory that already says the same."""
         if self._granted:
             return self.add(note, vector)
-        floor = 1 - self._rules.duplicate_distance
-        for twin_id, _ in takewhile(lambda hit: hit[1] >= floor, self._like(note).nearest(vector)):
+        for twin_id in self._like(note).within(vector, 1 - self._rules.duplicate_distance):
             if (twin := self[twin_id]).live and same_names(twin.note, note):
                 sources = tuple(dict.fromkeys(twin.note.sources + note.sources))
                 merged = replace(twin, note=replace(twin.note, sources=sources))
@@ -128,7 +127,7 @@ class MemoryStore:
         self._chroma.update([self[key] for key, vector in self._unsaved.items() if vector is None])
         self._unsaved.clear()
 
-    def _like(self, note: Note) -> ExactIndex:
+    def _like(self, note: Note) -> RepeatIndex:
         """The only memories that the note could repeat, so that the rest of the store needn't be searched."""
         for memory in self.since(self._sorted_into_kinds):
             self._kinds[_kind(memory.note)].add(memory.id, self.vector(memory))

@@ -5,6 +5,7 @@ import pytest
 
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Outcome, Standing
+from lifecycle.repeats import RepeatIndex
 from lifecycle.store import ReadOnlyStore
 from tests.support.stores import Events, note, open_store, unit
 
@@ -51,6 +52,22 @@ def test_the_whole_order_is_that_of_one_stable_sort(size):
     for priority in ({}, {str(row): int(chance.integers(3)) for row in range(0, size + 9, 2)}):
         expected = sorted(range(size), key=lambda row: (-priority.get(str(row), 0), -vectors[row, 0]))
         assert [int(row) for row, _ in index.nearest(SAME, priority)] == expected
+
+
+@pytest.mark.parametrize("floor", [0, 0.5, 0.9, 1])
+@pytest.mark.parametrize("dimensions", [3, 384])
+def test_the_search_for_repeats_misses_none(floor, dimensions):
+    chance, repeats, everything = np.random.default_rng(0), RepeatIndex(), ExactIndex()
+    themes = chance.normal(size=(4, dimensions)) ** 3
+    vectors = [
+        unit(*themes[n % 4] + chance.uniform(0, 4) * chance.normal(size=dimensions)) for n in range(150)
+    ]
+    for row, vector in enumerate(vectors * 2):
+        assert repeats.within(vector, floor) == [
+            key for key, cosine in everything.nearest(vector) if cosine >= floor
+        ]
+        repeats.add(str(row), vector)
+        everything.add(str(row), vector)
 
 
 @pytest.mark.parametrize("harm", ["unsealed", "garbled", "file lost", "behind"])
