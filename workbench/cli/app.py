@@ -1,6 +1,7 @@
 """The `workbench` command, and the one place where errors become exit statuses."""
 
 import io
+import os
 import signal
 import sys
 from importlib.metadata import version
@@ -17,23 +18,26 @@ from workbench.cli import (
     experiment,
     export,
     grade,
+    manage,
     recall,
     report,
     run,
     settings,
     show,
+    tui,
 )
-from workbench.cli.output import err, say
+from workbench.cli.output import Home, err, say
 from workbench.errors import WorkbenchError
 
 app = typer.Typer(
-    help="A local-first workbench for studying long-term memory in conversational agents.",
-    no_args_is_help=True,
+    help="A local-first workbench for studying long-term memory in conversational agents. "
+    "Without a command, it opens the dashboard.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+app.command()(tui.tui)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.add_typer(data.app, name="data")
@@ -44,7 +48,7 @@ app.command("list")(show.list_runs)
 app.command()(show.show)
 app.command()(again.regrade)
 app.command()(again.reexam)
-for group in (experiment, compare, report, export, grade, recall):
+for group in (experiment, compare, report, export, grade, recall, manage):
     app.add_typer(group.app)
 app.command()(settings.settings)
 
@@ -55,13 +59,18 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _options(
+    context: typer.Context,
+    home: Home = None,
     _: Annotated[
         bool, typer.Option("--version", help="Print the version.", is_eager=True, callback=_print_version)
     ] = False,
 ) -> None:
-    pass
+    if context.invoked_subcommand is None:
+        tui.tui(home)
+    elif home:
+        os.environ["WORKBENCH_HOME"] = str(home)
 
 
 def main() -> None:

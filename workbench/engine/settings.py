@@ -79,7 +79,7 @@ class RunSettings(Settings):
     max_questions: int | None = Field(None, ge=1, description="Questions for each conversation.")
     learn_only: bool = Field(False, description="Stop before the exam.")
     shared_store: bool = Field(False, description="One store for all conversations.")
-    show_metadata: bool = Field(True, description="Models see each memory's kind, age, tier and record.")
+    show_metadata: bool = Field(True, description="The reader sees a memory's kind, age, tier and record.")
     embedder: str = Field(DEFAULT_EMBEDDER, description="A sentence-transformers model, or `hash`.")
     reranker: str = Field(DEFAULT_RERANKER, description="A cross-encoder, or `none` to rank by similarity.")
     device: str = Field("auto", description="For the embedder and reranker: auto, cuda, mps or cpu.")
