@@ -98,3 +98,17 @@ def test_a_published_hard_exam_is_asked_of_the_conversation_at_its_position(benc
     for position in (0, 2):
         result = bench.run("s", "--exam", write(bench, [item | {"conv_idx": position}]))
         assert result.code == 2 and f"`[0].conv_idx` is {position}" in result.err
+
+
+def test_regrade_adds_errata_to_a_finished_run_and_replaces_them(bench, errata):
+    dataset, file = errata
+    bench.run("r", "--feed", "facts", dataset=dataset)
+
+    first = bench("regrade", "r", "--errata", file, "--json").json
+    write(bench, [{"id": "a/q1", "answer": "Monday"}])
+    second = bench("regrade", "r", "--errata", file, "--json").json
+
+    for shown, expected in ((first, (1, 0, 3, 0)), (second, (0, 0, 5, 0))):
+        assert shown["status"] == "complete"
+        assert [counts(card["corrected"]) for card in shown["graders"].values()] == [expected] * 2
+    assert second["progress"]["grade"]["done"] == 12

@@ -8,6 +8,7 @@ from workbench.cli.options import (
     Assignments,
     Concurrency,
     Detach,
+    Errata,
     ExamSource,
     MaxQuestions,
     NoCache,
@@ -20,12 +21,16 @@ from workbench.engine import regrade as regrading
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.reexam import create_reexam
+from workbench.errors import WorkbenchError
 from workbench.workspace import Workspace
 
 
 def regrade(
     name: RunName,
-    grader: Annotated[list[str], typer.Option(help="A model, `lenient:MODEL` or `rules`. Repeatable.")],
+    grader: Annotated[
+        list[str] | None, typer.Option(help="A model, `lenient:MODEL` or `rules`. Repeatable.")
+    ] = None,
+    errata: Errata = None,
     passes: Annotated[
         int, typer.Option(min=1, max=100, help="Grade this many times in all, for a mean and its spread.")
     ] = 1,
@@ -38,12 +43,16 @@ def regrade(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a grader to a run's stored answers, without answering again."""
+    """Add a grader or errata to a run's stored answers, without answering again."""
     folder = Workspace.locate(home).existing_run(name)
     overrides = given({"concurrency": concurrency}, assignments, no_cache)
-    graders = list(dict.fromkeys(grader))
+    graders = list(dict.fromkeys(grader or ()))
+    if not (graders or errata):
+        raise WorkbenchError("There is nothing to grade anew.", "Give --grader, --errata, or both.")
     with ChatModels() as chats:
-        carry_out([folder], lambda _: regrading.regrade(folder, chats, graders, passes, overrides), as_json)
+        carry_out(
+            [folder], lambda _: regrading.regrade(folder, chats, graders, passes, overrides, errata), as_json
+        )
 
 
 def reexam(
@@ -53,6 +62,7 @@ def reexam(
         str | None, typer.Option("--strategy", "-s", help="Another way to recall the same memories.")
     ] = None,
     exam: ExamSource = None,
+    errata: Errata = None,
     grader: Annotated[list[str] | None, typer.Option(help="Other graders. Repeatable.")] = None,
     name: Annotated[str | None, typer.Option(help="The new run's name. Default: RUN-reexam.")] = None,
     max_questions: MaxQuestions = None,
@@ -70,6 +80,7 @@ def reexam(
         "models.reader": model,
         "strategy": strategy,
         "exam.source": exam,
+        "exam.errata": errata,
         "graders": grader,
         "max_questions": max_questions,
         "concurrency": concurrency,

@@ -3,14 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from workbench.datasets.load import load_dataset
 from workbench.engine.grade import grade
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_grade
+from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_settings
+from workbench.engine.preflight import confirm_dataset, confirm_settings
+from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
 from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named
+from workbench.journal.journal import Journal
+from workbench.journal.material import load_questions, save_corrections
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder
 
@@ -18,7 +23,12 @@ _ENDPOINTS = "chat.endpoints."
 
 
 def regrade(
-    folder: RunFolder, chats: ChatModels, graders: Sequence[str], passes: int, overrides: Mapping[str, Any]
+    folder: RunFolder,
+    chats: ChatModels,
+    graders: Sequence[str],
+    passes: int,
+    overrides: Mapping[str, Any],
+    errata: str | None = None,
 ) -> Status:
     """Add `graders` to the run, or more passes to those that it has. An unfinished regrade can be resumed."""
     with taking_over(folder) as journal:
@@ -33,9 +43,13 @@ def regrade(
             k: v for k, v in overrides.items() if k.startswith(_ENDPOINTS) and k.split(".")[2] not in known
         }
         added["graders"] = [*journal.get("settings")["graders"], *graders]
+        added |= {"exam.errata": errata} if errata else {}
         settings = confirm_settings(journal, {k: v for k, v in overrides.items() if k not in added}, added)
 
-        with sitting(folder, journal, settings, chats, to_grade(graders)) as run:
+        paper = _corrected(folder, journal, settings) if errata else None
+        marking = settings.graders if paper else graders  # every grader scores under both keys
+
+        with sitting(folder, journal, settings, chats, to_grade(marking)) as run:
             planned = journal.get("grading_passes", {})
             for name in graders:
                 if grader_named(name).model:  # rules give the same verdict every time
@@ -43,6 +57,26 @@ def regrade(
             with journal.atomic():
                 stored = confirm_settings(journal, {}, added)
                 journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
+                if paper:
+                    _replace_corrections(journal, paper)
                 journal.set(plan=count_steps(journal, settings))
-            grade(run, graders)
+            grade(run, marking)
         return Status(journal.get("status"))
+
+
+def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:
+    confirm_dataset(journal)
+    own = () if settings.exam.source else load_dataset(settings.dataset, folder.workspace.data).questions
+    paper = set_paper(journal.get("conversations"), own, settings, folder.workspace)
+    if list(paper.asked) != load_questions(journal):
+        raise WorkbenchError(
+            f"The exam has changed since {folder.name} sat it.", "Restore it, or use `workbench reexam`."
+        )
+    return paper
+
+
+def _replace_corrections(journal: Journal, paper: Paper) -> None:
+    for stale in ("corrections", "corrected_grades", "steps WHERE key LIKE 'grade:%/corrected'"):
+        journal.rows(f"DELETE FROM {stale} RETURNING 1")
+    save_corrections(journal, paper.corrections)
+    journal.set(exam=paper.origin)
