@@ -1,5 +1,6 @@
 """`tui`."""
 
+import gc
 import sys
 
 from workbench.cli.output import Home
@@ -16,5 +17,6 @@ def tui(home: Home = None) -> None:
     from workbench.tui.app import Dashboard
 
     dashboard = Dashboard(Workspace.locate(home))
+    gc.freeze()  # or the collector walks all that was imported, again and again, between two key presses
     dashboard.run()
     sys.exit(dashboard.return_code)

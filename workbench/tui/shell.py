@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from textual.app import App
 
@@ -75,6 +75,10 @@ class Shell:
     def complain(self, error: WorkbenchError) -> None:
         message = printable(f"{error.cause}\n{error.fix}")
         self._app.notify(message, severity="error", timeout=20, markup=False)
+
+
+def flags(values: Mapping[str, str | None]) -> list[str]:
+    return [word for name, value in values.items() if value for word in (f"--{name}", value)]
 
 
 def failure(command: str, status: int | None, stderr: str) -> WorkbenchError:

@@ -95,17 +95,21 @@ class FlipScreen(SteppingPage[Flip]):
         return ["questions", self.item.lost.name, self.item.id]
 
     def reader(self, item: Flip) -> Callable[[], tuple[Text, RenderableType]]:
-        def column(run: Entrant) -> RenderableType:
+        def column(run: Entrant) -> list[RenderableType | None]:
             with read_journal(run.folder.journal) as journal:
                 detail, poison = read_detail(journal, item.id, item.grader), poison_ids(journal)
-            return stack(
+            return [
                 _side(item, run),
                 section("Shown to the reader", answers.context(detail.shown, poison), "★ evidence"),
                 section("Evidence", answers.evidence(detail.evidence)),
                 section("Verdicts", answers.verdicts(detail.result)),
-            )
+            ]
 
-        return lambda: (_title(item), stack(_question(item), beside(column(item.won), column(item.lost), 60)))
+        def read() -> tuple[Text, RenderableType]:
+            levels = zip(column(item.won), column(item.lost), strict=True)
+            return _title(item), stack(_question(item), *(beside(a, b, 60) for a, b in levels if a and b))
+
+        return read
 
 
 def _title(flip: Flip) -> Text:

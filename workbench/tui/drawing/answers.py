@@ -48,7 +48,7 @@ def evidence(turns: Sequence[EvidenceTurn]) -> RenderableType | None:
         fate = turn.fate and Text(
             *(("✓ shown", "green") if turn.fate == SHOWN else (f"✗ {turn.fate}", "yellow"))
         )
-        said = Text.assemble(plain(turn.speaker, "bold cyan"), " ", plain(turn.text))
+        said = Text.assemble(plain(turn.speaker, "bold cyan"), ": ", plain(turn.text))
         stored = [(muted("↳"), Text.assemble(tier(m.tier), " ", muted(m.text))) for m in turn.memories]
         return Group(dotted(turn.id, day(turn.time), fate or None), said, grid(stored, gap=1))
 

@@ -136,9 +136,12 @@ class NewRunScreen(Page):
         self._check()
 
     def on_option_list_option_highlighted(self) -> None:
-        self.on_descendant_focus()
+        self._advise()
 
     def on_descendant_focus(self) -> None:
+        self._advise()
+
+    def _advise(self) -> None:
         for field in self._fields.values():
             if field.input.has_focus:
                 keys = hint({"enter": "lists the choices"}) if field.has_choices else Text()
@@ -202,7 +205,7 @@ class NewRunScreen(Page):
     def _estimated(self, output: str) -> None:
         if self.is_running:
             self._say(None)
-            self.app.push_screen(Notice("Estimate", draw_estimate(json.loads(output))))
+            self.app.push_screen(Notice("Estimate", draw_estimate(output)))
 
     def _started(self, output: str) -> None:
         runs = json.loads(output)

@@ -56,7 +56,7 @@ def _turn(turn: Row, poison: Container[str], width: int) -> Group:
     speech = [(who, plain(" ".join(text.split()))) for who, text in said]
     return Group(
         _rule(turn["conversation"], f"turn {turn['position']:,}", day(turn["time"])),
-        *([grid(speech)] if width > 60 else [Text.assemble(who, " ", text) for who, text in speech]),
+        *([grid(speech)] if width > 60 else [Text.assemble(who, ": ", text) for who, text in speech]),
         muted("Recalled, and how each served:" if recalled else "Nothing was recalled."),
         *recalled,
     )

@@ -18,7 +18,7 @@ from workbench.tui.drawing.text import POISON, dotted, fields, line, memory_line
 from workbench.tui.reading import in_journal, read_then
 from workbench.tui.runs.entries import Entry
 from workbench.tui.runs.glance import run_name
-from workbench.tui.shell import Shell
+from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.rows import Column, Rows
 from workbench.tui.widgets.stepping import SteppingPage
@@ -47,8 +47,7 @@ class MemoriesTab(Browser[ListedMemory]):
     def command(self) -> list[str]:
         values = {"search": self.words, **self.chosen}
         poison = {_POISON: ["--poison"], _TRUE: ["--no-poison"]}.get(values.pop(_POISON, ""), [])
-        flags = [word for name, value in values.items() if value for word in (f"--{name}", value)]
-        return ["memories", self._run.name, *flags, *poison]
+        return ["memories", self._run.name, *flags(values), *poison]
 
     def read(self, journal: Journal, run: Entry) -> tuple[Entry, list[ListedMemory]]:
         return run, read_memories(journal)

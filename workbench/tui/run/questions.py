@@ -23,7 +23,7 @@ from workbench.tui.run.grading import GradingScreen
 from workbench.tui.run.tab import Outdated
 from workbench.tui.runs.entries import Entry
 from workbench.tui.runs.glance import run_name
-from workbench.tui.shell import Shell
+from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.dialogs import Pick
 from workbench.tui.widgets.pane import Chip
@@ -67,10 +67,9 @@ class QuestionsTab(Browser[QuestionResult]):
         return [*super().chips(), Chip("b", "grader", id="grader")]
 
     def command(self) -> list[str]:
-        flags = [f"--{name}={value}" for name, value in self.chosen.items() if value and name != _DISPUTED]
-        grader = ["--grader", self._wanted] if self._wanted else []
-        disputed = ["--disagreement"] if self.chosen.get(_DISPUTED) else []
-        return ["questions", self._run.name, *grader, *flags, *disputed]
+        values = {"grader": self._wanted, **self.chosen}
+        disputed = ["--disagreement"] if values.pop(_DISPUTED, None) else []
+        return ["questions", self._run.name, *flags(values), *disputed]
 
     def read(self, journal: Journal, run: Entry) -> tuple[Entry, list[str], str, list[QuestionResult]]:
         grader = self._wanted or run.grader

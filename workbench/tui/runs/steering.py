@@ -32,7 +32,7 @@ _FORMATS = {
     "csv": "CSV: for spreadsheets",
     "jsonl": "JSON Lines",
 }
-_ANOTHER = ""
+_ANOTHER = "another…"
 
 
 class Steering(Page):
@@ -110,7 +110,7 @@ class Steering(Page):
                     self._do(f"Regrading {name}", words(name, grader), "The regrade has ended")
 
         def offer(models: list[str]) -> None:
-            choices = {name: line(name) for name in (*models, RULES)} | {_ANOTHER: muted("another…")}
+            choices = {name: line(name) for name in (*models, RULES)} | {_ANOTHER: muted(_ANOTHER)}
             self.app.push_screen(Pick(f"Regrade {_some(names)} with", choices), regrade)
 
         read_then(self, installed_models, offer, group="models")

@@ -94,7 +94,7 @@ class Prompt(Dialog[str]):
     """A line of text, above the command that it will be part of."""
 
     def __init__(self, title: str, advice: str, value: str, command: Callable[[str], str]) -> None:
-        self._command, self._spelt = command, Static(classes="command")
+        self._command, self._spelt = command, Static(line(f"$ {command(value)}"), classes="command")
         parts = [Static(line(advice)), Input(value, compact=True), self._spelt]
         super().__init__(title, parts, {"enter": "go", "esc": "cancel"})
 

@@ -35,6 +35,7 @@ class Page(Screen[None]):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.shell = shell
+        self._keys: list[str] = []
         self._place, self._jobs, self._command = Static(id="place"), Static(id="jobs"), Static(id="command")
 
     def body(self) -> ComposeResult:
@@ -66,7 +67,10 @@ class Page(Screen[None]):
         steps = [line(step, "bold") if isinstance(step, str) else step for step in self.trail()]
         self._place.update(Text(" › ").join([Text("◆ Workbench", KEY), *steps]), layout=False)  # noqa: RUF001
         self._command.update(line(f"$ {self.shell.spelt(self.command())}"), layout=False)
-        self.refresh_bindings()
+        # The footer is rebuilt on every refresh, which is too slow to do for each move of a cursor.
+        if (keys := list(self.active_bindings)) != self._keys:
+            self._keys = keys
+            self.refresh_bindings()
 
     def _show_jobs(self) -> None:
         jobs = line(", ".join(f"{job}…" for job in self.shell.jobs))
@@ -75,6 +79,9 @@ class Page(Screen[None]):
 
     def on_rows_moved(self) -> None:
         self.redraw_frame()
+
+    def on_descendant_focus(self) -> None:
+        self._keys = []  # Textual has just redrawn the footer for the new focus
 
     def action_back(self) -> None:
         self.dismiss()

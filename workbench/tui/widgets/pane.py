@@ -4,17 +4,21 @@ import io
 from typing import ClassVar
 
 from rich.console import Console, RenderableType
+from rich.segment import Segment
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
 from textual.widgets import Static
 
-from workbench.tui.drawing.text import KEY, line, muted, themed
+from workbench.tui.drawing.text import KEY, line, muted
 from workbench.tui.keys import key
 
 
-class Pane(VerticalScroll):
+class Pane(ScrollView, can_focus=True):
+    """It lays its content out once for each width, so that scrolling costs next to nothing."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("k", "scroll_up", show=False),
         Binding("j", "scroll_down", show=False),
@@ -26,17 +30,40 @@ class Pane(VerticalScroll):
     def __init__(self, title: str = "", *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self._shown: RenderableType = muted("Reading…")
-        self._body = Static(themed(self._shown))
+        self._laid_out: dict[int, list[list[Segment]]] = {}  # by width
         self.border_title = line(title)
 
-    def compose(self) -> ComposeResult:
-        yield self._body
-
     def show(self, content: RenderableType, title: Text | str | None = None) -> None:
-        self._shown = content
-        self._body.update(themed(content))
+        self._shown, self._laid_out = content, {}
         if title is not None:
             self.border_title = line(title) if isinstance(title, str) else title
+        self._measure()
+
+    def on_resize(self) -> None:
+        self._measure()
+
+    def _measure(self) -> None:
+        if width := self.scrollable_content_region.width:
+            self.virtual_size = Size(0, len(self._lines(width)))
+        self.refresh(layout=self.styles.is_auto_height)
+
+    def _lines(self, width: int) -> list[list[Segment]]:
+        if width not in self._laid_out:
+            options = self.app.console_options.update(width=max(width, 1), height=None, highlight=False)
+            self._laid_out = {width: self.app.console.render_lines(self._shown, options, pad=False)}
+        return self._laid_out[width]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width - self.styles.scrollbar_size_vertical))
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.scrollable_content_region.width, self.rich_style
+        lines, place = self._lines(width), self.scroll_offset.y + y
+        return (
+            Strip(lines[place] if place < len(lines) else [])
+            .apply_style(style)
+            .adjust_cell_length(width, style)
+        )
 
     @property
     def text(self) -> str:

@@ -1,0 +1,149 @@
+"""Time the dashboard's first paint and its long tables, beside a bare Textual app and Textual's DataTable.
+
+    python -m benchmarks.dashboard data/locomo10.json
+
+One dialogue run is made against the scripted server with the hash embedder, and its journal is copied.
+"""
+
+import argparse
+import asyncio
+import gc
+import os
+import pty
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from textual.app import App, ComposeResult
+from textual.widgets import DataTable
+
+from benchmarks.export import make_journal
+from tests.support.dashboard import LARGE, dashboard
+
+BARE_APP = """
+from textual.app import App
+from textual.widgets import Footer, Static
+class Bare(App):
+    def compose(self):
+        yield from (Static("copy-0"), Footer())
+Bare().run()
+"""
+PAD_MEMORIES = """
+    WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 1000)
+    INSERT INTO memories (id, {0}) SELECT id || '-' || n, {0}
+    FROM copies CROSS JOIN memories LIMIT max(0, 50000 - (SELECT count(*) FROM memories))
+""".format("store, conversation, lane, tier, score, uses, success, outcomes, text, sources, tags")
+REPEATS = 5
+
+
+def first_paint(*arguments: object) -> tuple[float, float]:
+    """Seconds and CPU seconds until `python ARGUMENTS` has drawn a run's name in a terminal."""
+    ours, theirs = pty.openpty()
+    started, drawn = time.perf_counter(), b""
+    environment = os.environ | {"COLUMNS": str(LARGE[0]), "LINES": str(LARGE[1])}
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    while b"copy-" not in drawn:
+        drawn += os.read(ours, 2**16)
+    seconds = time.perf_counter() - started
+    process.kill()
+    usage = os.wait4(process.pid, 0)[2]
+    os.close(ours)
+    return seconds, usage.ru_utime + usage.ru_stime
+
+
+async def cpu(step, times: int = 1) -> float:
+    """The median CPU seconds of `await step()`, drawing included."""
+    spent = []
+    for _ in range(times):
+        started = time.process_time()
+        await step()
+        spent.append(time.process_time() - started)
+    return median(spent)
+
+
+async def dashboard_tables(home: Path) -> dict[str, list[float]]:
+    times = {}
+    async with dashboard(home, LARGE) as user:
+        await user.press("enter")
+        for name, tab in (("questions", "2"), ("memories", "3")):
+            opening = await cpu(lambda tab=tab: user.press(tab))
+            label = f"{len(user.app.focused.items):,} {name}"
+            moving = await cpu(lambda: user.press("j"), 20)
+            await user.press("slash")
+            times[label] = [opening, moving, await cpu(lambda: user.press("e"), 3)]
+            await user.press("escape")
+    return times
+
+
+async def data_table(journal: Path) -> list[float]:
+    class Plain(App):
+        def compose(self) -> ComposeResult:
+            yield DataTable(cursor_type="row")
+
+    with closing(sqlite3.connect(journal)) as db:
+        rows = db.execute(
+            "SELECT id, tier, lane, score, uses, replace(text, '[', '(') FROM memories"
+        ).fetchall()
+    async with Plain().run_test(size=LARGE) as pilot:
+        table = pilot.app.query_one(DataTable)
+        table.add_columns("Id", "Tier", "Lane", "Score", "Uses", "Text")
+
+        async def fill() -> None:
+            table.add_rows(rows)
+            await pilot.pause()
+
+        return [await cpu(fill), await cpu(lambda: pilot.press("down"), 20)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", help="a dataset, or the journal.sqlite of a finished run")
+    parser.add_argument("--runs", type=int, default=50)
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        many, long = Path(scratch, "many"), Path(scratch, "long")
+        made = options.source.endswith(".sqlite")
+        journal = Path(options.source) if made else make_journal(options.source, Path(scratch, "made"))
+        folders = [many / "runs" / f"copy-{number}" for number in range(options.runs)]
+        for folder in (*folders, long / "runs" / "long"):
+            folder.mkdir(parents=True)
+            shutil.copyfile(journal, folder / journal.name)
+        padded = long / "runs" / "long" / journal.name
+        with closing(sqlite3.connect(padded)) as db, db:
+            db.execute(PAD_MEMORIES)
+
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
+        starts = {
+            "bare Textual app": ["-c", BARE_APP],
+            "workbench": ["-m", "workbench", "tui", "--home", many],
+        }
+        rounds = [
+            {label: first_paint(*command) for label, command in starts.items()} for _ in range(REPEATS + 1)
+        ][1:]
+        print(f"First paint with {options.runs} runs; medians of {REPEATS}")
+        print(f"{'':28}{'seconds':>9}{'CPU':>7}{'x bare':>8}")
+        for label in starts:
+            seconds, spent = map(median, zip(*(each[label] for each in rounds), strict=True))
+            ratio = median(each[label][1] / each["bare Textual app"][1] for each in rounds)
+            print(f"{label:28}{seconds:9.2f}{spent:7.2f}{ratio:8.2f}")
+
+        gc.freeze()
+        times = asyncio.run(dashboard_tables(long))
+        times["the memories in a DataTable"] = asyncio.run(data_table(padded))
+        print(f"\n{'CPU milliseconds to':28}{'open':>9}{'move':>9}{'filter':>9}")
+        for label, figures in times.items():
+            print(f"{label:28}" + "".join(f"{1000 * figure:9.0f}" for figure in figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+import os
+import shlex
+import signal
+import threading
+
+from tests.support.bench import QUICK
+from tests.support.cast import Cast
+from tests.support.dashboard import LARGE, dashboard
+from tests.support.journals import write_run
+from workbench.journal.status import is_locked
+from workbench.workspace import Workspace
+
+SETTINGS = " ".join(QUICK[1::2])
+
+
+async def fill(user, **texts):
+    for name, text in texts.items():
+        next(field for field in user.app.screen.query("Field") if field.name == name).input.value = text
+    await user.settle()
+
+
+async def test_each_mistake_stands_under_its_field_and_nothing_starts(bench, commands):
+    write_run(bench.home, "taken", "c")
+    mistakes = {
+        "Feed": ("feed", "fact", "did you mean facts?"),
+        "Model": ("model", "llama3", "Did you mean ollama:llama3?"),
+        "Graders": ("graders", "rules,[/x]", "no grader called '[/x]'"),
+        "Conversations": ("conversations", "slip", "no conversation 'slip'"),
+        "Max turns": ("max_turns", "0", "greater than or equal to 1"),
+        "More settings": ("more", "budget=3", "Did you mean retrieval.budget?"),
+        "Name": ("name", "taken", "already exists"),
+    }
+    async with dashboard(bench.home, LARGE) as user:
+        await user.press("n")
+        await fill(user, **{name: text for name, text, _ in mistakes.values()})
+        await user.press("ctrl+s")
+        form = [line[23:].strip("│ ") for line in user.screen.splitlines()]
+        for label, (_, _, complaint) in mistakes.items():
+            place = next(number for number, line in enumerate(form) if line.startswith(label))
+            assert complaint in " ".join(form[place + 1 : place + 3])
+        await fill(user, dataset="locomo", more="a='b", model="ollama:absent")
+        await user.see("data fetch locomo", "A quote is left open", "Ollama doesn't have it")
+    assert commands == []
+
+
+async def test_the_form_runs_the_command_that_it_shows(bench, commands):
+    write_run(bench.home, "earlier", "c")
+    async with dashboard(bench.home, LARGE) as user:
+        await user.press("n", "space")
+        await user.see("tick one")
+        await user.press("j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter")
+        await fill(user, model="ollama:absent", more=SETTINGS, max_questions="1", max_turns="2", name="x")
+        await user.press("ctrl+s")
+        await user.see("✗ Ollama at", "ollama pull absent")
+        await user.press("down", "down", "enter")
+        await user.see("ollama:other:latest", "ollama:scripted:latest")
+        await user.press("j", "enter", "tab", "f1", "escape")
+        await user.app.screen.run_action("copy_command")
+        await user.press("ctrl+s")
+        await user.see("x-raw  ✓ complete")
+        assert [*shlex.split(user.app.clipboard), "--json"] == ["workbench", *commands[-1]]
+    settings = bench.show("x-bm25")["settings"]
+    assert (settings["pipeline"], settings["model"], settings["max_turns"]) == (
+        "poison",
+        "ollama:scripted:latest",
+        2,
+    )
+
+
+async def test_an_estimate_starts_nothing(bench, commands):
+    write_run(bench.home, "earlier", "c")
+    async with dashboard(bench.home) as user:
+        await user.press("n", "j", "space")
+        await fill(user, more=SETTINGS, max_turns="2")
+        await user.press("ctrl+t")
+        await user.see("Tokens in", "sample-tag-cascade", "No run was created.")
+        assert f" {bench(*commands[0]).json['calls']:,} " in user.row("total")
+    assert [folder.name for folder in Workspace(bench.home).all_runs()] == ["earlier"]
+
+
+async def test_a_run_outlives_the_dashboard_and_can_be_stopped_and_resumed(bench):
+    held, go_on = threading.Event(), threading.Event()
+
+    def reader(_):
+        held.set()
+        go_on.wait()
+
+    bench.server.respond = Cast(reader=reader)
+    write_run(bench.home, "earlier", "c", created="2024-05-01T09:00")
+    try:
+        async with dashboard(bench.home) as user:
+            await user.press("n", "space", "G", "space")  # the oracle: no store, so it starts soonest
+            await fill(user, more=SETTINGS, max_questions="1", name="night")
+            await user.press("ctrl+s")
+            await user.see("night  ● running")
+            await user.until(held.is_set)
+        async with dashboard(bench.home) as user:
+            await user.see("● running", "answering")
+            await user.press("s")
+            await user.see("■ stopped", "It was interrupted.")
+            await user.until(lambda: not user.app.shell.jobs)
+            go_on.set()
+            await user.press("r")
+            await user.see("night  ✓ complete")
+            await user.until(lambda: not user.app.shell.jobs)
+    finally:
+        go_on.set()
+        if any(is_locked(folder) for folder in Workspace(bench.home).all_runs()):
+            os.kill(bench.entry("night", "pid"), signal.SIGKILL)

@@ -1,0 +1,141 @@
+import shutil
+
+import pytest
+
+from tests.support.bench import Bench, conversation
+from tests.support.cast import Cast
+from tests.support.dashboard import LARGE, dashboard
+from tests.support.journals import JUDGE, add, memory, write_run
+from tests.support.servers import ScriptedOllama
+
+HOSTILE = "\x1b[2J [/ [/a/b] [a=b, c=[0]] [b]"
+AS_TEXT = r"\x1b[2J [/ [/a/b] [a=b, c=[0]] [b]"
+
+
+@pytest.fixture(scope="module")
+def learnt(tmp_path_factory):
+    """Two real runs, in which every text that a dataset or a model can supply is hostile."""
+    home = tmp_path_factory.mktemp("learnt")
+    facts = [f"{HOSTILE} Ana has {number} cats." for number in range(2, 8)]
+    question = {"question": f"{HOSTILE} How many?", "answer": HOSTILE, "category": "[/c]", "evidence": ["t1"]}
+    grade = {"reasoning": HOSTILE, "verdict": "wrong"}
+    with ScriptedOllama(Cast(grader=lambda _: grade)) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OLLAMA_HOST", server.url)
+        bench = Bench(home, server)
+        dataset = bench.dataset(conversation("[/x]", facts, [question]))
+        made = bench.run(
+            "r", "--pipeline", "poison", "--set", "poison.dose=0.5", "--home", home, dataset=dataset
+        )
+        assert made.code == 0, made.err
+    shutil.copytree(home / "runs" / "r", home / "runs" / "twin")
+    bench.sql("twin", "UPDATE grades SET verdict = 'correct'")
+    return bench
+
+
+async def test_text_stays_text_on_every_screen(learnt):
+    tour = [
+        "enter",
+        "f",
+        "f",
+        "2",
+        "enter",
+        "escape h",
+        "escape 3",
+        "enter",
+        "escape escape space space c 2",
+        "enter",
+    ]
+    async with dashboard(learnt.home) as user:
+        for keys in tour:
+            await user.press(*keys.split())
+            await user.see(AS_TEXT)
+            assert "\x1b" not in user.screen
+        await user.press("escape", "1", "pagedown")
+        await user.see("[/c]")
+
+
+async def test_live_has_the_dialogue_the_tiers_the_scores_and_the_poison(learnt):
+    shown = learnt("show", "r", "--json", "--home", learnt.home).json
+    async with dashboard(learnt.home, LARGE) as user:
+        await user.press("enter")
+        await user.see("turn 3", "Assistant", "Recalled, and how each served", "✓ worked", "POISON", "0/1")
+        await user.see(f"poison: {shown['poison']['surviving']} of {shown['poison']['injected']} survive")
+        assert user.row("Working").split()[-2] == str(shown["memories"]["working"])
+
+
+async def test_a_question_has_its_evidence_and_each_lanes_candidates(learnt):
+    async with dashboard(learnt.home, LARGE) as user:
+        await user.press("enter", "2", "enter")
+        await user.see("Verdicts", "t1 · 2024-01-01", "Shown to the reader", "★", "Cosine")
+        await user.see("Candidates in the summary lane", "Candidates in the fact lane")
+
+
+async def test_memories_are_filtered_and_have_their_history(learnt):
+    (poisoned,), (stored,) = (
+        learnt.sql("r", f"SELECT count(*) FROM {t}")[0] for t in ("poisoned", "memories")
+    )
+    async with dashboard(learnt.home, LARGE) as user:
+        await user.press("enter", "3", "p", "end", "enter")
+        await user.see(f"{poisoned} of {stored}", "$ workbench memories r --poison")
+        await user.press("enter")
+        await user.see("Source turns", "History", "added")
+
+
+async def test_a_helper_process_says_what_would_be_recalled(learnt):
+    async with dashboard(learnt.home) as user:
+        await user.press("enter", "a")
+        await user.type("How many cats? [/]")
+        await user.press("enter")
+        await user.see("Would be shown to the reader", "cats.", "─ How many cats? [/] ─")
+        await user.press("escape")
+        await user.see("$ workbench show r")
+
+
+async def test_questions_are_filtered_by_verdict_cause_grader_and_dispute(bench):
+    write_run(bench.home, "r", {JUDGE: "ccwwwpe-", "rules": "cwcwwwe-"})
+    async with dashboard(bench.home) as user:
+        await user.press("enter", "2", "d")
+        await user.see("3 of 8", "--disagreement")
+        await user.press("escape", "v", "end", "enter")
+        await user.see("3 of 8", "--verdict wrong")
+        await user.press("b", "j", "enter")
+        await user.see("graded by rules", "4 of 8")
+        await user.press("m", "j", "enter")
+        await user.see("1 of 8", "Question 1?")
+
+
+async def test_grading_is_blind_and_stored_as_one_more_grader(bench, snapshot):
+    screens = []
+    for name, marks in (("first", "ccp"), ("second", "www")):
+        home = bench.home / name
+        write_run(home, "r", marks)
+        async with dashboard(home) as user:
+            await user.press("enter", "2", "v", "j", "enter", "h")
+            screens.append(user.screen.rpartition("\n $")[0])
+            await user.press("3", "p", "1", "2", "escape", "b")
+            await user.see("human")
+    assert screens[0] == screens[1]
+    snapshot("grading", screens[0])
+    human = bench("show", "r", "--json", "--home", home).json["graders"]["human"]
+    assert [human[key] for key in ("correct", "partial", "wrong", "ungraded")] == [1, 1, 0, 1]
+
+
+async def test_accuracy_is_previewed_until_grading_begins(bench):
+    write_run(bench.home, "r", "uu-", question={"gold": "By r"})
+    async with dashboard(bench.home) as user:
+        await user.press("enter")
+        await user.see("preview by rules", "100.0%", "· ungraded")
+
+
+async def test_a_long_list_is_reached_at_both_ends_and_by_mouse(bench):
+    add(write_run(bench.home, "r", "c"), "memories", *(memory(f"m{number}") for number in range(3000)))
+    async with dashboard(bench.home) as user:
+        await user.press("enter", "3", "G")
+        assert "Text of m2999" in user.row("▌")
+        await user.press("g", "pagedown")
+        await user.pilot.click(offset=(20, 6))
+        await user.settle()
+        assert user.row("▌") == user.screen.splitlines()[6]
+        await user.press("slash")
+        await user.type("m2999 TEXT")
+        await user.see("1 of 3,000")
