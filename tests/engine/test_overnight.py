@@ -1,8 +1,10 @@
 """What an unattended run meets: other runs, outages, a full disk, a closed terminal."""
 
 import os
+import sqlite3
 import threading
 from collections import namedtuple
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -129,6 +131,19 @@ def test_a_full_disk_stops_the_run_cleanly(bench, monkeypatch):
     assert (result.code, "is full" in result.err, bench.show("r")["status"]) == (1, True, "stopped")
     assert bench("resume", "r").code == 0
     assert bench.results("r") == bench.results("unbroken")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_disk_that_fills_in_mid_step_is_named_without_a_traceback(bench, monkeypatch):
+    def record(*_):
+        monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("usage", "free")(0))
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr("workbench.workspace.RunFolder.log", Path("/dev/full"))
+    monkeypatch.setattr("workbench.journal.calls.JournalCalls.record", record)
+    result = bench.run("r", *SMALL, strategy="no-memory")
+    assert (result.code, "is full" in result.err, "Traceback" in result.err) == (1, True, False)
+    assert "is full" in bench.entry("r", "reason")
 
 
 def test_a_detached_run_queues_for_the_gpu_in_a_session_of_its_own(bench):

@@ -1,6 +1,8 @@
 """Stopping cleanly when the disk fills."""
 
+import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +10,7 @@ from workbench.errors import RunStopped
 from workbench.workspace import RunFolder
 
 _RESERVE_BYTES = 8 * 2**20  # enough for the steps in hand, and to record why the run stopped
+_BALLAST_BYTES = 2**18
 
 
 def require_space(folder: RunFolder) -> None:
@@ -26,3 +29,11 @@ def explain_full_disk(folder: RunFolder) -> Iterator[None]:
     except Exception:
         require_space(folder)
         raise
+
+
+@contextmanager
+def keeping_room(folder: RunFolder) -> Iterator[None]:
+    """Hold a little space until the block ends, so that even then there is room to record why it did."""
+    with explain_full_disk(folder), tempfile.TemporaryFile(dir=folder.path, buffering=0) as ballast:
+        ballast.write(os.urandom(_BALLAST_BYTES))  # a file system may compress zeros away
+        yield

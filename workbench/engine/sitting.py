@@ -2,12 +2,13 @@
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 from workbench.analysis.progress import read_progress
-from workbench.engine.disk import explain_full_disk
+from workbench.engine.disk import explain_full_disk, keeping_room
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import Needs, reply_cache
@@ -74,7 +75,8 @@ def _keeping_status(folder: RunFolder, journal: Journal) -> Iterator[list[str]]:
     try:
         set_status(journal, Status.RUNNING)
         log.info("Started.")
-        yield problems
+        with keeping_room(folder):
+            yield problems
     except KeyboardInterrupt:
         set_status(journal, Status.STOPPED, "It was interrupted.")
         raise
@@ -109,10 +111,22 @@ def _counting(journal: Journal, encoders: Encoders) -> Iterator[Encoders]:
             journal.set(inputs_cut=journal.get("inputs_cut", 0) + encoders.inputs_cut)
 
 
+class _LogFile(logging.FileHandler):
+    """A line that can't be written is lost in silence: the run reports a full disk in its own words."""
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
+
+
 @contextmanager
 def _logging(folder: RunFolder) -> Iterator[None]:
     root = logging.getLogger("workbench")
-    with closing(logging.FileHandler(folder.log, encoding="utf-8", errors="replace")) as handler:
+    with closing(_LogFile(folder.log, encoding="utf-8", errors="replace")) as handler:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
         root.setLevel(logging.INFO)
         root.addHandler(handler)
