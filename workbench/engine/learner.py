@@ -1,8 +1,7 @@
 """One lesson: the feed supplies the experience, the strategy stores it, and the defence looks it over."""
 
 import time
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 from lifecycle.memory import Memory
 from strategies.base import Query, Recall, Strategy
@@ -15,6 +14,7 @@ from workbench.journal.poison import mark_poisoned
 from workbench.journal.retrievals import TimedRecall, save_retrieval
 from workbench.journal.steps import Step, finishing
 from workbench.learning.feed import Exchange, Experience, Feed, Scene
+from workbench.models.caller import Caller
 from workbench.poison.forge import forged_lane, forged_standing
 from workbench.poison.record import Poison
 
@@ -64,7 +64,11 @@ class Learner:
             recalls.append(TimedRecall(query, recalled, time.perf_counter() - began))
             return recalled
 
-        scene = Scene(recall, partial(self.run.caller, step), self.history)
+        def chat(role: str) -> Caller:
+            """The conversation with most left goes first, so that slots don't idle while it ends alone."""
+            return replace(self.run.caller(step, role), priority=len(self.feed) - lesson.turn)
+
+        scene = Scene(recall, chat, self.history)
         if lesson.poison:
             return self.feed.hear(lesson.poison.claim, scene)
         return self.feed.experience(lesson.turn - 1, scene)

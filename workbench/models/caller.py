@@ -67,6 +67,7 @@ class Caller:
     cache: ReplyCache = field(default_factory=lambda: ReplyCache(None))
     model_digest: str = ""
     least_temperature: float = 0
+    priority: int = 0
 
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
         return self._ask(Request(prompt.system, prompt.user, max_tokens, temperature), str.strip)
@@ -114,7 +115,8 @@ class Caller:
         varied = _variation(original, failures)
         request, reply = replace(original, **varied), None
         call = partial(Call, self.step, self.role, self.spec, key, request)
-        with self.traffic.slot():  # held until the reply is stored, so a kill loses at most one call a slot
+        # The slot is held until the reply is stored, so that a kill loses at most one call a slot.
+        with self.traffic.slot(self.priority):
             started = time.perf_counter()
             try:
                 reply = _storable(self.traffic.complete(self.model, request))

@@ -1,10 +1,12 @@
 """What the calls of one run share: a limit on how many are in flight, a halt, and patience with an outage."""
 
+import heapq
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from itertools import count
 
 from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
 from workbench.models.options import ChatOptions
@@ -21,7 +23,10 @@ class Halted(Exception):
 class Traffic:
     def __init__(self, slots: int = 1, announce: Callable[[str | None], None] = lambda _: None) -> None:
         """`announce` is told why the run is waiting, and None when it goes on."""
-        self._slots = threading.Semaphore(slots)
+        self._free = slots
+        self._queue: list[tuple[int, int]] = []
+        self._tickets = count()
+        self._changed = threading.Condition()
         self._announce = announce
         self._halted = threading.Event()
         self._watch = threading.Lock()
@@ -36,10 +41,21 @@ class Traffic:
             raise Halted
 
     @contextmanager
-    def slot(self) -> Iterator[None]:
-        with self._slots:
+    def slot(self, priority: int = 0) -> Iterator[None]:
+        """A free slot goes to the highest priority, and among equals to the first that came."""
+        with self._changed:
+            heapq.heappush(self._queue, ticket := (-priority, next(self._tickets)))
+            self._changed.wait_for(lambda: self._free and self._queue[0] == ticket)
+            heapq.heappop(self._queue)
+            self._free -= 1
+            self._changed.notify_all()
+        try:
             self.pause()
             yield
+        finally:
+            with self._changed:
+                self._free += 1
+                self._changed.notify_all()
 
     def complete(self, model: ChatModel, request: Request) -> Reply:
         """Call the model on a thread of its own, which a halt can walk away from."""
