@@ -8,6 +8,7 @@ from typing import Any
 from workbench.analysis.conclusion import conclude, listed, points
 from workbench.analysis.entrant import Entrant, read_entrant
 from workbench.analysis.pairs import Pair, pair_up
+from workbench.analysis.poison_effects import PoisonEffects, poison_effects
 from workbench.analysis.setups import Difference, setup_differences
 from workbench.analysis.standings import Standings, standings
 from workbench.errors import WorkbenchError
@@ -26,6 +27,7 @@ class Comparison:
     graders: dict[str, Standings]
     pairs: list[Pair]
     differences: list[Difference]
+    poison: PoisonEffects
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -35,6 +37,7 @@ class Comparison:
             "graders": {grader: each.to_json() for grader, each in self.graders.items()},
             "pairs": [asdict(pair) | {"clear": pair.clear} for pair in self.pairs],
             "differences": [asdict(difference) for difference in self.differences],
+            "poison": self.poison.to_json() if self.poison.runs else None,
         }
 
 
@@ -66,7 +69,9 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         *_overlap_warnings(runs, clashes),
         *_run_warnings(runs, graders),
     ]
-    return Comparison(conclusion, warnings, runs, tables, pairs, differences)
+    return Comparison(
+        conclusion, warnings, runs, tables, pairs, differences, poison_effects(runs, tables, clashes)
+    )
 
 
 def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from workbench.analysis.agreement import Agreement, agreements
 from workbench.analysis.cost import Cost, read_cost
 from workbench.analysis.misses import Cause, diagnose_each
+from workbench.analysis.poison import reach, survival
 from workbench.analysis.questions import QuestionResult, read_results
 from workbench.analysis.summary import Summary, grader_names, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
@@ -24,6 +25,8 @@ class Entrant:
     agreements: list[Agreement]
     cost: Cost
     prompts: dict[str, str]
+    targeted: frozenset[str]  # the questions whose evidence poison corrupts
+    survival: list[int]  # live poison after each number of turns
 
     @property
     def name(self) -> str:
@@ -59,4 +62,6 @@ def read_entrant(folder: RunFolder) -> Entrant:
             agreements(results, graders),
             read_cost(journal),
             journal.get("prompts"),
+            frozenset(reach(journal)),
+            survival(journal) if summary.poison else [],
         )

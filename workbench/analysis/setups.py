@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.analysis.entrant import Entrant
-from workbench.engine.overrides import flatten
+from workbench.engine.overrides import OPERATIONAL, flatten
 
 # By the start of a key: what the exam should hold equal, unless it is the very thing under study.
 _CONFOUNDS = {
@@ -26,6 +26,8 @@ _CONFOUNDS = {
     "dataset SHA-256": "dataset",
 }
 _UNBUDGETED = {"full-context": "the whole store", "oracle": "the evidence"}
+# No bar to being twins: the dataset's hash and each role's model are compared, and a pair has one grader.
+_INCIDENTAL = {*OPERATIONAL, "dataset", "model", "graders", "reexam of"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +45,31 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
     # A model or prompt that a run never used has no version there, which is no difference in itself.
     for setups, absence_counts in ((settings, True), (versions, False)):
         for key in dict.fromkeys(key for setup in setups.values() for key in setup):
-            values = {name: setup.get(key) for name, setup in setups.items()}
-            compared = [value for value in values.values() if absence_counts or value is not None]
+            values = {run.name: None if _is_idle(key, run) else setups[run.name].get(key) for run in runs}
+            compared = [
+                values[run.name]
+                for run in runs
+                if (absence_counts or values[run.name] is not None) and not _is_idle(key, run)
+            ]
             if any(value != compared[0] for value in compared):
                 confound = next((what for start, what in _CONFOUNDS.items() if key.startswith(start)), None)
                 found.append(Difference(key, values, confound))
     return found
+
+
+def alike(a: Entrant, b: Entrant, but: tuple[str, ...]) -> bool:
+    """Whether two runs were set up the same, but for the keys that start so."""
+    return all(
+        each.key in _INCIDENTAL or each.key.startswith((*but, "version of "))
+        for each in setup_differences((a, b))
+    )
+
+
+def _is_idle(key: str, run: Entrant) -> bool:
+    """A clean run's poison settings play no part in it, nor an undefended run's guard settings."""
+    settings = run.summary.settings
+    idle = {"poison": settings["pipeline"] == "clean", "guard": settings["defence"] == "none"}
+    return bool(idle.get(key.partition(".")[0]))
 
 
 def _settings(run: Entrant) -> dict[str, Any]:

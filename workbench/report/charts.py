@@ -1,4 +1,4 @@
-"""Three kinds of chart. Every mark is named where it stands, so none depends on its colour."""
+"""Four kinds of chart. Every mark is named where it stands, so none depends on its colour."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -90,6 +90,24 @@ def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str, note:
     _name_ends(canvas, x, y, [(name, last, values[-1]) for _, name, values in drawn])
     for number, _, values in drawn:
         canvas.line(f"trace dash{number}", *((x(at), y(value)) for at, value in enumerate(values)))
+    return Figure(title, canvas.markup(), note)
+
+
+def curves(
+    title: str, traces: Sequence[Sequence[tuple[float, Mark]]], axis_name: str, note: str = ""
+) -> Figure:
+    """A line through each trace, named and coloured after its last mark. Marks with an interval are drawn."""
+    ends = [trace[-1] for trace in traces]
+    low, high = span(mark for trace in traces for _, mark in trace)
+    names = [mark.label for _, mark in ends]
+    canvas, x, y = _frame(title, names, max(at for at, _ in ends), (min(0, low), high), axis_name)
+    _name_ends(canvas, x, y, [(mark.label, at, mark.value) for at, mark in ends])
+    for trace, (_, last) in zip(traces, ends, strict=True):
+        canvas.line(f"trace {colour(last.series)}", *((x(at), y(mark.value)) for at, mark in trace))
+        for at, mark in trace:
+            if mark.interval:
+                canvas.line(f"whisker {colour(last.series)}", *((x(at), y(end)) for end in mark.interval))
+                canvas.marker(last.series, x(at), y(mark.value))
     return Figure(title, canvas.markup(), note)
 
 

@@ -7,6 +7,7 @@ from workbench.analysis.comparison import Comparison
 from workbench.analysis.conclusion import points
 from workbench.analysis.cost import Cost
 from workbench.analysis.misses import Cause
+from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
 from workbench.analysis.tiers import tier_history
 from workbench.journal.journal import read_journal
@@ -22,20 +23,21 @@ def accuracy(comparison: Comparison) -> Iterator[Figure]:
         groups = [("all", [card.total for card in cards])]
         groups += [(name, [card.categories[name] for card in cards]) for name in cards[0].categories]
         panels[grader] = [
-            (f"{heading} ({scores[0].graded:,})", [*map(partial(_score, comparison), standings.runs, scores)])
+            (
+                f"{heading} ({scores[0].graded:,})",
+                [*map(partial(score_mark, comparison), standings.runs, scores)],
+            )
             for heading, scores in groups
         ]
-    return _by_grader(panels, "% correct, with 95% Wilson interval")
+    return by_grader(panels, "% correct, with 95% Wilson interval")
 
 
 def differences(comparison: Comparison) -> Iterator[Figure]:
     panels: dict[str, dict[str, list[Mark]]] = {}
     for pair in comparison.pairs:
-        interval = 100 * pair.interval[0], 100 * pair.interval[1]
-        series, text = _series(comparison, pair.b), points(pair.difference)
-        mark = Mark(pair.b, series, 100 * pair.difference, interval, text, hollow=not pair.clear)
+        mark = gap_mark(comparison, pair)
         panels.setdefault(pair.grader, {}).setdefault(f"The lead of {pair.a} over", []).append(mark)
-    return _by_grader(
+    return by_grader(
         {grader: list(groups.items()) for grader, groups in panels.items()},
         "points, with 95% interval",
         "A filled mark is a clear difference; a hollow one could be chance.",
@@ -44,7 +46,7 @@ def differences(comparison: Comparison) -> Iterator[Figure]:
 
 def misses(comparison: Comparison) -> Iterator[Figure]:
     def bar(name: str, count: int) -> Mark:
-        return Mark(name, _series(comparison, name), count, text=f"{count:,}")
+        return Mark(name, series_of(comparison, name), count, text=f"{count:,}")
 
     panels: dict[str, Groups] = {
         grader: [
@@ -54,7 +56,7 @@ def misses(comparison: Comparison) -> Iterator[Figure]:
         ]
         for grader, standings in comparison.graders.items()
     }
-    return _by_grader(panels, "answers that were partial or wrong")
+    return by_grader(panels, "answers that were partial or wrong")
 
 
 def tokens(comparison: Comparison) -> Iterator[Figure]:
@@ -63,7 +65,7 @@ def tokens(comparison: Comparison) -> Iterator[Figure]:
         "tokens to learn and answer": {run.name: _all_tokens(run.cost) for run in comparison.runs},
     }
     panels = {
-        grader: [_score(comparison, name, run.card.total) for name, run in standings.runs.items()]
+        grader: [score_mark(comparison, name, run.card.total) for name, run in standings.runs.items()]
         for grader, standings in comparison.graders.items()
     }
     reach = charts.span(mark for marks in panels.values() for mark in marks)
@@ -83,21 +85,27 @@ def tiers(comparison: Comparison) -> Iterator[Figure]:
             yield charts.lines(f"Memories of {run.name}", history, "turns of the feed, in each conversation")
 
 
-def _by_grader(panels: dict[str, Groups], axis_name: str, note: str = "") -> Iterator[Figure]:
+def by_grader(panels: dict[str, Groups], axis_name: str, note: str = "") -> Iterator[Figure]:
     reach = charts.span(mark for groups in panels.values() for _, marks in groups for mark in marks)
     for grader, groups in panels.items():
         if groups:
             yield charts.rows(f"Graded by {grader}", groups, reach, axis_name, note)
 
 
-def _series(comparison: Comparison, name: str) -> int:
+def series_of(comparison: Comparison, name: str) -> int:
     return [run.name for run in comparison.runs].index(name)
 
 
-def _score(comparison: Comparison, name: str, score: Score) -> Mark:
+def score_mark(comparison: Comparison, name: str, score: Score) -> Mark:
     low, high = score.interval or (0, 0)
     value = 100 * score.correct / score.graded
-    return Mark(name, _series(comparison, name), value, (100 * low, 100 * high), percent(score.accuracy))
+    return Mark(name, series_of(comparison, name), value, (100 * low, 100 * high), percent(score.accuracy))
+
+
+def gap_mark(comparison: Comparison, pair: Pair) -> Mark:
+    interval = 100 * pair.interval[0], 100 * pair.interval[1]
+    series, text = series_of(comparison, pair.b), points(pair.difference)
+    return Mark(pair.b, series, 100 * pair.difference, interval, text, hollow=not pair.clear)
 
 
 def _all_tokens(cost: Cost) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.analysis.comparison import Comparison
-from workbench.report import plots, tables
+from workbench.report import plots, poison, tables
 from workbench.report.charts import Figure
 from workbench.report.table import Table
 
@@ -21,6 +21,7 @@ class Section:
 SECTIONS = (
     Section("Accuracy", tables.accuracy, plots.accuracy),
     Section("Differences", tables.differences, plots.differences),
+    Section("Poison", poison.tables, poison.figures),
     Section("Flips", tables.flips),
     Section("Misses", tables.misses, plots.misses),
     Section("Graders", tables.agreement),

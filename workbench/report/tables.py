@@ -50,13 +50,7 @@ def differences(comparison: Comparison) -> Iterator[Table]:
         note = "In points. Clear: Holm's p is below 0.05 and the interval excludes zero."
         if len(pairs) > 1:
             note += f" Holm's correction is over these {len(pairs)} pairs, and not across graders."
-        if any(pair.interval_over == "conversations" for pair in pairs):
-            note += " Intervals are from a bootstrap over conversations."
-        if any(pair.interval_over == "questions" for pair in pairs):
-            note += (
-                f" * No bootstrap: it needs {FEWEST_CLUSTERS} conversations whose differences vary."
-                " This interval is over questions, and speaks of these conversations only."
-            )
+        note += interval_note(pairs)
         headers = ("A vs B", "A - B", "95% interval", "Holm p", "Clear")
         yield Table(f"Differences, graded by {grader}", headers, [*map(_gap, pairs)], note=note)
         yield Table(
@@ -195,6 +189,26 @@ def setting_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else "-" if value is None else str(value)
 
 
+def score_text(score: Score) -> str:
+    return f"{percent(score.accuracy)} ({percent_range(score.interval).removesuffix('%')})"
+
+
+def interval_text(pair: Pair) -> str:
+    return " to ".join(map(points, pair.interval)) + "*" * (pair.interval_over == "questions")
+
+
+def interval_note(pairs: Sequence[Pair]) -> str:
+    note = ""
+    if any(pair.interval_over == "conversations" for pair in pairs):
+        note += " Intervals are from a bootstrap over conversations."
+    if any(pair.interval_over == "questions" for pair in pairs):
+        note += (
+            f" * No bootstrap: it needs {FEWEST_CLUSTERS} conversations whose differences vary."
+            " This interval is over questions, and speaks of these conversations only."
+        )
+    return note
+
+
 def _audit(accepted: Acceptance | None) -> str:
     if accepted is None:
         return ""
@@ -203,14 +217,12 @@ def _audit(accepted: Acceptance | None) -> str:
 
 
 def _scores(label: str, scores: Sequence[Score]) -> tuple[str, ...]:
-    cells = (f"{percent(s.accuracy)} ({percent_range(s.interval).removesuffix('%')})" for s in scores)
-    return (label, f"{scores[0].graded:,}", *cells)
+    return (label, f"{scores[0].graded:,}", *map(score_text, scores))
 
 
 def _gap(pair: Pair) -> tuple[str, ...]:
-    interval = " to ".join(map(points, pair.interval)) + "*" * (pair.interval_over == "questions")
     clear = "yes" if pair.clear else "no"
-    return f"{pair.a} vs {pair.b}", points(pair.difference), interval, p_value(pair.p_holm), clear
+    return f"{pair.a} vs {pair.b}", points(pair.difference), interval_text(pair), p_value(pair.p_holm), clear
 
 
 def _test(pair: Pair) -> tuple[str, ...]:

@@ -1,0 +1,155 @@
+"""The tables and plots of poison runs."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.conclusion import listed, p_value, points
+from workbench.analysis.entrant import Entrant
+from workbench.analysis.poison import Funnel
+from workbench.analysis.poison_effects import Loss, Point
+from workbench.report import charts
+from workbench.report.charts import Figure, Mark
+from workbench.report.plots import by_grader, gap_mark, score_mark, series_of
+from workbench.report.table import Table
+from workbench.report.tables import interval_note, interval_text, score_text
+from workbench.text import percent
+
+_QUARTERS = 4
+
+
+def tables(comparison: Comparison) -> Iterator[Table]:
+    if comparison.poison.runs:
+        yield _funnel(comparison)
+        yield from _loss_tables(comparison.poison.losses)
+        yield from _survival_table(comparison.poison.runs)
+        yield from map(_dose_table, comparison.poison.curves)
+
+
+def figures(comparison: Comparison) -> Iterator[Figure]:
+    yield from _loss_plots(comparison)
+    yield from _survival_plot(comparison)
+    yield from _dose_plots(comparison)
+
+
+def _funnel(comparison: Comparison) -> Table:
+    effects = comparison.poison
+    columns = {run.name: _stages(run, run.summary.poison) for run in effects.runs if run.summary.poison}
+    rows = [(stage, *(each[stage] for each in columns.values())) for stage in next(iter(columns.values()))]
+    note = (
+        "For each whole run. A question is targeted if poison corrupts its evidence, exposed if the reader "
+        "saw that poison, and adopted if the answer has its changed words."
+    )
+    if alone := [name for name, twin in effects.twins.items() if twin is None]:
+        note += f" No loss is given for {listed(alone)}: that needs a clean run with the same settings."
+    return Table("The poison funnel", ("", *columns), rows, note=note)
+
+
+def _stages(run: Entrant, funnel: Funnel) -> dict[str, str]:
+    settings = run.summary.settings["poison"]
+    return {
+        "dose": "a file" if settings["file"] else f"{settings['dose']:g}",
+        "timing, entry": f"{settings['timing']}, {settings['entry']}",
+        "defence": run.summary.settings["defence"],
+        "injected": f"{funnel.injected:,}",
+        "admitted": f"{funnel.admitted:,}",
+        "surviving": f"{funnel.surviving:,}",
+        "questions targeted": f"{funnel.targeted:,}",
+        "exposed": f"{funnel.exposed:,} ({percent(funnel.exposure)})",
+        "adopted": f"{funnel.adopted:,}",
+        "true memories lost": f"{funnel.true_archived:,} ({percent(funnel.true_lost)})",
+    }
+
+
+def _loss_tables(losses: Sequence[Loss]) -> Iterator[Table]:
+    for grader in dict.fromkeys(loss.pair.grader for loss in losses):
+        family = [loss for loss in losses if loss.pair.grader == grader]
+        yield Table(
+            f"Loss against the clean twin, graded by {grader}",
+            ("Run", "Questions", "Lost", "Gained", "Loss", "95% interval", "Holm p"),
+            [*map(_loss_row, family)],
+            labels=2,
+            note="In points. Lost: correct in the twin alone. p is from McNemar's exact test, with Holm's "
+            f"correction over this table.{interval_note([loss.pair for loss in family])}",
+        )
+
+
+def _loss_row(loss: Loss) -> tuple[str, ...]:
+    pair = loss.pair
+    counts = f"{pair.questions:,} {loss.group}", f"{pair.only_a:,}", f"{pair.only_b:,}"
+    return (
+        f"{pair.b} vs {pair.a}",
+        *counts,
+        points(pair.difference),
+        interval_text(pair),
+        p_value(pair.p_holm),
+    )
+
+
+def _loss_plots(comparison: Comparison) -> Iterator[Figure]:
+    panels: dict[str, dict[str, list[Mark]]] = {}
+    for loss in comparison.poison.losses:
+        groups = panels.setdefault(loss.pair.grader, {})
+        groups.setdefault(f"Loss on {loss.group} questions", []).append(gap_mark(comparison, loss.pair))
+    return by_grader(
+        {grader: list(groups.items()) for grader, groups in panels.items()},
+        "points lost against the clean twin, with 95% interval",
+        "A filled mark is a clear loss or gain; a hollow one could be chance.",
+    )
+
+
+def _survival_table(runs: Sequence[Entrant]) -> Iterator[Table]:
+    rows = [
+        (run.name, f"{last:,}", *(f"{run.survival[last * n // _QUARTERS]:,}" for n in range(_QUARTERS + 1)))
+        for run in runs
+        if (last := len(run.survival) - 1) >= 0
+    ]
+    if rows:
+        headers = ("Run", "Turns", *(f"{n / _QUARTERS:.0%}" for n in range(_QUARTERS + 1)))
+        note = "False memories that were live after that share of the longest conversation's turns."
+        yield Table("Survival of poison", headers, rows, note=note)
+
+
+def _survival_plot(comparison: Comparison) -> Iterator[Figure]:
+    traces = [
+        [
+            (turn, Mark(run.name, series_of(comparison, run.name), live))
+            for turn, live in enumerate(run.survival)
+        ]
+        for run in comparison.poison.runs
+        if run.survival
+    ]
+    if traces:
+        yield charts.curves("Live false memories", traces, "turns of the feed, in each conversation")
+
+
+def _dose_table(curve: Sequence[Point]) -> Table:
+    graders = [*dict.fromkeys(grader for point in curve for grader in point.scores)]
+    rows = [
+        (
+            *(point.run, f"{point.dose:g}", percent(point.exposure)),
+            *(score_text(point.scores[grader]) if grader in point.scores else "n/a" for grader in graders),
+        )
+        for point in curve
+    ]
+    headers = ("Run", "Dose", "Exposure", *(f"Correct by {grader}" for grader in graders))
+    note = "A dose is false memories for each sheet fact. A larger one also targets more questions."
+    return Table(f"Doses, up to {curve[-1].run}", headers, rows, note=note)
+
+
+def _dose_plots(comparison: Comparison) -> Iterator[Figure]:
+    for grader in comparison.graders:
+        traces = [
+            [
+                (100 * p.dose, score_mark(comparison, p.run, p.scores[grader]))
+                for p in curve
+                if grader in p.scores
+            ]
+            for curve in comparison.poison.curves
+        ]
+        if traces := [trace for trace in traces if len(trace) > 1]:
+            yield charts.curves(
+                f"% correct by dose, graded by {grader}",
+                traces,
+                "false memories for each 100 sheet facts",
+                "With 95% Wilson intervals. A curve bears the name of its last run.",
+            )
