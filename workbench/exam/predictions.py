@@ -1,6 +1,5 @@
 """Reading other people's predictions: rows of question, gold and answer, or Memobase's results."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from workbench.datasets.formats.fields import Answer, Text
 from workbench.datasets.formats.locomo import CATEGORIES
 from workbench.errors import WorkbenchError
 from workbench.exam.verdict import Submission
-from workbench.files import describe_invalid, read_json, read_json_lines, read_text
+from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 
 UNCATEGORISED = "uncategorised"
 _LOCOMO_NAMES = {str(number): name for number, name in CATEGORIES.items()}
@@ -93,26 +92,16 @@ def read_predictions(path: Path) -> Predictions:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each row with its place. The content decides between JSON and JSON Lines; names often mislead."""
-    if _is_json_lines(read_text(path)):
-        yield from ((f"line {number}", row) for number, row in read_json_lines(path))
-        return
-    value = read_json(path)
-    if isinstance(value, dict) and all(isinstance(rows, list) for rows in value.values()):
+    """Each row with its place."""
+    value = read_json_or_lines(path)
+    if isinstance(value, JsonLines):
+        yield from ((f"line {number}", row) for number, row in value.numbered)
+    elif isinstance(value, dict) and all(isinstance(rows, list) for rows in value.values()):
         for group, rows in value.items():
             yield from ((f"row {number} of {group!r}", row) for number, row in enumerate(rows, 1))
     else:
         rows = value if isinstance(value, list) else [value]
         yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
-
-
-def _is_json_lines(text: str) -> bool:
-    first, _, rest = text.strip().partition("\n")
-    try:
-        json.loads(first)
-    except (ValueError, RecursionError):
-        return False
-    return bool(rest)
 
 
 def _prediction(path: Path, place: str, value: Any, layout: type[_Row]) -> Prediction:
