@@ -108,7 +108,8 @@ def main(source: str, *cases: str) -> None:
                 resource.setrlimit(
                     resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
                 )
-                run(case, [conversation(f"c{n}", ["Ana keeps bees."]) for n in range(500)], "dialogue", *HASH)
+                tiny = [conversation(f"c{n}", ["Ana keeps bees."]) for n in range(500)]
+                run(case, tiny, "dialogue", *HASH, "--concurrency=32")
             case _:
                 sys.exit(__doc__)
 

@@ -26,27 +26,19 @@ T = TypeVar("T")
 class ChromaFolder:
     def __init__(self, path: Path, version: str, restore: Callable[[], Sequence[Record]]) -> None:
         """Open the folder if it was sealed at `version`, else rebuild it from what `restore` gives."""
-        import chromadb  # slow to import, and most commands never open a store
-
         self._path = path.resolve()
         seal = self._path / _SEAL
         self.rebuilt = not (seal.is_file() and seal.read_bytes() == self._fingerprint(version))
         if self.rebuilt and self._path.exists():
             shutil.rmtree(self._path)
         seal.unlink(missing_ok=True)
-
-        settings = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)
-        with _CLIENTS:
-            self._client: Any = chromadb.PersistentClient(self._path, settings=settings)
-        # On unit vectors the inner product is the cosine. Chroma's own cosine space rescales what it
-        # stores, so vectors would come back a few bits off and a resumed run could rank differently.
-        self._collection: Any = self._client.get_or_create_collection(
-            COLLECTION, embedding_function=None, configuration={"hnsw": {"space": "ip"}}
-        )
+        self._client: Any = None
+        self._open()
         if self.rebuilt:
             self.add(restore())
 
     def read(self) -> list[Record]:
+        self._open()
         records: list[Record] = []
         size = self._client.get_max_batch_size()
         for offset in range(0, self._collection.count(), size):
@@ -71,14 +63,37 @@ class ChromaFolder:
         for batch in self._batches(memories):
             self._collection.update(ids=[m.id for m in batch], metadatas=[_metadata(m) for m in batch])
 
+    def rest(self) -> None:
+        """Let go of the dozen files that a client holds open. The next use opens them again."""
+        with _CLIENTS:
+            if self._client:
+                self._client.close()
+                self._client = None
+
     def close(self, version: str | None) -> None:
         """Close the folder, and seal it unless `version` is None."""
-        with _CLIENTS:
-            self._client.close()
+        self.rest()
         if version is not None:
             (self._path / _SEAL).write_bytes(self._fingerprint(version))
 
+    def _open(self) -> None:
+        import chromadb  # slow to import, and most commands never open a store
+
+        if self._client:
+            return
+        settings = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)
+        with _CLIENTS:
+            self._client = chromadb.PersistentClient(self._path, settings=settings)
+        # On unit vectors the inner product is the cosine. Chroma's own cosine space rescales what it
+        # stores, so vectors would come back a few bits off and a resumed run could rank differently.
+        self._collection: Any = self._client.get_or_create_collection(
+            COLLECTION, embedding_function=None, configuration={"hnsw": {"space": "ip"}}
+        )
+
     def _batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
+        if not items:
+            return iter(())
+        self._open()
         size = self._client.get_max_batch_size()
         return (items[start : start + size] for start in range(0, len(items), size))
 

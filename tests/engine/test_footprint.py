@@ -4,11 +4,13 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from tests.support.bench import MODEL, conversation
+from tests.support.cast import Cast
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from workbench.models.hub import fetch
 
@@ -45,12 +47,16 @@ def test_with_its_models_downloaded_a_run_connects_to_its_server_alone(bench):
             proxy.accept()
 
 
-def test_a_store_that_is_done_with_holds_no_file_open(bench):
+def test_stores_at_work_hold_no_files_open(bench):
     """benchmarks/scale.py runs 500 stores under a limit of 256 files."""
-    counts = []
-    bench.server.respond = lambda body: counts.append(len(list(Path("/dev/fd").iterdir()))) or "Nothing"
-    for stores in (1, 6):
-        dataset = bench.dataset(*(conversation(f"c{n}", ["Ana keeps bees."]) for n in range(stores)))
-        assert bench.run(f"r{stores}", "--feed", "facts", "--grader", "rules", dataset=dataset).code == 0
-        counts[stores > 1 :] = counts[-1:]
-    assert counts[1] < counts[0] + 5
+    counts, stores = [], 6
+
+    def count_files():
+        counts.append(len(list(Path("/dev/fd").iterdir())))
+
+    together = threading.Barrier(stores, count_files, timeout=120)
+    bench.server.respond = Cast(speaker=lambda body: f"Ana has {together.wait()} hives.")
+    dataset = bench.dataset(*(conversation(f"c{n}", ["Ana keeps bees."]) for n in range(stores)))
+    count_files()
+    assert bench.run("r", "--learn-only", "--set", f"concurrency={stores}", dataset=dataset).code == 0
+    assert counts[1] - counts[0] < 8 * stores  # a call takes two here, and an open Chroma client a dozen

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from workbench.workspace import RunFolder
 
 log = logging.getLogger(__name__)
 SHARED = "shared"
+_ONE_OPEN_FOLDER = threading.Lock()  # so that open files don't grow with the number of stores at work
 
 
 @dataclass
@@ -75,18 +77,24 @@ class Run:
     def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[Strategy, StoreLog]]:
         assert self.encoders
         settings, events = self.settings, StoreLog(self.journal, name)
-        chroma = ChromaFolder(self.folder.stores / _folder_name(name), events.version(), events.restore)
-        version = None  # after an interruption Chroma may lag behind the journal, so it stays unsealed
-        try:
-            store = MemoryStore(name, chroma, settings.lifecycle, events if writable else None)
-            if chroma.rebuilt and len(store):
-                log.info("Rebuilt the store %s from the journal.", name)
-            tools = Tools(store, self.encoders.embedder, self.encoders.reranker, settings.retrieval)
-            yield settings.strategy_class(tools), events
-            store.flush()  # once is enough: a folder that wasn't closed is rebuilt from the journal
-            version = events.version()
-        finally:
-            chroma.close(version)
+        path = self.folder.stores / _folder_name(name)
+        with _ONE_OPEN_FOLDER:
+            chroma = ChromaFolder(path, events.version(), events.restore)
+            try:
+                store = MemoryStore(name, chroma, settings.lifecycle, events if writable else None)
+            finally:
+                chroma.rest()
+        if chroma.rebuilt and len(store):
+            log.info("Rebuilt the store %s from the journal.", name)
+        tools = Tools(store, self.encoders.embedder, self.encoders.reranker, settings.retrieval)
+        yield settings.strategy_class(tools), events
+        # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
+        with _ONE_OPEN_FOLDER:
+            try:
+                store.flush()
+            finally:
+                chroma.rest()
+        chroma.close(events.version())
 
 
 def _folder_name(store: str) -> str:
