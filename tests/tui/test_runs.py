@@ -1,15 +1,18 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import duckdb
 import pytest
 
 from tests.support.dashboard import LARGE, dashboard
-from tests.support.journals import write_run
+from tests.support.journals import add, memory, write_run
 from workbench.journal.journal import write_journal
 from workbench.journal.status import Status, owning, set_status
 from workbench.tui.shell import Shell
+from workbench.workspace import Workspace
 
 
 @pytest.fixture
@@ -28,6 +31,12 @@ def names(user):
 
 
 async def test_every_kind_of_run_has_its_row(home, snapshot):
+    write_run(
+        home,
+        "a-long-name-that-ends-in-seed-7",
+        {"ollama:judge": "c" * 20, "rules": "w" * 20},
+        created="2024-04-01T09:00",
+    )
     write_run(home, "leaky", "cc", created="2024-05-03T09:00", contaminated=True, leaks={"questions": 2})
     died = write_run(home, "killed", "cw--", created="2024-05-04T09:00", pid=1, plan={"answer": 4})
     with write_journal(died.journal) as journal:
@@ -40,6 +49,18 @@ async def test_every_kind_of_run_has_its_row(home, snapshot):
         snapshot("runs", user.screen)
         await user.press("G", "enter", "2", "3", "4")
         await user.see("not-sqlite  ✗ damaged", "Restore it from a copy")
+
+
+async def test_damage_that_only_one_tab_meets_stays_in_that_tab(home):
+    folder = Workspace(home).existing_run("weak")
+    add(folder, "memories", memory("m1"))
+    with closing(sqlite3.connect(folder.journal)) as db, db:
+        db.execute("UPDATE memories SET sources = '{'")
+    async with dashboard(home) as user:
+        await user.press("enter", "2")
+        await user.see("The run can't be read: JSONDecodeError")
+        await user.press("h", "b", "enter", "3")
+        await user.see("Text of m1")
 
 
 async def test_runs_are_sorted_and_filtered(home):
@@ -81,7 +102,9 @@ async def test_export_and_regrade_run_the_commands_that_they_show(home, commands
         await user.see("$ workbench export weak --duckdb")
         await user.press("enter")
         await user.see("Exported weak")
-        await user.press("R", "end", "enter")
+        await user.press("R")
+        await user.see("ollama:other:latest")
+        await user.press("up", "enter")
         await user.type("[/oops")
         await user.press("enter")
         await user.see("There is no grader called '[/oops'")

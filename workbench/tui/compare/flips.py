@@ -51,8 +51,10 @@ def flips(comparison: Comparison, grader: str) -> Iterator[Flip]:
 
 
 _COLUMNS: list[Column[Flip]] = [
-    Column("Correct in", lambda flip: line(f"✓ {flip.won.name}", "green"), 16, grow=1),
-    Column("Missed in", lambda flip: line(f"✗ {flip.lost.name}", "red"), 16, grow=1, needs=100),
+    Column("Correct in", lambda flip: line(f"✓ {flip.won.name}", "green"), 16, grow=1, keeps_end=True),
+    Column(
+        "Missed in", lambda flip: line(f"✗ {flip.lost.name}", "red"), 16, grow=1, needs=100, keeps_end=True
+    ),
     Column("Question", lambda flip: flip.miss.question, 24, grow=4),
     Column("Cause of the miss", lambda flip: line(flip.miss.cause, "yellow"), 17),
 ]

@@ -54,7 +54,11 @@ def score_bar(score: Score, axis: Span = (0, 1), colour: str = "blue") -> Render
 
 
 def scale(left: str, right: str, middle: str = "") -> Fitted:
-    return Fitted(lambda width: muted(left + middle.center(width)[len(left) : width - len(right)] + right))
+    def draw(width: int) -> Text:
+        centred = (" " * round((width - 1) / 2) + middle).ljust(width)
+        return muted(left + centred[len(left) : width - len(right)] + right)
+
+    return Fitted(draw)
 
 
 def area(values: Sequence[int], width: int, height: int, colour: str) -> Text:
@@ -83,7 +87,7 @@ def track(shares: Sequence[float], width: int, height: int, colour: str) -> Text
 def chart(rows: Sequence[Sequence[RenderableType]], gap: int = 1) -> Table:
     """Each row is a label, a drawing that takes the spare width, and figures."""
     table = Table.grid(padding=(0, gap), expand=True)
-    table.add_column(no_wrap=True, max_width=32)
+    table.add_column(overflow="fold", max_width=32)
     table.add_column(ratio=1, no_wrap=True)
     for _ in range(max(map(len, rows), default=2) - 2):
         table.add_column(justify="right", no_wrap=True)

@@ -27,7 +27,8 @@ class Field(Vertical):
         self.complain(None)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(Static(self._label, classes="label"), self.input, self._arrow)
+        label, advice = Static(self._label, classes="label"), Static(self.advice, classes="advice")
+        yield Horizontal(label, self.input, self._arrow, advice)
         yield self._mistake
 
     @property

@@ -28,6 +28,7 @@ from workbench.tui.runs.entries import Entry
 from workbench.tui.widgets.pane import Pane
 
 _LATEST = 12
+_OTHER_ROWS = 26  # that a tall screen needs for all but the curves
 _FEEDS = ("Dialogue", "Answers", "New memories")
 
 
@@ -111,9 +112,11 @@ class LiveTab(Vertical):
             return "Accuracy", muted("No answers yet." if summary.questions else "The run has no exam.")
         if not run.score.graded:
             return "Accuracy: preview by rules", accuracy_chart(self._early.read(journal))
-        gaps = glance.without_verdict(run.score)
+        gaps, others = glance.without_verdict(run.score), glance.scores(summary)[1:]
         notes = [muted(f"Left out: {gaps}.")] if gaps else []
-        return f"Accuracy by {run.grader}", Group(accuracy_chart(summary.graders[run.grader]), *notes)
+        return f"Accuracy by {run.grader}", Group(
+            accuracy_chart(summary.graders[run.grader]), *others, *notes
+        )
 
     def show(self, view: _View) -> None:
         self._view = view
@@ -157,17 +160,13 @@ def _vitals(journal: Journal, summary: Summary) -> Text:
 def _draw_curves(curves: dict[str, list[int]], screen_height: int) -> RenderableType:
     if not any(curves.values()):
         return muted("No memories yet.")
-    height = max(1, (screen_height - 26) // len(curves) - 1)
+    height = max(1, (screen_height - _OTHER_ROWS) // len(curves))
 
     def row(name: str, counts: list[int]) -> list[RenderableType]:
         colour, down = TIER_COLOURS.get(name, "magenta"), "\n" * (height - 1)
         curve = Fitted(lambda room: area(counts, room, height, colour))
         return [Text(down + name.title(), colour), curve, Text(f"{down}{counts[-1]:,}", "bold")]
 
-    rows: list[list[RenderableType]] = []
-    for name, counts in curves.items():
-        if rows and height > 1:
-            rows.append([Text()])
-        rows.append(row(name, counts))
+    rows = [row(name, counts) for name, counts in curves.items()]
     turns = max(map(len, curves.values())) - 1
     return chart([*rows, [Text(), scale("turn 0", f"{turns:,}")]])

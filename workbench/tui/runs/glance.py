@@ -54,9 +54,14 @@ def time_left(run: Entry) -> str:
 
 
 def score_cell(run: Entry) -> Text:
+    """One grader's score is all that fits, so it is marked if another's interval lies apart from its own."""
     score = run.score
-    partial = score.ungraded + score.errors + score.pending
-    return Text(percent(score.accuracy) + ("*" if partial else " ") if score.graded else "", "bold")
+    if not (run.summary and score.interval):
+        return Text()
+    low, high = score.interval
+    spans = filter(None, (card.total.interval for card in run.summary.graders.values()))
+    marks = "≠" * any(span[1] < low or span[0] > high for span in spans) + "*" * bool(without_verdict(score))
+    return Text.assemble((percent(score.accuracy), "bold"), (marks.ljust(2), "magenta"))
 
 
 def phases(summary: Summary) -> RenderableType:
@@ -137,20 +142,25 @@ def without_verdict(score: Score) -> str:
     return ", ".join(f"{count:,} {why}" for why, count in gaps.items() if count)
 
 
+def scores(summary: Summary) -> list[Text]:
+    """A line for each grader that has given a verdict."""
+    totals = {grader: card.total for grader, card in summary.graders.items() if card.total.graded}
+    return [
+        dotted(
+            Text.assemble((percent(score.accuracy), "bold"), " by ", line(grader)),
+            percent_range(score.interval),
+            without_verdict(score),
+        )
+        for grader, score in totals.items()
+    ]
+
+
 def preview(run: Entry) -> RenderableType:
     """What matters most comes first, since a small terminal shows only that."""
     if not (summary := run.summary):
         return trouble(run) or muted("Reading…")
     cards = {grader: card for grader, card in summary.graders.items() if card.total.graded}
-    scores = [
-        dotted(
-            Text.assemble((percent(card.total.accuracy), "bold"), " by ", line(grader)),
-            percent_range(card.total.interval),
-            without_verdict(card.total),
-        )
-        for grader, card in cards.items()
-    ]
-    lead = [trouble(run, log_lines=3), phases(summary) if run.phase else None, *scores]
+    lead = [trouble(run, log_lines=3), phases(summary) if run.phase else None, *scores(summary)]
     return stack(
         Group(*filter(None, lead)) if any(lead) else None,
         facts(run, summary),

@@ -50,11 +50,11 @@ class RunList(Browser[Entry]):
         self._shell, self._order = shell, "newest"
         self.marked: list[str] = []
         columns: list[Column[Entry]] = [
-            Column("Run", self._name_cell, 16, grow=1),
+            Column("Run", self._name_cell, 16, grow=1, keeps_end=True),
             Column("Status", lambda run: state(run.state), 13),
             Column("Progress", glance.progress_cell, 19),
             Column("Left", glance.time_left, 7, right=True),
-            Column("Correct", glance.score_cell, 7, right=True),
+            Column("Correct ", glance.score_cell, 8, right=True),
             Column("Strategy", lambda run: run.strategy, 19, needs=100),
             Column("Dataset", lambda run: muted(run.dataset), 10, needs=112),
             Column("Started", lambda run: muted(run.started), 16, needs=135),
@@ -117,8 +117,9 @@ class RunsScreen(Steering):
     AUTO_FOCUS = "Rows"
     ABOUT = (
         "Every run in the workspace. Each is a process of its own, and goes on when you quit. Correct is by "
-        "the run's first grader; a * means that some questions have no verdict yet. Left is for the current "
-        "phase. Keys act on the marked runs, or else on the one under the cursor."
+        "the run's first grader: * if some questions have no verdict, ≠ if another grader's score is far "
+        "off. LEAK marks a contaminated run. Left is for the current phase. Keys act on the marked runs, or "
+        "else on the one under the cursor."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("n", "new", "New run", "Set up and start a run"),

@@ -11,7 +11,6 @@ from textual.binding import BindingType
 from workbench.exam.graders import RULES
 from workbench.journal.status import Status
 from workbench.manage.delete import delete_run
-from workbench.text import counted
 from workbench.tui.drawing.text import line, muted, stack
 from workbench.tui.keys import key
 from workbench.tui.reading import read_then
@@ -132,11 +131,11 @@ class Steering(Page):
                 read_then(self, remove, removed, self.shell.complain, group="delete")
 
         question = stack(
-            Text(", ".join(names), "bold"),
+            Text(", ".join(names), "bold") if names[1:] else None,
             Text("Memories, answers and grades go for good. Exports and reports stay."),
             muted(f"$ {self.shell.spelt(['delete', names[0]])}"),
         )
-        self.app.push_screen(Confirm(f"Delete {counted(len(runs), 'run')}?", question, "delete"), go_ahead)
+        self.app.push_screen(Confirm(f"Delete {_some(names)}?", question, "delete"), go_ahead)
 
 
 def _some(names: Sequence[str]) -> str:

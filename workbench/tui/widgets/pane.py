@@ -49,7 +49,7 @@ class Pane(ScrollView, can_focus=True):
 
     def _lines(self, width: int) -> list[list[Segment]]:
         if width not in self._laid_out:
-            options = self.app.console_options.update(width=max(width, 1), height=None, highlight=False)
+            options = self.app.console_options.update(width=max(width - 1, 1), height=None, highlight=False)
             self._laid_out = {width: self.app.console.render_lines(self._shown, options, pad=False)}
         return self._laid_out[width]
 

@@ -26,6 +26,7 @@ class Column(Generic[T]):
     grow: int = 0  # its share of the spare width
     right: bool = False
     needs: int = 0  # the narrowest table that has it
+    keeps_end: bool = False  # a long cell loses its middle: names of runs often differ only at the end
 
 
 class Rows(ScrollView, Generic[T], can_focus=True):
@@ -115,6 +116,8 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         for column, room in self._layout(width):
             cell = content(column)
             cell = cell.copy() if isinstance(cell, Text) else line(cell)
+            if column.keeps_end and len(cell) > room:
+                cell = cell[: room // 3] + "…" + cell[len(cell) - (room - room // 3 - 1) :]
             cell.truncate(room, overflow="ellipsis")
             cell.align("right" if column.right else "left", room)
             cells.append(cell)
