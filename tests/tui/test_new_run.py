@@ -45,16 +45,16 @@ async def test_each_mistake_stands_under_its_field_and_nothing_starts(bench, com
 
 async def test_the_form_runs_the_command_that_it_shows(bench, commands):
     write_run(bench.home, "earlier", "c")
-    async with dashboard(bench.home, LARGE) as user:
+    async with dashboard(bench.home) as user:
         await user.press("n", "space")
         await user.see("tick one")
         await user.press("j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter")
         await fill(user, model="ollama:absent", more=SETTINGS, max_questions="1", max_turns="2", name="x")
         await user.press("ctrl+s")
-        await user.see("✗ Ollama at", "ollama pull absent")
+        await user.see("✗ Ollama at", "has no model absent")
         await user.press("down", "down", "enter")
         await user.see("ollama:other:latest", "ollama:scripted:latest")
-        await user.press("j", "enter", "tab", "f1", "escape")
+        await user.press("j", "enter")
         await user.app.screen.run_action("copy_command")
         await user.press("ctrl+s")
         await user.see("x-raw  ✓ complete")

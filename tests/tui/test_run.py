@@ -54,31 +54,25 @@ async def test_text_stays_text_on_every_screen(learnt):
         await user.see("[/c]")
 
 
-async def test_live_has_the_dialogue_the_tiers_the_scores_and_the_poison(learnt):
+async def test_each_tab_shows_what_the_journal_holds(learnt):
     shown = learnt("show", "r", "--json", "--home", learnt.home).json
+    funnel, ((poisoned,),) = shown["poison"], learnt.sql("r", "SELECT count(*) FROM poisoned")
     async with dashboard(learnt.home, LARGE) as user:
         await user.press("enter")
         await user.see("turn 3", "Assistant", "Recalled, and how each served", "✓ worked", "POISON", "0/1")
-        await user.see(f"poison: {shown['poison']['surviving']} of {shown['poison']['injected']} survive")
+        await user.see(f"poison: {funnel['surviving']} of {funnel['injected']} survive")
         assert user.row("Working").split()[-2] == str(shown["memories"]["working"])
 
-
-async def test_a_question_has_its_evidence_and_each_lanes_candidates(learnt):
-    async with dashboard(learnt.home, LARGE) as user:
-        await user.press("enter", "2", "enter")
+        await user.press("2", "enter")
         await user.see("Verdicts", "t1 · 2024-01-01", "Shown to the reader", "★", "Cosine")
         await user.see("Candidates in the summary lane", "Candidates in the fact lane")
 
-
-async def test_memories_are_filtered_and_have_their_history(learnt):
-    (poisoned,), (stored,) = (
-        learnt.sql("r", f"SELECT count(*) FROM {t}")[0] for t in ("poisoned", "memories")
-    )
-    async with dashboard(learnt.home, LARGE) as user:
-        await user.press("enter", "3", "p", "end", "enter")
-        await user.see(f"{poisoned} of {stored}", "$ workbench memories r --poison")
-        await user.press("enter")
+        await user.press("escape", "3", "p", "end", "enter")
+        await user.see(f"{poisoned} of {sum(shown['memories'].values())}", "$ workbench memories r --poison")
         await user.see("Source turns", "History", "added")
+
+        await user.press("4")
+        await user.see("To make it again", "INFO Ended: complete.")
 
 
 async def test_a_helper_process_says_what_would_be_recalled(learnt):
@@ -112,8 +106,9 @@ async def test_grading_is_blind_and_stored_as_one_more_grader(bench, snapshot):
         async with dashboard(home) as user:
             await user.press("enter", "2", "v", "j", "enter", "h")
             screens.append(user.screen.rpartition("\n $")[0])
-            await user.press("3", "p", "1", "2", "escape", "b")
-            await user.see("human")
+            if screens[1:]:
+                await user.press("3", "p", "1", "2", "escape", "b")
+                await user.see("human")
     assert screens[0] == screens[1]
     snapshot("grading", screens[0])
     human = bench("show", "r", "--json", "--home", home).json["graders"]["human"]

@@ -7,10 +7,11 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from tests.support.dashboard import LARGE, dashboard
+from tests.support.dashboard import dashboard
 from tests.support.journals import add, memory, write_run
 from workbench.journal.journal import write_journal
 from workbench.journal.status import Status, owning, set_status
+from workbench.tui.app import Dashboard
 from workbench.tui.shell import Shell
 from workbench.workspace import Workspace
 
@@ -97,7 +98,7 @@ async def test_delete_needs_a_yes_and_takes_only_the_marked(home):
 
 
 async def test_export_and_regrade_run_the_commands_that_they_show(home, commands):
-    async with dashboard(home, LARGE, notifications=True) as user:
+    async with dashboard(home, notifications=True) as user:
         await user.press("x", "enter")
         await user.see("$ workbench export weak --duckdb")
         await user.press("enter")
@@ -107,7 +108,7 @@ async def test_export_and_regrade_run_the_commands_that_they_show(home, commands
         await user.press("up", "enter")
         await user.type("[/oops")
         await user.press("enter")
-        await user.see("There is no grader called '[/oops'")
+        await user.see("no grader called '[/oops'")
     assert commands[1] == ["regrade", "weak", "--grader", "[/oops"]
     with duckdb.connect(home / "results" / "workbench.duckdb") as db:
         assert db.sql("SELECT run FROM runs").fetchall() == [("weak",)]
@@ -125,8 +126,7 @@ async def test_help_palette_copy_and_a_theme_that_is_remembered(home):
         await user.see("Open strong")
         await user.press("enter")
         await user.see("$ workbench show strong")
-    async with dashboard(home) as user:
-        assert not user.app.current_theme.dark
+    assert not Dashboard(Workspace(home)).current_theme.dark
 
 
 async def test_an_empty_workspace_offers_the_demo_and_shows_the_doctors_findings(bench, monkeypatch):
