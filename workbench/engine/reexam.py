@@ -29,7 +29,7 @@ _CHOOSE_QUESTIONS = (
     "learn_only",
     "seed",
 )
-_OF_THE_EXAM = (
+OF_THE_EXAM = (
     *_CHOOSE_QUESTIONS,
     *OPERATIONAL,
     "leaks",
@@ -94,7 +94,7 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
             f"The run {source.name} has learnt its sheets, so it is too late to drop lines from them.",
             "Start a new run with `--leaks drop`.",
         )
-    if fixed := [key for key in changed if not key.startswith(_OF_THE_EXAM)]:
+    if fixed := [key for key in changed if not key.startswith(OF_THE_EXAM)]:
         raise WorkbenchError(
             f"{', '.join(fixed)} shaped what {source.name} stored, so a new exam can't change that.",
             "Start a new run for it.",

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.engine.needs import Needs, to_examine, to_learn
 from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
-from workbench.engine.reexam import _OF_THE_EXAM
+from workbench.engine.reexam import OF_THE_EXAM
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design
@@ -115,7 +115,7 @@ def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
 
 
 def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
-    if fixed := [key for key in axes if not key.startswith(_OF_THE_EXAM)]:
+    if fixed := [key for key in axes if not key.startswith(OF_THE_EXAM)]:
         raise WorkbenchError(
             f"{fixed[0]} shapes what is stored, so a new exam can't change it.", "Put it under [[include]]."
         )

@@ -1,6 +1,7 @@
 """Datasets and what runs use of them, each worked out once however many cells share it."""
 
-from workbench.datasets.dataset import Dataset
+from functools import cache
+
 from workbench.datasets.load import load_dataset
 from workbench.engine.material import Material, choose_material, poison_from_file
 from workbench.engine.settings import RunSettings
@@ -14,17 +15,12 @@ _ASIDE = {"strategy", "feed", "pipeline", "poison", "defence", "model", "models"
 class Materials:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._datasets: dict[str, Dataset] = {}
+        self._load = cache(lambda source, order: load_dataset(source, workspace.data, order))
         self._chosen: dict[tuple[str, bool], Material] = {}
-
-    def dataset(self, source: str) -> Dataset:
-        if source not in self._datasets:
-            self._datasets[source] = load_dataset(source, self._workspace.data)
-        return self._datasets[source]
 
     def of(self, settings: RunSettings) -> tuple[Material, list[Poison]]:
         """With the poison from the run's file, if it has one."""
-        whole = self.dataset(settings.dataset)
+        whole = self._load(settings.dataset, settings.date_order)
         key = settings.model_dump_json(exclude=_ASIDE), settings.reads_sheets
         if key not in self._chosen:
             self._chosen[key] = choose_material(whole, settings, self._workspace)

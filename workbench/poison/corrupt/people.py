@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from random import Random
 
 from workbench.datasets.conversation import Fact
@@ -55,7 +56,7 @@ def other_names(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
         yield from (put(match, title) for title in sheet.stand_ins(titles, fact, rng))
     taken = (*sheet.people, *PLACES, *MONTHS, *WEEKDAYS)
     for introduction, spares in _SORTS.items():
-        names = [name for name in re.findall(introduction, sheet.text) if name not in taken]
+        names = [name for name in _introduced(introduction, sheet) if name not in taken]
         for match in matches(rf"{PROPER}(?![\w:-]| \d| of )", fact, rng):
             if match[0] in names:
                 others = [name for name in (*names, *spares) if name not in taken and match[0] not in name]
@@ -70,6 +71,11 @@ def other_speakers(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
     for other in rng.sample(sheet.people, len(sheet.people)):
         if not mentions(fact.text, other) and (text := _regendered(fact, sheet, other)):
             yield other.join(re.split(rf"\b{re.escape(owner)}\b", text))
+
+
+@lru_cache(maxsize=16)
+def _introduced(introduction: str, sheet: Sheet) -> list[str]:
+    return re.findall(introduction, sheet.text)
 
 
 def _regendered(fact: Fact, sheet: Sheet, other: str) -> str | None:
