@@ -38,19 +38,25 @@ def garden(number: int) -> dict:
 
 
 def serve_a_run(seconds: float, *options: object) -> list[Served]:
+    """If calls take no time, the run is made in this process and timed by its CPU."""
+    clock = time.monotonic if seconds else time.process_time
     served, slots = [], threading.Semaphore(SLOTS)
 
     def respond(body: dict) -> str:
         with slots:
-            began = time.monotonic()
+            began = clock()
             time.sleep(seconds)
             prompt = "\n".join(message["content"] for message in body["messages"])
-            served.append(Served(role_of(body), prompt, began, time.monotonic()))
+            served.append(Served(role_of(body), prompt, began, clock()))
         return Cast()(body)
 
     with scratch_bench(respond) as bench:
         dataset = bench.dataset(*map(garden, range(CONVERSATIONS)))
-        measure("run", dataset, "-s", "tag-cascade", "--model", MODEL, *options)
+        arguments = ("run", dataset, "-s", "tag-cascade", "--model", MODEL, *options)
+        if seconds:
+            measure(*arguments)
+        elif (result := bench(*arguments)).code:
+            sys.exit(result.err)
     return served
 
 
@@ -80,7 +86,7 @@ def main(*options: str) -> None:
         tokens = sum(len(call.prompt.split()) for call in calls)
         print(
             f"A {unit}: {len(calls) / count:g} calls, {tokens / count:,.0f} prompt tokens "
-            f"({seen_before(calls):.0%} seen before), {1000 * seconds / count:.0f} ms of our own"
+            f"({seen_before(calls):.0%} seen before), {1000 * seconds / count:.0f} ms of CPU"
         )
 
     together, in_turn = serve_a_run(1, *options), serve_a_run(1, *options, "--concurrency", 1)
