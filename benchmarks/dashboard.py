@@ -69,6 +69,16 @@ async def cpu(step, times: int = 1) -> float:
     return median(spent)
 
 
+async def held_key(app: App, repeats: int = 100) -> float:
+    """CPU seconds a row while the down arrow is held, at 30 repeats a second. It scrolls for half of them."""
+    started = time.process_time()
+    for _ in range(repeats):
+        app.simulate_key("down")
+        await asyncio.sleep(1 / 30)
+    await asyncio.sleep(0.5)
+    return (time.process_time() - started) / repeats
+
+
 async def dashboard_tables(home: Path) -> dict[str, list[float]]:
     times = {}
     async with dashboard(home, LARGE) as user:
@@ -76,7 +86,7 @@ async def dashboard_tables(home: Path) -> dict[str, list[float]]:
         for name, tab in (("questions", "2"), ("memories", "3")):
             opening = await cpu(lambda tab=tab: user.press(tab))
             label = f"{len(user.app.focused.items):,} {name}"
-            moving = await cpu(lambda: user.press("j"), 20)
+            moving = await held_key(user.app)
             await user.press("slash")
             times[label] = [opening, moving, await cpu(lambda: user.press("e"), 3)]
             await user.press("escape")
@@ -100,7 +110,7 @@ async def data_table(journal: Path) -> list[float]:
             table.add_rows(rows)
             await pilot.pause()
 
-        return [await cpu(fill), await cpu(lambda: pilot.press("down"), 20)]
+        return [await cpu(fill), await held_key(pilot.app)]
 
 
 def main() -> None:

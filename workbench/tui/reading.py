@@ -1,7 +1,7 @@
 """Reading journals without holding up the screen, and without falling over a damaged one."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from textual.widget import Widget
@@ -12,6 +12,7 @@ from workbench.text import printable
 from workbench.workspace import RunFolder
 
 T = TypeVar("T")
+_REST_SECONDS = 0.06
 
 
 def attempt(read: Callable[[], T]) -> T | WorkbenchError:
@@ -54,8 +55,22 @@ def read_then(
         else:
             widget.notify(printable(str(result)), severity="error", markup=False)
 
+    _supersede(widget, group, work)
+
+
+def once_at_rest(widget: Widget, group: str, act: Callable[[], object]) -> None:
+    """`act` when the calls for this group pause, so that a held key doesn't pay for it at every repeat."""
+
+    async def work() -> None:
+        await asyncio.sleep(_REST_SECONDS)
+        act()
+
+    _supersede(widget, group, work)
+
+
+def _supersede(widget: Widget, group: str, work: Callable[[], Awaitable[None]]) -> None:
     # Not `work()`: a coroutine that is superseded before it begins would warn that it was never awaited.
-    widget.run_worker(work, group=group, exclusive=True)  # type: ignore[arg-type]
+    widget.run_worker(work, group=group, exclusive=True)
 
 
 def is_reading(widget: Widget, group: str = "read") -> bool:

@@ -92,6 +92,7 @@ class RunList(Browser[Entry]):
             self.marked = [name for name in self.marked if name != run.name] + [run.name] * (
                 run.name not in self.marked
             )
+            self.refilter(from_top=False)
             self.rows.action_move(1)
 
     def action_order(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, Generic, TypeVar
 
 from rich.text import Text
@@ -15,7 +16,7 @@ from textual.strip import Strip
 from workbench.tui.drawing.text import MUTED, line, muted
 
 T = TypeVar("T")
-_GAP = 2
+_GAP, _HEADER = 2, -1
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.items: Sequence[T] = ()
         self.cursor = 0
         self.empty = "Reading…"
+        self._drawn = lru_cache(512)(self._draw)
 
     @property
     def current(self) -> T | None:
@@ -61,6 +63,8 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         """The cursor stays with its item, and the view where it was."""
         before, self.items = self.current, items
         self.virtual_size = Size(0, len(items) + 1)
+        self._drawn.cache_clear()
+        self.refresh()
         place = 0
         if before is not None and not from_top:
             wanted = self._identity(before)
@@ -68,11 +72,12 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.move_to(place, reveal=from_top or place != self.cursor)
 
     def move_to(self, place: int, *, reveal: bool = True) -> None:
-        self.cursor = max(0, min(place, len(self.items) - 1))
+        before, self.cursor = self.cursor, max(0, min(place, len(self.items) - 1))
         if reveal:
             top = min(self.cursor, max(self.scroll_offset.y, self.cursor - self.size.height + 2))
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
-        self.refresh()
+        self.refresh_line(before + 1)
+        self.refresh_line(self.cursor + 1)
         self.post_message(self.Moved())
 
     def action_move(self, step: int) -> None:
@@ -95,21 +100,24 @@ class Rows(ScrollView, Generic[T], can_focus=True):
                 self.post_message(self.Opened())
 
     def render_line(self, y: int) -> Strip:
-        width, style, place = (
-            self.scrollable_content_region.width,
-            self.rich_style,
-            self.scroll_offset.y + y - 1,
-        )
-        if y == 0:
-            text = Text(" ") + self._line(lambda column: Text(column.title, MUTED), width - 2)
-        elif place < len(self.items):
-            cells = self._line(lambda column: column.cell(self.items[place]), width - 2)
-            text = Text.assemble(("▌" if place == self.cursor else " ", "blue"), cells)
+        width, style = self.scrollable_content_region.width, self.rich_style
+        place = self.scroll_offset.y + y - 1 if y else _HEADER
+        if place >= len(self.items):
+            drawn = Strip(
+                muted(f"  {self.empty}" if y == 2 and not self.items else "").render(self.app.console)
+            )
+        else:
+            drawn = self._drawn(place, place == self.cursor, width)
             if place == self.cursor:
                 style += self.get_component_rich_style("rows--cursor")
-        else:
-            text = muted(f" {self.empty}" if y == 2 and not self.items else "")
-        return Strip(text.render(self.app.console)).apply_style(style).adjust_cell_length(width, style)
+        return drawn.apply_style(style).adjust_cell_length(width, style)
+
+    def _draw(self, place: int, is_current: bool, width: int) -> Strip:
+        def content(column: Column[T]) -> Text | str | None:
+            return Text(column.title, MUTED) if place == _HEADER else column.cell(self.items[place])
+
+        text = Text.assemble(("▌" if is_current else " ", "blue"), self._line(content, width - 2))
+        return Strip(text.render(self.app.console)).adjust_cell_length(width)
 
     def _line(self, content: Callable[[Column[T]], Text | str | None], width: int) -> Text:
         cells = []
