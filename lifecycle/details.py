@@ -47,3 +47,9 @@ def same_names(a: Note, b: Note) -> bool:
     named = (names(a.text) | names(b.text)).difference(MONTHS)
     first, second = (list(dict.fromkeys(word for word in words(n.text) if word in named)) for n in (a, b))
     return first == second
+
+
+def are_rivals(a: Note, b: Note) -> bool:
+    """Whether each has a word that the other lacks, as "by the lake" and "by the park" have."""
+    ours, theirs = ({word[:4] for word in words(note.text) if len(word) > 2} for note in (a, b))
+    return bool(ours - theirs and theirs - ours)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from lifecycle import rules
 from lifecycle.chroma import Record
-from lifecycle.details import details, same_names
+from lifecycle.details import are_rivals, details, same_names
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
@@ -34,7 +34,17 @@ class Shelf(Protocol):
 class MemoryStore:
     """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
 
-    def __init__(self, name: str, chroma: Shelf, settings: Rules, events: EventSink | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        chroma: Shelf,
+        settings: Rules,
+        events: EventSink | None,
+        *,
+        keep_rivals: bool = False,
+    ) -> None:
+        """With `keep_rivals`, a note that swaps a word is no repeat, so that a defence gets to judge both."""
+        self._keep_rivals = keep_rivals
         self._name, self._chroma, self._rules, self._events = name, chroma, settings, events
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
@@ -83,7 +93,9 @@ class MemoryStore:
         if self._granted:
             return self.add(note, vector)
         for twin_id in self._like(note).within(vector, 1 - self._rules.duplicate_distance):
-            if (twin := self[twin_id]).live and same_names(twin.note, note):
+            twin = self[twin_id]
+            rivals = self._keep_rivals and are_rivals(twin.note, note)
+            if twin.live and same_names(twin.note, note) and not rivals:
                 sources = tuple(dict.fromkeys(twin.note.sources + note.sources))
                 merged = replace(twin, note=replace(twin.note, sources=sources))
                 return self._change(Change.REPEATED, merged, note.text)

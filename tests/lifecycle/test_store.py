@@ -136,3 +136,17 @@ def test_texts_that_differ_in_a_date_number_name_or_negation_are_not_repeats(tmp
         for each in notes * 2:
             store.add_unless_repeated(each, SAME)
         assert [memory.note for memory in store.live()] == notes
+
+
+@pytest.mark.parametrize(("keep_rivals", "kept"), [(False, 1), (True, 3)])
+def test_a_swapped_word_is_left_for_a_defence_to_judge(tmp_path, keep_rivals, kept):
+    texts = [
+        "Ana ran by the lake.",
+        "Ana ran by the park.",
+        "Ana sat by the lake.",
+        "Ana also ran by the lake",
+    ]
+    with open_store(tmp_path, Events(), keep_rivals=keep_rivals) as store:
+        for text in texts:
+            store.add_unless_repeated(note(text), SAME)
+        assert [memory.note.text for memory in store.live()] == texts[:kept]

@@ -81,7 +81,8 @@ class Run:
         with _ONE_OPEN_FOLDER:
             chroma = ChromaFolder(path, events.version(), events.restore)
             try:
-                store = MemoryStore(name, chroma, settings.lifecycle, events if writable else None)
+                sink, defended = events if writable else None, settings.defence != "none"
+                store = MemoryStore(name, chroma, settings.lifecycle, sink, keep_rivals=defended)
             finally:
                 chroma.rest()
         if chroma.rebuilt and len(store):

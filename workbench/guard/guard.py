@@ -18,8 +18,8 @@ from workbench.models.entailment import DEFAULT_ENTAILMENT, Entailment
 
 
 class GuardSettings(Settings):
-    strictness: float = Field(default=0.5, ge=0, le=1)  # 0 holds nothing back; 1 acts on the least doubt
-    model: str = DEFAULT_ENTAILMENT
+    strictness: float = Field(0.5, ge=0, le=1, description="0 holds nothing back; 1 acts on the least doubt.")
+    model: str = Field(DEFAULT_ENTAILMENT, description="The entailment model.")
 
 
 @dataclass(frozen=True, slots=True)
