@@ -1,9 +1,11 @@
 """Exporting into a DuckDB file that may hold things worth keeping."""
 
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import duckdb
 import pytest
@@ -128,6 +130,14 @@ def test_an_interrupted_first_export_leaves_no_file(bench):
     with pytest.raises(KeyboardInterrupt):
         export_runs(Workspace(bench.home).all_runs(), bench.home / "new" / "a.duckdb", on_run=interrupt)
     assert list((bench.home / "new").iterdir()) == []
+
+
+def test_ctrl_c_inside_a_query_is_an_interruption(tmp_path):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), transaction(tmp_path / "a.duckdb") as db:
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        db.execute("CREATE TABLE endless AS SELECT sum(hash(n)) FROM range(1000000000000) numbers(n)")
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,14 @@ def test_no_row_of_a_journal_is_lost(db, bench):
         assert len(select(db, f"FROM {table} WHERE run = 'study-ce-only'")) == count > 0
 
 
+def test_pages_and_batches_leave_no_seam(db, bench, monkeypatch):
+    monkeypatch.setattr("workbench.export.rows._PAGE", 3)
+    monkeypatch.setattr("workbench.export.load._BATCH_CHARACTERS", 20_000)
+    with exported(bench, "study-ce-only") as small:
+        for table in ("retrievals", "llm_calls"):
+            assert select(small, f"FROM {table}") == select(db, f"FROM {table} WHERE run = 'study-ce-only'")
+
+
 def test_a_run_says_how_it_was_made(db, bench):
     (run,), shown = select(db, "FROM runs WHERE run = 'flawed'"), bench.show("flawed")
     assert (run["status"], run["questions"], run["answered"], run["errors"]) == ("incomplete", 3, 2, 1)

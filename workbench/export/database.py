@@ -37,11 +37,13 @@ def transaction(path: Path) -> Iterator[Database]:
             _define(db, path)
             yield db
             db.commit()
-        except BaseException:
+        except BaseException as error:
             if new:
                 db.close()
                 path.unlink(missing_ok=True)
                 path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
+            if isinstance(error, RuntimeError) and "interrupted" in str(error):  # Ctrl-C inside a query
+                raise KeyboardInterrupt from error
             raise
 
 

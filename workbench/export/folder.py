@@ -16,6 +16,9 @@ from workbench.export.views import VIEWS
 
 _TABLES = [table.name for table in TABLES]
 _FILES = _TABLES + [view.name for view in VIEWS if view.as_file]
+# One thread keeps rows in order without buffering them. Files are read and written 2,048 rows at a time,
+# which takes this much room when every prompt holds a whole conversation.
+_STREAMING = "SET threads = 1; SET preserve_insertion_order = false; SET memory_limit = '1500MB'"
 
 
 @contextmanager
@@ -24,11 +27,12 @@ def rewriting(folder: Path, suffix: str, replaced: Collection[str]) -> Iterator[
     layout, files = FORMATS[suffix], {name: folder / f"{name}.{suffix}" for name in _FILES}
     with _draft_in(folder) as draft:
         with transaction(draft / "tables.duckdb") as db:
+            db.execute(_STREAMING)
             for name, path in files.items():
                 if path.exists():
                     _take_over(db, layout, name, path, replaced)
             yield db
-            db.commit()  # rows that are still in a transaction are read back slowly, on one thread
+            db.commit()  # puts the rows on disk, which frees memory for writing the files
             db.begin()
             for name, path in files.items():
                 db.execute(layout.write(name, _types(db, name), draft / path.name))

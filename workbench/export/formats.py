@@ -32,7 +32,8 @@ class Format(ABC):
 
 class Parquet(Format):
     def write(self, relation: str, types: Types, path: Path) -> str:
-        return f"COPY {relation} TO {literal(path)} (FORMAT parquet, COMPRESSION zstd)"
+        options = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '64MB'"
+        return f"COPY {relation} TO {literal(path)} ({options})"
 
     def scan(self, path: Path) -> str:
         return f"read_parquet({_exactly(path)})"

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 
 import duckdb
@@ -16,6 +16,7 @@ from workbench.journal.journal import Row, read_journal
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder
 
+_BATCH_CHARACTERS = 12_000_000
 # What a value of the wrong shape raises. Damage to the file itself is reported by the journal.
 _DAMAGE = (
     KeyError,
@@ -44,15 +45,30 @@ def load_run(db: Database, folder: RunFolder) -> Status:
 def _fill(db: Database, table: Table, source: Source) -> None:
     run, rows = source.summary.name, table.rows
     if isinstance(rows, Reshaped):
-        db.execute(f"CREATE TEMP TABLE staged ({', '.join(map(' '.join, rows.types.items()))})")
-        with db.appender("temp.main.staged") as appender:
-            appender.append_rows(map(itemgetter(*rows.types), rows.rows(source)))
-        db.execute(f"INSERT INTO {table.name} BY NAME SELECT ? AS run, * FROM ({rows.sql})", [run])
-        db.execute("DROP TABLE temp.main.staged")
+        for batch in _batches(map(itemgetter(*rows.types), rows.rows(source))):
+            db.execute(f"CREATE TEMP TABLE staged ({', '.join(map(' '.join, rows.types.items()))})")
+            with db.appender("temp.main.staged") as appender:
+                appender.append_rows(batch)
+            db.execute(f"INSERT INTO {table.name} BY NAME SELECT ? AS run, * FROM ({rows.sql})", [run])
+            db.execute("DROP TABLE temp.main.staged")
     else:
         readers = [_reader(column) for column in table.columns]
-        with db.appender(table.name, columns=list(table.types)) as appender:
-            appender.append_rows([run, *[read(row) for read in readers]] for row in rows(source))
+        for batch in _batches([run, *[read(row) for read in readers]] for row in rows(source)):
+            with db.appender(table.name, columns=list(table.types)) as appender:
+                appender.append_rows(batch)
+
+
+def _batches(rows: Iterable[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
+    """By size, since one row may hold a few words or a whole conversation."""
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += sum([len(value) for value in row if type(value) is str])
+        if size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _reader(column: Column) -> Callable[[Row], object]:

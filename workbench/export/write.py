@@ -70,6 +70,11 @@ def _target(path: Path, format: str, replaced: list[str]) -> Iterator[Database]:
                 raise WorkbenchError(f"{path} is a file.", "Name a folder: each table gets a file in it.")
             with rewriting(path, format, replaced) as db:
                 yield db
+    except duckdb.OutOfMemoryException as error:
+        raise WorkbenchError(
+            f"The export to {path} needs more memory than it may take: {first_line(error)}.",
+            "Export fewer runs to a new place; DuckDB is the format that needs least.",
+        ) from error
     except (OSError, duckdb.Error) as error:
         raise WorkbenchError(
             f"The export to {path} failed: {first_line(error)}.",
