@@ -90,7 +90,8 @@ def chart(rows: Sequence[Sequence[RenderableType]], gap: int = 1) -> Table:
     table.add_column(overflow="fold", max_width=32)
     table.add_column(ratio=1, no_wrap=True)
     for _ in range(max(map(len, rows), default=2) - 2):
-        table.add_column(justify="right", no_wrap=True)
+        # Rich draws an empty column one cell wide. Unless told so, it takes that cell from the labels.
+        table.add_column(justify="right", no_wrap=True, min_width=1)
     for row in rows:
         table.add_row(*row)
     return table
