@@ -3,7 +3,7 @@ import shlex
 import signal
 import threading
 
-from tests.support.bench import QUICK
+from tests.support.bench import MODEL, QUICK, conversation
 from tests.support.cast import Cast
 from tests.support.dashboard import LARGE, dashboard
 from tests.support.journals import write_run
@@ -107,3 +107,17 @@ async def test_a_run_outlives_the_dashboard_and_can_be_stopped_and_resumed(bench
         go_on.set()
         if any(is_locked(folder) for folder in Workspace(bench.home).all_runs()):
             os.kill(bench.entry("night", "pid"), signal.SIGKILL)
+
+
+async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(bench, commands):
+    write_run(bench.home, "earlier", "c")
+    talk = conversation("garden", ["Ana sowed leeks."])
+    talk["turns"][0]["time"] = "03/04/2024"
+    async with dashboard(bench.home, LARGE) as user:
+        await user.press("n")
+        await fill(user, dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
+        await user.see("03/04/2024")
+        await fill(user, more=f"{SETTINGS} --set date_order=dmy")
+        assert "✗" not in user.screen
+        await user.press("ctrl+s")
+        await user.see("x  ✓ complete", "2024-04-03")

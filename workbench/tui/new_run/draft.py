@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from workbench.datasets.dataset import Dataset
+from workbench.datasets.dates import DateOrder
 from workbench.engine.create import name_runs
 from workbench.engine.material import choose_material
 from workbench.engine.overrides import make_settings, parse_assignments
@@ -19,6 +20,7 @@ from workbench.workspace import Workspace
 
 STRATEGIES, MORE = "strategies", "more"
 _FLAGS = ("feed", "pipeline", "defence", "model", "conversations", "max_turns", "max_questions")
+Load = Callable[[str, DateOrder | None], Dataset]
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,15 @@ class Draft:
         ]
         return ["run", self.texts["dataset"], *(word for option in options if option[1] for word in option)]
 
-    def mistakes(self, load: Callable[[str], Dataset]) -> dict[str, WorkbenchError]:
+    def dataset(self, load: Load) -> Dataset:
+        return load(self.texts["dataset"], self._further.date_order if self._further else None)
+
+    def mistakes(self, load: Load) -> dict[str, WorkbenchError]:
         """Each field is checked alone, so that one mistake doesn't hide the next."""
         checks: dict[str, Callable[[], object]] = {
             STRATEGIES: self._check_strategies,
             **{name: partial(self._settings, name) for name in _FLAGS},
-            "dataset": lambda: load(self.texts["dataset"]),
+            "dataset": lambda: self.dataset(load),
             "model": lambda: parse_spec(self._settings("model").model, self._chat),
             "graders": self._check_graders,
             MORE: lambda: self._settings(MORE),
@@ -50,15 +55,14 @@ class Draft:
         found = {name: error for name, check in checks.items() if (error := _error_of(check))}
         if self.texts["conversations"] and not found.keys() & {"dataset", "conversations"}:
             chosen = self._settings("conversations").model_copy(update={"learn_only": True})
-            if error := _error_of(
-                lambda: choose_material(load(self.texts["dataset"]), chosen, self.workspace)
-            ):
+            if error := _error_of(lambda: choose_material(self.dataset(load), chosen, self.workspace)):
                 found["conversations"] = error
         return found
 
     def _assignments(self, *, lenient: bool = False) -> list[str]:
         try:
-            return shlex.split(self.texts[MORE])
+            # Errors advise `--set key=value`, so that is taken too.
+            return [word for word in shlex.split(self.texts[MORE]) if word != "--set"]
         except ValueError:
             if lenient:
                 return []
@@ -72,9 +76,14 @@ class Draft:
         return make_settings({"dataset": self.texts["dataset"], "strategy": strategy} | values)
 
     @cached_property
+    def _further(self) -> RunSettings | None:
+        """The further settings, which bear on other fields. None while they hold a mistake."""
+        return None if _error_of(lambda: self._settings(MORE)) else self._settings(MORE)
+
+    @property
     def _chat(self) -> ChatOptions:
         """A model may be at an endpoint that the further settings name."""
-        return ChatOptions() if _error_of(lambda: self._settings(MORE)) else self._settings(MORE).chat
+        return self._further.chat if self._further else ChatOptions()
 
     def _check_strategies(self) -> None:
         if not self.strategies:

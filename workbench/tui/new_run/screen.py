@@ -23,7 +23,7 @@ from workbench.text import counted
 from workbench.tui.drawing.text import hint, line, muted, problem, themed
 from workbench.tui.keys import key
 from workbench.tui.new_run import choices
-from workbench.tui.new_run.draft import MORE, STRATEGIES, Draft
+from workbench.tui.new_run.draft import MORE, STRATEGIES, Draft, Load
 from workbench.tui.new_run.estimate import draw_estimate
 from workbench.tui.new_run.field import Field
 from workbench.tui.reading import read_then
@@ -89,7 +89,9 @@ class NewRunScreen(Page):
         self._ticks = Ticks({name: Text(name) for name in self._strategies}, list(self._strategies)[:1])
         self._ticks.border_title = "Strategies"
         self._advice, self._outcome = Static(id="advice"), Static(id="outcome")
-        self._load = lru_cache(1)(partial(load_dataset, data_dir=shell.workspace.data))
+        self._load: Load = lru_cache(1)(
+            lambda source, order: load_dataset(source, shell.workspace.data, order)
+        )
         self._installed: list[str] | None = None
 
     def body(self) -> ComposeResult:
@@ -156,7 +158,7 @@ class NewRunScreen(Page):
 
         def read() -> tuple[dict[str, WorkbenchError], Dataset | None]:
             mistakes = draft.mistakes(self._load)
-            return mistakes, None if "dataset" in mistakes else self._load(draft.texts["dataset"])
+            return mistakes, None if "dataset" in mistakes else draft.dataset(self._load)
 
         def show(found: tuple[dict[str, WorkbenchError], Dataset | None]) -> None:
             mistakes, dataset = found
