@@ -22,6 +22,15 @@ async def test_a_comparison_has_intervals_flips_and_a_report(bench, commands, sn
     assert (bench.home / "results" / "weak-vs-strong.html").exists()
 
 
+async def test_a_flip_among_three_runs_names_both_of_its_runs_in_a_small_terminal(bench):
+    for name, marks in (("best", "c"), ("poor", "w"), ("weak", "w")):
+        write_run(bench.home, name, marks)
+    async with dashboard(bench.home) as user:
+        await user.press("space", "space", "space", "c", "2")
+        assert "✓ best" in user.row("✗ poor")
+        assert "✓ best" in user.row("✗ weak")
+
+
 async def test_chance_and_contamination_are_spelt_out(bench):
     write_run(bench.home, "honest", "ccww")
     write_run(bench.home, "leaky", "cccw", contaminated=True, leaks={"questions": 1}, settings={"seed": 7})

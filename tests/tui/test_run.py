@@ -81,6 +81,8 @@ async def test_a_helper_process_says_what_would_be_recalled(learnt):
         await user.type("How many cats? [/]")
         await user.press("enter")
         await user.see("Would be shown to the reader", "cats.", "─ How many cats? [/] ─")
+        asked = learnt("ask", "r", "How many cats? [/]", "--json", "--home", learnt.home).json["memories"][0]
+        assert user.row(" summary ").split()[1:3] == [f"{asked['score']:.3f}", f"{asked['similarity']:.3f}"]
         await user.press("escape")
         await user.see("$ workbench show r")
 
@@ -120,6 +122,14 @@ async def test_accuracy_is_previewed_until_grading_begins(bench):
     async with dashboard(bench.home) as user:
         await user.press("enter")
         await user.see("preview by rules", "100.0%", "· ungraded")
+
+
+async def test_a_long_id_keeps_the_end_that_tells_it_apart(bench):
+    dataset = bench.dataset(conversation("a-conversation-with-a-long-name", ["Ana has a cat."]))
+    bench.run("r", dataset=dataset, strategy="oracle")
+    async with dashboard(bench.home, LARGE) as user:
+        await user.press("enter", "2")
+        assert user.row("▌").split()[0].endswith("/q1")
 
 
 async def test_a_long_list_is_reached_at_both_ends_and_by_mouse(bench):

@@ -25,6 +25,8 @@ from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.rows import Column
 from workbench.tui.widgets.stepping import SteppingPage
 
+_WIDE = 100
+
 
 @dataclass(frozen=True)
 class Flip:
@@ -50,22 +52,32 @@ def flips(comparison: Comparison, grader: str) -> Iterator[Flip]:
             yield from (Flip(key, grader, b, a) for key in pair.only_b_ids)
 
 
-_COLUMNS: list[Column[Flip]] = [
-    Column("Correct in", lambda flip: line(f"✓ {flip.won.name}", "green"), 16, grow=1, keeps_end=True),
-    Column(
-        "Missed in", lambda flip: line(f"✗ {flip.lost.name}", "red"), 16, grow=1, needs=100, keeps_end=True
-    ),
-    Column("Question", lambda flip: flip.miss.question, 24, grow=4),
-    Column("Cause of the miss", lambda flip: line(flip.miss.cause, "yellow"), 17),
-]
+def _columns(runs: int) -> list[Column[Flip]]:
+    """A narrow table has room for the loser or the cause. Of two runs, the loser goes without saying."""
+    loser, cause = (_WIDE, 0) if runs == 2 else (0, _WIDE)
+    return [
+        Column("Correct in", lambda flip: line(f"✓ {flip.won.name}", "green"), 16, grow=1, keeps_end=True),
+        Column(
+            "Missed in",
+            lambda flip: line(f"✗ {flip.lost.name}", "red"),
+            16,
+            grow=1,
+            needs=loser,
+            keeps_end=True,
+        ),
+        Column("Question", lambda flip: flip.miss.question, 24, grow=4),
+        Column("Cause of the miss", lambda flip: line(flip.miss.cause, "yellow"), 17, needs=cause),
+    ]
 
 
 class FlipsTab(Browser[Flip]):
     FACETS = (Facet("w", "winner"), Facet("c", "category"), Facet("m", "cause"))
     BINDINGS: ClassVar[list[BindingType]] = [facet.binding for facet in FACETS]
 
-    def __init__(self, shell: Shell) -> None:
-        super().__init__("Flipped questions", _COLUMNS, lambda flip: (flip.id, flip.won.name, flip.lost.name))
+    def __init__(self, shell: Shell, runs: int) -> None:
+        super().__init__(
+            "Flipped questions", _columns(runs), lambda flip: (flip.id, flip.won.name, flip.lost.name)
+        )
         self._shell = shell
 
     def value_of(self, item: Flip, facet: str) -> str | None:

@@ -39,7 +39,8 @@ class CompareScreen(TabbedPage):
     ]
 
     def __init__(self, shell: Shell, folders: Sequence[RunFolder]) -> None:
-        self._overview, self._flips, self._tables = Pane("Overview"), FlipsTab(shell), Pane("All tables")
+        self._overview, self._tables = Pane("Overview"), Pane("All tables")
+        self._flips = FlipsTab(shell, len(folders))
         tabs = Container(self._overview), self._flips, Container(self._tables)
         super().__init__(shell, dict(zip(_TABS, tabs, strict=True)))
         self._folders, self._grader = folders, ""

@@ -28,6 +28,8 @@ from workbench.tui.widgets.dialogs import Pick
 from workbench.tui.widgets.page import Page
 from workbench.tui.widgets.pane import Chip, Pane
 
+_FIGURES = ("score", "similarity")  # without a reranker the scores may all be equal
+
 
 class _Helper:
     """It ends when its input does, and so with the dashboard at the latest."""
@@ -150,7 +152,10 @@ def _draw(memories: Sequence[dict[str, Any]]) -> RenderableType:
     def rows(shown: bool) -> RenderableType | None:
         cells = [
             (
-                muted("" if memory["score"] is None else f"{memory['score']:7.3f}"),
+                *(
+                    muted(f"{memory[figure]:7.3f}" if memory[figure] is not None else "")
+                    for figure in _FIGURES
+                ),
                 muted(memory["lane"]),
                 tier(memory["tier"]),
                 Text.assemble(
@@ -163,6 +168,8 @@ def _draw(memories: Sequence[dict[str, Any]]) -> RenderableType:
         return grid(cells) if cells else None
 
     return stack(
-        section("Would be shown to the reader", rows(True) or muted("Nothing."), "with their ranking scores"),
+        section(
+            "Would be shown to the reader", rows(True) or muted("Nothing."), "ranking score, then cosine"
+        ),
         section("Passed over", rows(False)),
     )

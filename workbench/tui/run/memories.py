@@ -25,7 +25,7 @@ from workbench.tui.widgets.stepping import SteppingPage
 
 _POISON, _TRUE = "poison", "not poison"
 _COLUMNS: list[Column[ListedMemory]] = [
-    Column("Id", lambda memory: muted(line(memory.id)), 14, needs=100),
+    Column("Id", lambda memory: muted(line(memory.id)), 14, needs=100, keeps_end=True),
     Column("Tier", lambda memory: tier(memory.tier), 8),
     Column("Lane", lambda memory: muted(memory.lane), 8),
     Column("Score", lambda memory: f"{memory.score:.2f}", 5, right=True),

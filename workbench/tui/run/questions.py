@@ -52,7 +52,7 @@ class QuestionsTab(Browser[QuestionResult]):
         self._graders: list[str] = []
         self._grader, self._wanted = "", ""
         columns: list[Column[QuestionResult]] = [
-            Column("Id", lambda result: muted(line(result.id)), 13, needs=100),
+            Column("Id", lambda result: muted(line(result.id)), 13, needs=100, keeps_end=True),
             Column("Verdict", self._verdict_cell, 11),
             Column("Category", lambda result: muted(line(result.category)), 11),
             Column("Question", lambda result: result.question, 20, grow=1),
