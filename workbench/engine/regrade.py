@@ -66,7 +66,11 @@ def regrade(
 
 def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:
     confirm_dataset(journal)
-    own = () if settings.exam.source else load_dataset(settings.dataset, folder.workspace.data).questions
+    own = (
+        ()
+        if settings.exam.source
+        else load_dataset(settings.dataset, folder.workspace.data, settings.date_order).questions
+    )
     paper = set_paper(journal.get("conversations"), own, settings, folder.workspace)
     if list(paper.asked) != load_questions(journal):
         raise WorkbenchError(
