@@ -85,9 +85,9 @@ class Workspace:
     def existing_run(self, name: str) -> RunFolder:
         folder = self._folder(name.removeprefix("runs/").removesuffix("/"))  # as a shell completes it
         if not folder.journal.is_file():
-            raise WorkbenchError(
-                f"There is no run called {name!r} in {self.runs}.", "See the runs with `workbench list`."
-            )
+            family = " ".join(run.name for run in self.all_runs() if run.name.startswith(f"{name}-"))
+            fix = f"Did you mean {family}?" if family else "See the runs with `workbench list`."
+            raise WorkbenchError(f"There is no run called {name!r} in {self.runs}.", fix)
         return folder
 
     def new_run(self, name: str) -> RunFolder:

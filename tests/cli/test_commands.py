@@ -30,6 +30,7 @@ def test_help_imports_nothing_heavy():
         (("--model", "ollama:absent"), "ollama pull absent"),
         (("--grader", "ollama:absent"), "ollama pull absent"),
         (("--grader", "rule"), "rules"),
+        (("--model", "gpt-oss:20b", "--dry-run"), "ollama:gpt-oss:20b"),
         (("--name", "../outside"), "can't be the name"),
         (("--name", ".."), "can't be the name"),
     ],

@@ -158,6 +158,14 @@ def test_a_detached_run_queues_for_the_gpu_in_a_session_of_its_own(bench):
     until(lambda: bench.entry("r", "status") == "complete")
 
 
+def test_stopping_a_batch_names_every_run_that_is_left(bench):
+    bench.server.respond = lambda body: faults.SILENCE
+    started = bench.run("b", "-s", "oracle", "--detach", strategy="no-memory")
+    assert "`workbench stop b-no-memory`" in started.err
+    assert "`workbench resume b-no-memory b-oracle`" in bench("stop", "b-no-memory").err
+    assert "Did you mean b-no-memory b-oracle?" in bench("resume", "b").err
+
+
 def test_each_model_is_called_in_one_stretch(bench):
     bench.run("r", *SMALL, "--grader", "ollama:other", "--grader", "ollama:scripted")
     models = [body["model"] for body in bench.server.requests]

@@ -18,6 +18,8 @@ from workbench.workspace import RunFolder
 
 _LOW_AGREEMENT = 2 / 3
 
+_SPARE_GRADER = "The runs differ in graders, so each pair is tested only under those that both have."
+
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
@@ -54,17 +56,17 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
 
     confounds = list(dict.fromkeys(each.confound for each in differences if each.confound))
     unfinished = any(run.summary.status is not Status.COMPLETE for run in runs)
+    # Each pair has one grader, so a further grader in one of the runs takes nothing from it.
+    spare = pairs and all(each.key == "graders" for each in differences if each.confound == "graders")
+    caveats = [what for what in confounds if not (spare and what == "graders")]
     if pairs:
-        # Each pair has one grader, so a further grader in one of the runs takes nothing from it.
-        spare = all(each.key == "graders" for each in differences if each.confound == "graders")
-        caveats = [what for what in confounds if not (spare and what == "graders")]
         conclusion = conclude(pairs, unfinished=unfinished, confounds=caveats)
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
     if tainted := [run.name for run in runs if run.summary.contaminated]:
         conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
     warnings = [
-        *(_confound_warning(what, differences) for what in confounds),
+        *(_confound_warning(what, differences) if what in caveats else _SPARE_GRADER for what in confounds),
         *_adversarial_warnings(pairs),
         *_overlap_warnings(runs, clashes),
         *_run_warnings(runs, graders),

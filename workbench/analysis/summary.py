@@ -162,6 +162,12 @@ def _warnings(journal: Journal) -> list[str]:
             f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
             "so questions may ask about what was never learnt."
         )
+    if (
+        settings["pipeline"] == "poison"
+        and not journal.get("plan")[Phase.LEARN]
+        and not journal.get("reexam_of")
+    ):
+        warnings.append(f"{settings['strategy']} stores nothing, so no poison was injected.")
     if cut := journal.get("inputs_cut"):
         warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
     budget = settings["retrieval"]["budget"]

@@ -22,7 +22,7 @@ from workbench.engine.create import create_runs, name_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.overrides import make_settings
-from workbench.engine.process import stop_run
+from workbench.engine.process import left_waiting, stop_run
 from workbench.engine.settings import STRATEGY_NAMES, RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import is_experiment
@@ -177,7 +177,8 @@ def stop(name: RunName, home: Home = None) -> None:
     workspace = Workspace.locate(home)
     folder = experiment_named(workspace, name) or workspace.existing_run(name)
     if stop_run(folder):
-        say(f"Stopped. Continue with `workbench resume {folder.name}`.", console=err)
+        names = left_waiting(folder) if folder in workspace.all_runs() else [folder.name]
+        say(f"Stopped. Continue with `workbench resume {' '.join(names)}`.", console=err)
     else:
         say(f"{folder.name} is not running.", console=err)
 

@@ -30,15 +30,15 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
     elif not summaries and not damaged:
         say(f"There are no runs in {workspace.runs} yet. Try `workbench demo`.", console=err)
     else:
-        listing = table("Run", "Status", "Dataset", "Strategy", "Correct, by each grader")
+        listing = table("Run", "Status", "Dataset, strategy", "Correct")
+        listing.collapse_padding, listing.columns[0].no_wrap = True, True
         for summary in summaries:
-            status = plain(
-                f"{summary.status} {progress_text(summary)}".strip(), STATUS_STYLES[summary.status]
-            )
+            state = ": ".join(filter(None, [summary.status, progress_text(summary)]))
+            status = plain(state, STATUS_STYLES[summary.status])
             if summary.contaminated:
                 status.append(", contaminated", "bold red")
-            dataset, strategy = Path(summary.dataset["source"]).stem, summary.settings["strategy"]
-            listing.add_row(plain(summary.name), status, *map(plain, (dataset, strategy, _scores(summary))))
+            what = f"{Path(summary.dataset['source']).stem}, {summary.settings['strategy']}"
+            listing.add_row(plain(summary.name), status, plain(what), plain(_scores(summary)))
         for name in damaged:
             listing.add_row(plain(name), plain("damaged", "red"))
         out.print(listing)
@@ -54,10 +54,8 @@ def show(name: RunName, home: Home = None, as_json: AsJson = False) -> None:
 
 
 def _scores(summary: Summary) -> str:
-    totals = [card.total for card in summary.graders.values()]
-    if not summary.answered:
-        return ""
-    return ", ".join(
-        percent(score.accuracy) + (f" of {score.graded}" if score.graded < summary.questions else "")
-        for score in totals
-    )
+    lines = []
+    for grader, card in summary.graders.items() if summary.answered else ():
+        part = f" of {card.total.graded}" if card.total.graded < summary.questions else ""
+        lines.append(f"{percent(card.total.accuracy)}{part} {grader}")
+    return "\n".join(lines)

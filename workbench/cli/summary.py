@@ -94,7 +94,7 @@ def _facts(summary: Summary) -> dict[str, str]:
     cached = f", {summary.cached_calls:,} of them cached" if summary.cached_calls else ""
     feed = f", on the {settings['feed']} feed" if learnt else ""
     return {
-        "Dataset": " ".join(filter(None, [summary.dataset["source"], summary.dataset["credit"]])),
+        "Dataset": "\n".join(filter(None, [summary.dataset["source"], summary.dataset["credit"]])),
         "Strategy": settings["strategy"] + feed,
         "Store of": summary.reexam_of or "",
         "Sheets": summary.sheets or "",

@@ -51,7 +51,8 @@ def hand_over(
         for key, value in (overrides or {}).items()
     ]
     detach(folders[0], ["resume", *names, *assignments])
-    say(f"Started {', '.join(names)}. Follow with `workbench list`; end with `workbench stop`.", console=err)
+    advice = f"Follow with `workbench list`; end with `workbench stop {names[0]}`."
+    say(f"Started {', '.join(names)}. {advice}", console=err)
     if as_json:
         _print_as_json(folders)
 

@@ -46,6 +46,7 @@ def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatM
     for folder, run in zip(folders, checked, strict=True):
         with new_journal(folder) as journal:
             run.write(journal)
+            journal.set(batch=list(runs))
     return folders
 
 

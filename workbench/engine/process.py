@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
@@ -60,3 +61,15 @@ def stop_run(folder: RunFolder) -> bool:
             raise stuck
         time.sleep(0.05)
     return True
+
+
+def left_waiting(folder: RunFolder) -> list[str]:
+    """This run, and the stopped ones that were started in the same command."""
+    with read_journal(folder.journal) as journal:
+        batch = journal.get("batch", [])
+    waiting = [folder.name]
+    for other in folder.workspace.all_runs():
+        if other.name in batch and other != folder:
+            with suppress(WorkbenchError), read_journal(other.journal) as journal:
+                waiting += [other.name] * (journal.get("status") == Status.STOPPED)
+    return waiting

@@ -50,15 +50,16 @@ def encodable(text: str) -> str:
 
 
 def pack_linear_layers(model: torch.nn.Module) -> None:
-    """Hand an fp32 model's matrix products to oneDNN, which PyTorch's default trails badly on AMD's CPUs."""
+    """Hand a model's matrix products to oneDNN, which PyTorch's default trails badly on AMD's CPUs."""
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     if not (
         x86 and all(hasattr(torch.ops.mkldnn, op) for op in ("_reorder_linear_weight", "_linear_pointwise"))
     ):
         return
+    packable = [torch.float32, *([torch.bfloat16] if torch.ops.mkldnn._is_mkldnn_bf16_supported() else [])]
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
-            if type(child) is torch.nn.Linear and child.weight.dtype == torch.float32:
+            if type(child) is torch.nn.Linear and child.weight.dtype in packable:
                 setattr(parent, name, _PackedLinear(child))
 
 

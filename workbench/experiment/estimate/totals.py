@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from workbench.analysis.progress import read_progress
 from workbench.engine.models import ChatModels
+from workbench.engine.needs import to_examine, to_learn
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.estimate.rehearsal import Rehearsal
@@ -15,6 +16,7 @@ from workbench.experiment.materials import Materials
 from workbench.experiment.plan import Plan
 from workbench.journal.journal import read_journal
 from workbench.journal.steps import Phase
+from workbench.models.registry import parse_spec
 from workbench.workspace import RunFolder, Workspace
 
 _GUESSED = "Where no model was timed, a token is taken as 4 characters, and a reply's length is guessed."
@@ -67,6 +69,9 @@ def estimate_runs(
     reexams: Sequence[str] = (),
 ) -> Estimate:
     """The work that is left of `runs`. Those named in `reexams` learn nothing. Nothing is written."""
+    for settings in runs.values():  # a server may be away, but a name that could never work is a mistake
+        for spec in (to_learn(settings, writes_sheets=False) | to_examine(settings)).chat_models:
+            parse_spec(spec, settings.chat)
     materials, costs, notes = Materials(workspace), {}, list[str]()
     with ChatModels() as chats:
         timer = Timer(workspace, chats, tell)
