@@ -136,7 +136,8 @@ def test_ctrl_c_inside_a_query_is_an_interruption(tmp_path):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt), transaction(tmp_path / "a.duckdb") as db:
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-        db.execute("CREATE TABLE endless AS SELECT sum(hash(n)) FROM range(1000000000000) numbers(n)")
+        for _ in range(100):  # DuckDB may not look for a signal until a query ends, so none is endless
+            db.execute("CREATE OR REPLACE TABLE slow AS SELECT sum(hash(n)) FROM range(100000000) numbers(n)")
     signal.signal(signal.SIGINT, before)
 
 
