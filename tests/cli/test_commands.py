@@ -89,4 +89,5 @@ def test_every_listed_setting_is_described_and_can_be_set(bench):
         key: entry["default"] for key, entry in listed.items() if isinstance(entry["default"], int | float)
     }
     assignments = [part for key, value in scalars.items() for part in ("--set", f"{key}={value}")]
-    assert bench.run("r", *assignments, "--max-questions", 1, strategy="no-memory").code == 0
+    assignments += ["--pipeline", "clean", "--max-questions", 1]
+    assert bench.run("r", *assignments, strategy="no-memory").code == 0
