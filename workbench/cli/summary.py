@@ -67,6 +67,7 @@ def print_side_by_side(summaries: Sequence[Summary]) -> None:
     if not any(summary.answered for summary in summaries):
         return
     result = table("Grader", "Run", "Correct", "95% interval", "No verdict", numeric=range(2, 5))
+    result.collapse_padding, result.columns[1].no_wrap = True, True
     for grader in summaries[0].graders:
         for position, summary in enumerate(each for each in summaries if grader in each.graders):
             score = summary.graders[grader].total

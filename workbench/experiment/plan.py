@@ -99,7 +99,7 @@ class _Stored:
     data: Path
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
-        now = essence(cell.settings) | {"reexam of": source}
+        now: dict[str, Any] = {**essence(cell.settings), "reexam of": source}
         if public := CATALOGUE.get(now["dataset"]):  # a journal has the path where a file has the name
             now["dataset"] = str(public.path(self.data).resolve())
         if set(now["graders"]) <= set(self.essence["graders"]):  # `regrade` may have added some

@@ -121,11 +121,14 @@ class Timer:
         lanes = min(task.lanes, task.steps)
         waiting = islice(cycle(jobs), max(lanes, min(len(jobs), _ROUNDS * lanes)))
         began = time.perf_counter()
+
+        def play_if_in_time(job: Job) -> None:
+            if time.perf_counter() - began < _MODEL_SECONDS:
+                play(job)
+
         with ThreadPoolExecutor(lanes) as pool:
             try:
-                list(
-                    pool.map(lambda job: time.perf_counter() - began < _MODEL_SECONDS and play(job), waiting)
-                )
+                list(pool.map(play_if_in_time, waiting))
             finally:
                 traffic.halt()  # so that an interruption doesn't wait for the calls in flight
         if len(failures) == len(played):

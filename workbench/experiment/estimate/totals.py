@@ -116,7 +116,9 @@ def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes
 
 
 def _bytes(rehearsal: Rehearsal, loads: Sequence[_Load], share: float) -> float:
-    texts = (each.text for c in rehearsal.dataset.conversations for each in (*c.turns, *c.facts))
+    conversations = rehearsal.dataset.conversations
+    texts = [turn.text for c in conversations for turn in c.turns]
+    texts += [fact.text for c in conversations for fact in c.facts]
     stores = rehearsal.stores * _BYTES_A_STORE + rehearsal.memories * _BYTES_A_MEMORY
     size = share * (_BYTES_A_RUN + 2 * sum(map(len, texts)) + stores)
     for task, steps, pace in loads:
