@@ -19,6 +19,6 @@ class Weights(Settings):
 
 
 class HybridSettings(Settings):
-    reranked: int = Field(20, ge=1, description="hybrid: how many of the best memories the reranker reads.")
+    reranked: int = Field(16, ge=1, description="hybrid: how many of the best memories the reranker reads.")
     lead_in: int = Field(15, ge=0, description="hybrid: words before a turn that the reranker reads with it.")
     weights: Weights = Weights()
