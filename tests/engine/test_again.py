@@ -109,3 +109,10 @@ def test_a_store_that_is_unfinished_or_empty_is_refused(bench):
     bench.server.respond = Cast(sidecar=lambda body: faults.PROSE)
     bench.run("stuck")
     assert "not finished learning" in bench("reexam", "stuck").err
+
+
+@pytest.mark.parametrize("strategy", ["dense", "hybrid", "ce-only"])
+def test_a_store_without_embeddings_is_refused_to_a_strategy_that_needs_them(bench, strategy):
+    bench.run("keywords", "--learn-only", "--set", "embedder=some/model", strategy="bm25")
+    result = bench("reexam", "keywords", "-s", strategy)
+    assert (result.code, "stored no embeddings" in result.err) == (2, True)

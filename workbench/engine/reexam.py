@@ -19,6 +19,7 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import load_conversation
 from workbench.journal.steps import Phase
+from workbench.models.encoders import HASH_EMBEDDER
 from workbench.workspace import RunFolder
 
 _CHOOSE_QUESTIONS = (
@@ -104,6 +105,14 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
         raise WorkbenchError(
             f"The run {source.name} has not finished learning.",
             f"Finish it with `workbench resume {source.name}`.",
+        )
+    strategy = settings.strategy_class
+    has_vectors = settings.embedder in old.get("models") or settings.embedder == HASH_EMBEDDER
+    stored = old.rows("SELECT 1 FROM memories LIMIT 1")
+    if stored and strategy.learns and strategy.embeds and not has_vectors:
+        raise WorkbenchError(
+            f"The run {source.name} stored no embeddings, which {settings.strategy} needs.",
+            f"Start a new run with -s {settings.strategy}.",
         )
     (stores,) = old.column("SELECT count(DISTINCT store) FROM memories")
     if settings.strategy_class.learns and stores < (
