@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from lifecycle.memory import Tier
 from workbench.journal.journal import Journal
-from workbench.journal.steps import Phase
+from workbench.journal.steps import turn_of
 
 _MOVES = """
     SELECT step, from_tier, tier, count(*) AS count FROM memory_events
@@ -17,8 +17,7 @@ def tier_history(journal: Journal) -> dict[Tier, list[int]]:
     """Item N is the count once every conversation has had N turns; item 0, what was there before any."""
     changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for move in journal.rows(_MOVES):
-        phase, _, name = move["step"].partition(":")
-        turn = int(name.rpartition("/")[2]) if phase == Phase.LEARN else 0
+        turn = turn_of(move["step"])
         changes[turn][move["tier"]] += move["count"]
         changes[turn][move["from_tier"]] -= move["count"]
     turns = range(max(changes, default=-1) + 1)
