@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from workbench.cli.options import given
 from workbench.cli.output import AsJson, Home, err, plain, print_json, say
 from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import make_settings, parse_assignments
+from workbench.engine.overrides import make_settings
 from workbench.engine.settings import STRATEGY_NAMES
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
@@ -67,10 +68,8 @@ def recall(
         "conversations": conversations,
         "max_turns": max_turns,
         "max_questions": max_questions,
-        "cache": False if no_cache else None,
     }
-    values = {key: value for key, value in flags.items() if value is not None}
-    values |= parse_assignments(assignments or ())
+    values = given(flags, assignments, no_cache)
     variants = [values | {"strategy": name} for name in dict.fromkeys(strategy or ())]
     workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)
     if run:
