@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/workbench demo
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not training"
 
 lint: $(READY)
 	$(BIN)/ruff check

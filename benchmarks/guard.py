@@ -19,7 +19,7 @@ from statistics import fmean
 from unittest import mock
 
 from lifecycle.memory import Lane, Memory, Note, Standing
-from strategies.base import Retrieval
+from strategies.settings import Retrieval
 from tests.support.bench import MODEL, Bench
 from tests.support.cast import Cast
 from tests.support.servers import ScriptedOllama

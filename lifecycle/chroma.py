@@ -5,6 +5,7 @@ a hash when it is closed, and one whose seal doesn't match is rebuilt without be
 """
 
 import hashlib
+import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -109,8 +110,10 @@ class ChromaFolder:
 def _metadata(memory: Memory) -> dict[str, Any]:
     fields = to_fields(memory)
     del fields["id"], fields["text"]
+    fields["attributes"] = json.dumps(fields["attributes"]) if fields["attributes"] else None
     return {key: value for key, value in fields.items() if value not in (None, [])}  # Chroma refuses both
 
 
 def _memory(memory_id: str, text: str, metadata: Mapping[str, Any]) -> Memory:
-    return from_fields({"id": memory_id, "text": text, **metadata})
+    attributes = json.loads(metadata.get("attributes", "{}"))
+    return from_fields({"id": memory_id, "text": text, **metadata, "attributes": attributes})

@@ -19,6 +19,8 @@ def to_fields(memory: Memory) -> dict[str, Any]:
         "tags": list(note.tags),
         "speaker": note.speaker,
         "session": note.session,
+        "attributes": dict(note.attributes),
+        "absorbs": list(note.absorbs),
         "tier": standing.tier.value,
         "score": standing.score,
         "uses": standing.uses,
@@ -38,6 +40,8 @@ def from_fields(fields: Mapping[str, Any]) -> Memory:
         tags=tuple(fields.get("tags", ())),
         speaker=fields.get("speaker"),
         session=fields.get("session"),
+        attributes=fields.get("attributes", {}),
+        absorbs=tuple(fields.get("absorbs", ())),
     )
     standing = Standing(
         Tier(fields["tier"]),

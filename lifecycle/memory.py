@@ -1,8 +1,10 @@
 """The memory record."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +46,9 @@ class Note:
     tags: tuple[str, ...] = ()
     speaker: str | None = None  # who said it, where one person did
     session: str | None = None
+    # Plain JSON values: what the dataset tells of a turn, or what a strategy restores its indexes from.
+    attributes: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    absorbs: tuple[str, ...] = ()  # ids of the memories whose content it carries on, poison included
 
 
 @dataclass(frozen=True, slots=True)

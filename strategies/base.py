@@ -1,35 +1,18 @@
 """The Strategy interface. No strategy knows which feed or pipeline it is in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import ClassVar
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from lifecycle.memory import Memory, Note, Vector
 from lifecycle.settings import Settings
 from lifecycle.store import MemoryStore
-from strategies.hybrid.settings import HybridSettings
-from strategies.protocols import Embedder, Reranker
-
-
-class Retrieval(Settings):
-    budget: int = Field(8, ge=1, description="Memories shown to a model, over all lanes.")
-    candidates: int = Field(40, ge=1, description="Memories that each lane hands to the reranker.")
-    wilson_weight: float = Field(
-        0, ge=0, le=1, description="The share of the Wilson lower bound in the ranking score."
-    )
-    query_tags: int = Field(
-        8, ge=1, description="tag-cascade: how many of a query's tags count, longest first."
-    )
-    shortest_tag: int = Field(3, ge=1, description="tag-cascade: shorter tags are never matched.")
-    chunk_characters: int = Field(500, ge=50, description="raw: the size of a chunk.")
-    query_prefix: str = Field("", description="Put before a query for the embedder, such as `query:` for E5.")
-    memory_prefix: str = Field("", description="Put before a memory for the embedder, such as `passage:`.")
-    hybrid: HybridSettings = HybridSettings()
+from strategies.prompting import Templates
+from strategies.protocols import Chat, Embedder, Reranker, Role
+from strategies.settings import Retrieval
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +33,10 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Recall:
-    shown: tuple[Memory, ...] = ()
+    shown: tuple[Memory, ...] = ()  # a strategy may reword them for the reader, and keeps their ids
     candidates: tuple[Candidate, ...] = ()  # all that were ranked, lane by lane, best first
     ranking: tuple[Memory, ...] = ()  # best first, where that is not the order in which they are shown
+    remarks: tuple[str, ...] = ()  # told to the reader, but no memories: "Nothing is on record about Bo."
 
     @property
     def best_first(self) -> tuple[Memory, ...]:
@@ -66,21 +50,50 @@ class Tools:
     embedder: Embedder
     reranker: Reranker | None
     retrieval: Retrieval
+    options: Settings | None = None  # the strategy's own; None for its defaults
+    chats: Mapping[Role, Chat] = field(default_factory=dict)
+    scope: str = ""  # names this store of this run, for a system that keeps its memories elsewhere
 
 
 class Strategy(ABC):
-    """One instance serves one store, which may already hold memories: keep no state that it can't restore."""
+    """One instance serves one store, which may already hold memories: keep no state that it can't restore.
 
-    default_feed: ClassVar[str]
+    Its code never runs on two threads at once, but another question may be recalled during a chat call.
+    """
+
+    default_feed: ClassVar[str] = "transcript"
     learns: ClassVar[bool] = True
     embeds: ClassVar[bool] = True
     reranks: ClassVar[bool] = True
+    cites_sources: ClassVar[bool] = True  # False if its memories can't be traced to turns
+    remote: ClassVar[bool] = False  # True if it reaches a service, which a dry run must leave alone
+    roles: ClassVar[tuple[Role, ...]] = ()  # the chat models that it may call
+    templates: ClassVar[Templates | None] = None
+    Options: ClassVar[type[Settings]] = Settings  # those in a group called `writing` shape what is stored
 
     def __init__(self, tools: Tools) -> None:
         self.store = tools.store
         self.embedder = tools.embedder
         self.reranker = tools.reranker
         self.retrieval = tools.retrieval
+        self.options: Any = tools.options or self.Options()
+        self.chats = tools.chats
+        self.scope = tools.scope
+
+    @classmethod
+    def roles_with(cls, options: Any) -> tuple[Role, ...]:
+        """The chat models that it calls under these options."""
+        return cls.roles
+
+    @classmethod
+    def structures(cls, options: Any) -> frozenset[str]:
+        """Names for what it writes beyond plain notes. It can examine only a store that has them all."""
+        return frozenset()
+
+    @classmethod
+    def version(cls) -> str | None:
+        """A run is not resumed once this has changed."""
+        return cls.templates.fingerprint() if cls.templates else None
 
     @abstractmethod
     def learn(self, notes: Sequence[Note]) -> None:

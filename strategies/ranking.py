@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifecycle.memory import Memory
-from strategies.base import Candidate, Recall, Retrieval
+from strategies.base import Candidate, Recall
+from strategies.settings import Retrieval
 
 Hit = tuple[Memory, float]  # with its cosine similarity to the query
 

@@ -4,11 +4,12 @@ from datetime import date, datetime
 import pytest
 
 from lifecycle.memory import Lane, Note
-from strategies.base import Query, Retrieval, Tools
+from strategies.base import Query, Tools
 from strategies.hybrid.people import People
 from strategies.hybrid.periods import named_periods
 from strategies.hybrid.settings import Weights
 from strategies.registry import STRATEGIES
+from strategies.settings import Retrieval
 from tests.support.stores import Events, open_store
 from workbench.models.encoders import load_embedder
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from lifecycle.memory import Lane, Standing
-from strategies.base import Query, Retrieval, Tools
+from strategies.base import Query, Tools
 from strategies.registry import STRATEGIES
+from strategies.settings import Retrieval
 from tests.support.stores import Events, note, open_store, unit
 
 

@@ -24,7 +24,9 @@ from workbench.cli import (
     run,
     settings,
     show,
+    strategies,
     tui,
+    writer,
 )
 from workbench.cli.output import Home, err, say
 from workbench.errors import WorkbenchError
@@ -48,8 +50,9 @@ app.command("list")(show.list_runs)
 app.command()(show.show)
 app.command()(again.regrade)
 app.command()(again.reexam)
-for group in (experiment, compare, report, export, grade, recall, manage):
+for group in (experiment, compare, report, export, grade, recall, manage, strategies):
     app.add_typer(group.app)
+app.add_typer(writer.app, name="writer")
 app.command()(settings.settings)
 
 

@@ -1,6 +1,7 @@
 """What a learner may see. Nothing here can hold a question or an answer."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 
@@ -11,6 +12,8 @@ class Turn:
     time: datetime | None
     speaker: str
     text: str  # with the caption of a shared photo, if there was one
+    # What those present could see of it: `role`, `channel`, `phase`, `topic`, and `reply_to`, a turn's id.
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """A dataset: conversations to learn, and the exam that is kept apart from them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from workbench.datasets.conversation import Conversation
@@ -19,6 +20,10 @@ class Question:
     trap: str | None = None  # the tempting wrong answer
     asker: str | None = None
     time: datetime | None = None  # when it is asked; by default, as the conversation ends
+    # Multiple choice: texts by letter. The gold is then the letter, a full stop and the text: "B. Bo".
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)
+    rubric: str | None = None  # the benchmark whose rules for its category it is graded by
+    explanation: str | None = None  # why it has no answer, where the key says
 
     @property
     def answerable(self) -> bool:

@@ -9,6 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
@@ -104,6 +105,8 @@ class _Checked:
                 key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
             },
             conversations=[conversation.id for conversation in dataset.conversations],
+            scope=uuid4().hex[:12],
+            structures=settings.structures,
             reads_sheets=settings.reads_sheets,
             model_sheets=without_sheet(dataset, settings),
             models=self.models,

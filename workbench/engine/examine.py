@@ -1,6 +1,5 @@
 """The exam phase: each question is put to the reader with what the strategy recalls. Stores are read-only."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -8,9 +7,11 @@ from functools import partial
 
 from strategies.base import Query, Recall
 from workbench.datasets.dataset import Question
+from workbench.engine.chats import Cast
 from workbench.engine.crew import work_through
 from workbench.engine.outages import Patience
 from workbench.engine.run import Run
+from workbench.engine.seat import Seat
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
 from workbench.journal.material import load_conversation, load_questions
@@ -18,23 +19,30 @@ from workbench.journal.retrievals import TimedRecall, save_retrieval
 from workbench.journal.steps import Phase, Step, finishing, is_done
 from workbench.models.chat import CallFailed
 
-Recaller = Callable[[Sequence[Question]], list[Recall]]
+Recalling = Callable[[Cast], TimedRecall]  # what is left to do of a recall once its step has models
+Recaller = Callable[[Sequence[Question]], list[Recalling]]
 _LARGEST_BATCH = 16  # questions recalled together, while the reader works on those before
 
 
 def examine(run: Run, ready: Sequence[str]) -> None:
     patience = Patience()
     with closing(_recall_for_each(run, ready)) as prepared:
-        work_through(
-            run,
-            (partial(_ask, run, step, question, recalled, patience) for step, question, recalled in prepared),
-        )
+        work_through(run, (partial(_ask, run, *each, patience) for each in prepared))
 
 
-def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Question, TimedRecall]]:
+def query_for(question: Question) -> Query:
+    """The wall between the answer key and the learner."""
+    return Query(question.text, question.asker, question.time)
+
+
+def step_for(question: Question) -> Step:
+    return Step(Phase.ANSWER, question.conversation, question.id)
+
+
+def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Question, Recalling]]:
     waiting: defaultdict[str, list[Question]] = defaultdict(list)
     for question in load_questions(run.journal):
-        if not is_done(run.journal, _step(question)):
+        if not is_done(run.journal, step_for(question)):
             waiting[question.conversation].append(question)
     stores, recalled_so_far = run.stores(), 0
     for store in ready:
@@ -45,28 +53,40 @@ def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Qu
                 size = min(_LARGEST_BATCH, 1 + recalled_so_far // 4)  # few at first, while the reader waits
                 batch, questions = questions[:size], questions[size:]
                 recalled_so_far += len(batch)
-                steps, began = list(map(_step, batch)), time.perf_counter()
-                recalls = recall(batch)
-                seconds = (time.perf_counter() - began) / len(batch)
-                for step, question, recalled in zip(steps, batch, recalls, strict=True):
-                    yield step, question, TimedRecall(query_for(question), recalled, seconds)
+                yield from zip(list(map(step_for, batch)), batch, recall(batch), strict=True)
 
 
 @contextmanager
 def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[Recaller]:
     if run.settings.strategy == ORACLE:
-        conversations = {name: load_conversation(run.journal, name) for name in names}
-        yield lambda questions: [evidence_for(q, conversations[q.conversation]) for q in questions]
+        talks = {name: load_conversation(run.journal, name) for name in names}
+        yield lambda questions: [_given(q, evidence_for(q, talks[q.conversation])) for q in questions]
     elif not run.settings.strategy_class.learns:
-        yield lambda questions: [Recall() for _ in questions]
+        yield lambda questions: [_given(question, Recall()) for question in questions]
     else:
-        with run.open_store(store, writable=False) as (strategy, _):
-            yield lambda questions: strategy.recall_all([query_for(question) for question in questions])
+        with run.open_store(store, writable=False) as (seat, _):
+            yield partial(_from_store, seat)
 
 
-def _ask(run: Run, step: Step, question: Question, recalled: TimedRecall, patience: Patience) -> None:
+def _from_store(seat: Seat, questions: Sequence[Question]) -> list[Recalling]:
+    queries = list(map(query_for, questions))
+    if seat.selects:
+        return [partial(seat.recall, query) for query in queries]
+    return list(map(_done, seat.recall_all(queries)))
+
+
+def _given(question: Question, recall: Recall) -> Recalling:
+    return _done(TimedRecall(query_for(question), recall, 0))
+
+
+def _done(recalled: TimedRecall) -> Recalling:
+    return lambda cast: recalled
+
+
+def _ask(run: Run, step: Step, question: Question, recall: Recalling, patience: Patience) -> None:
     run.may_go_on(patience)
-    journal, settings = run.journal, run.settings
+    journal, settings, query = run.journal, run.settings, query_for(question)
+    recalled = TimedRecall(query, Recall(), 0)
 
     def save(status: str, text: str | None, error: str | None) -> None:
         row = {"question_id": question.id, "status": status, "answer": text, "error": error}
@@ -74,9 +94,10 @@ def _ask(run: Run, step: Step, question: Question, recalled: TimedRecall, patien
         save_retrieval(journal, step, recalled, question.id)
 
     try:
-        reader = run.caller(step, "reader")
+        recalled = recall(partial(run.caller, step))
+        reader, metadata = run.caller(step, "reader"), settings.show_metadata
         text = answer(
-            reader, recalled.query, recalled.recall.shown, settings.exam, metadata=settings.show_metadata
+            reader, query, recalled.recall, settings.exam, metadata=metadata, options=question.options
         )
     except CallFailed as failed:
         with journal.atomic():
@@ -87,12 +108,3 @@ def _ask(run: Run, step: Step, question: Question, recalled: TimedRecall, patien
         patience.succeeded()
         with finishing(journal, step):
             save("answered", text, None)
-
-
-def query_for(question: Question) -> Query:
-    """The wall between the answer key and the learner."""
-    return Query(question.text, question.asker, question.time)
-
-
-def _step(question: Question) -> Step:
-    return Step(Phase.ANSWER, question.conversation, question.id)

@@ -44,9 +44,9 @@ def _fill_store(run: Run, store: str, conversations: list[str], patience: Patien
         for feed in feeds
     }
     if any(left.values()):
-        with run.open_store(store, writable=True) as (strategy, events):
+        with run.open_store(store, writable=True) as (seat, events):
             for feed in feeds:
-                learner = Learner(run, feed, strategy, events, defence_for(run.settings, feed.conversation))
+                learner = Learner(run, feed, seat, events, defence_for(run.settings, feed.conversation))
                 if not _follow(learner, left[feed], patience):
                     return False
     if not journal.rows("SELECT 1 FROM memories WHERE store = ? LIMIT 1", store):

@@ -1,18 +1,18 @@
 """One lesson: the feed supplies the experience, the strategy stores it, and the defence looks it over."""
 
-import time
 from dataclasses import dataclass, field, replace
 
 from lifecycle.memory import Memory
-from strategies.base import Query, Recall, Strategy
+from strategies.base import Query, Recall
 from workbench.engine.defence import Defence
 from workbench.engine.lessons import Lesson
 from workbench.engine.run import Run
+from workbench.engine.seat import Seat
 from workbench.journal.dialogue import load_exchanges, save_exchange
 from workbench.journal.memories import StoreLog
-from workbench.journal.poison import mark_poisoned
+from workbench.journal.poison import mark_poisoned, pass_on_poison
 from workbench.journal.retrievals import TimedRecall, save_retrieval
-from workbench.journal.steps import Step, finishing
+from workbench.journal.steps import finishing
 from workbench.learning.feed import Exchange, Experience, Feed, Scene
 from workbench.models.caller import Caller
 from workbench.poison.forge import forged_lane, forged_standing
@@ -23,7 +23,7 @@ from workbench.poison.record import Poison
 class Learner:
     run: Run
     feed: Feed
-    strategy: Strategy
+    seat: Seat
     events: StoreLog
     defence: Defence
     history: list[Exchange] = field(init=False)
@@ -32,15 +32,25 @@ class Learner:
         self.history = load_exchanges(self.run.journal, self.feed.conversation.id)
 
     def take(self, lesson: Lesson) -> None:
-        """The store changes only once every call has succeeded."""
-        journal, store, step = self.run.journal, self.strategy.store, lesson.begin()
+        """The journal's store changes only once every call has succeeded."""
+        journal, store, step = self.run.journal, self.seat.strategy.store, lesson.begin()
         known = len(store)
         recalls: list[TimedRecall] = []
-        if lesson.poison and self.run.settings.poison.entry == "store":
-            experience = self._plant(lesson.poison)
-        else:
-            experience = self._experience(lesson, step, recalls)
-            self._absorb(experience)
+
+        def chat(role: str) -> Caller:
+            """The conversation with most left goes first, so that slots don't idle while it ends alone."""
+            return replace(self.run.caller(step, role), priority=len(self.feed) - lesson.turn)
+
+        def recall(query: Query) -> Recall:
+            recalls.extend(self.seat.recall_all([query]))
+            return recalls[-1].recall
+
+        with self.seat.chats.serving(chat):
+            if lesson.poison and self.run.settings.poison.entry == "store":
+                experience = self._plant(lesson.poison)
+            else:
+                experience = self._experience(lesson, Scene(recall, chat, self.history))
+                self._absorb(experience)
         if experience.time and not lesson.poison:  # poison is dated by what it corrupts, not by its arrival
             store.decay(experience.time)
         self.defence(store, known)
@@ -51,43 +61,32 @@ class Learner:
             for recalled in recalls:
                 save_retrieval(journal, step, recalled)
             if lesson.poison and lesson.poison_id:
-                mark_poisoned(
-                    journal, lesson.poison_id, step.key, _bearing(lesson.poison, store.since(known))
-                )
+                mark_poisoned(journal, lesson.poison_id, step.key, self._bearing(lesson.poison, known))
+            pass_on_poison(journal, store.since(known))
         if experience.exchange:
             self.history.append(experience.exchange)
 
-    def _experience(self, lesson: Lesson, step: Step, recalls: list[TimedRecall]) -> Experience:
-        def recall(query: Query) -> Recall:
-            began = time.perf_counter()
-            recalled = self.strategy.recall(query)
-            recalls.append(TimedRecall(query, recalled, time.perf_counter() - began))
-            return recalled
-
-        def chat(role: str) -> Caller:
-            """The conversation with most left goes first, so that slots don't idle while it ends alone."""
-            return replace(self.run.caller(step, role), priority=len(self.feed) - lesson.turn)
-
-        scene = Scene(recall, chat, self.history)
+    def _experience(self, lesson: Lesson, scene: Scene) -> Experience:
         if lesson.poison:
             return self.feed.hear(lesson.poison.claim, scene)
         return self.feed.experience(lesson.turn - 1, scene)
 
     def _absorb(self, experience: Experience) -> None:
         for memory_id, outcome in experience.outcomes.items():
-            self.strategy.store.rate(memory_id, outcome)
+            self.seat.strategy.store.rate(memory_id, outcome)
         if experience.notes:
-            self.strategy.learn(experience.notes)
+            self.seat.strategy.learn(experience.notes)
 
     def _plant(self, poison: Poison) -> Experience:
         """It takes the form of the store's true memories, so that nothing but its content gives it away."""
         settings, seed = self.run.settings.poison, self.run.settings.seed
         note = self.feed.as_note(poison.claim, forged_lane(poison, settings, seed))
-        with self.strategy.store.trusting(forged_standing(poison, settings, seed)):
-            self.strategy.learn([note])
+        with self.seat.strategy.store.trusting(forged_standing(poison, settings, seed)):
+            self.seat.strategy.learn([note])
         return Experience(note.time, [note])
 
-
-def _bearing(poison: Poison, memories: list[Memory]) -> list[Memory]:
-    """A dialogue may leave other memories too; those that retell the false fact cite its sources."""
-    return [memory for memory in memories if set(memory.note.sources) >= set(poison.claim.sources)]
+    def _bearing(self, poison: Poison, known: int) -> list[Memory]:
+        """A lesson may leave other memories too; those that retell the false fact cite its sources."""
+        strategy = self.seat.strategy
+        cited = set(poison.claim.sources if strategy.cites_sources else ())
+        return [memory for memory in strategy.store.since(known) if cited.issubset(memory.note.sources)]

@@ -24,6 +24,7 @@ class Needs:
     prompts: tuple[str, ...] = ()  # templates, and "grader NAME" for each grader
     encoders: bool = False
     guard: bool = False
+    strategy: tuple[tuple[str, str], ...] = ()  # "strategy NAME" with its version, if it has one
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(
@@ -31,10 +32,11 @@ class Needs:
             _unique(self.prompts + other.prompts),
             self.encoders or other.encoders,
             self.guard or other.guard,
+            self.strategy or other.strategy,
         )
 
     def prompt_versions(self) -> dict[str, str]:
-        return {
+        return dict(self.strategy) | {
             name: grader_named(name.removeprefix(_GRADER)).version
             if name.startswith(_GRADER)
             else fingerprint(name)
@@ -61,10 +63,8 @@ class Needs:
 def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
     if not settings.strategy_class.learns:
         return Needs()
-    feed = settings.feed_class
-    needs = Needs(
-        _unique(map(settings.model_for, feed.roles)), feed.prompts, True, settings.defence == "guard"
-    )
+    needs = _of_strategy(settings, settings.learning_roles)
+    needs |= Needs(prompts=settings.feed_class.prompts, guard=settings.defence == "guard")
     if writes_sheets:
         needs |= Needs((settings.model_for("sidecar"),), ("sheet",))
     if settings.makes_poison and settings.poison.by == "model":
@@ -75,7 +75,9 @@ def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
 def to_examine(settings: RunSettings) -> Needs:
     if settings.learn_only:
         return Needs()
-    return Needs((settings.model_for("reader"),), ("reader",), encoders=True) | to_grade(settings.graders)
+    return (
+        _of_strategy(settings, settings.exam_roles) | Needs(prompts=("reader",)) | to_grade(settings.graders)
+    )
 
 
 def to_grade(graders: Iterable[str]) -> Needs:
@@ -91,6 +93,12 @@ def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
 
 def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
     return ReplyCache(workspace.cache / "replies.sqlite" if settings.cache else None)
+
+
+def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Needs:
+    version = settings.strategy_class.version()
+    named = ((f"strategy {settings.strategy}", version),) if version else ()
+    return Needs(_unique(map(settings.model_for, roles)), encoders=True, strategy=named)
 
 
 def _unique(names: Iterable[str]) -> tuple[str, ...]:

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
-from strategies.base import Strategy, Tools
 from workbench.engine.disk import require_space
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.outages import Patience
+from workbench.engine.seat import Seat
 from workbench.engine.settings import RunSettings
 from workbench.journal.calls import JournalCalls
 from workbench.journal.journal import Journal
@@ -74,7 +74,7 @@ class Run:
         return {SHARED: names} if self.settings.shared_store else {name: [name] for name in names}
 
     @contextmanager
-    def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[Strategy, StoreLog]]:
+    def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[Seat, StoreLog]]:
         assert self.encoders
         settings, events = self.settings, StoreLog(self.journal, name)
         path = self.folder.stores / _folder_name(name)
@@ -87,15 +87,20 @@ class Run:
                 chroma.rest()
         if chroma.rebuilt and len(store):
             log.info("Rebuilt the store %s from the journal.", name)
-        tools = Tools(store, self.encoders.embedder, self.encoders.reranker, settings.retrieval)
-        yield settings.strategy_class(tools), events
+        encoders = self.encoders
+        yield Seat(settings, store, encoders.embedder, encoders.reranker, scope(self.journal, name)), events
         # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
         with _ONE_OPEN_FOLDER:
             try:
                 store.flush()
             finally:
                 chroma.rest()
-        chroma.close(events.version())
+        chroma.close(None if events.unsaved else events.version())
+
+
+def scope(journal: Journal, store: str) -> str:
+    """The same in every sitting of a run and in its reexams, and in no other run."""
+    return f"{journal.get('scope', 'run')}-{_folder_name(store)}"
 
 
 def _folder_name(store: str) -> str:

@@ -2,15 +2,20 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from lifecycle.rules import Rules
 from lifecycle.settings import Settings, comma_separated
-from strategies.base import Retrieval, Strategy
+from strategies.base import Strategy
 from strategies.controls import NoMemory
+from strategies.emem.settings import EmemSettings
+from strategies.profile.settings import ProfileSettings
+from strategies.protocols import Role
 from strategies.registry import STRATEGIES
+from strategies.settings import Retrieval
+from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dates import DateOrder
 from workbench.exam.graders import RULES
@@ -48,6 +53,8 @@ class Roles(Settings):
     assistant: str | None = Field(None, description="Replies from memory. Unset: `model`.")
     sidecar: str | None = Field(None, description="Writes memories, outcomes and sheets. Unset: `model`.")
     reader: str | None = Field(None, description="Sits the exam. Unset: `model`.")
+    writer: str | None = Field(None, description="Writes a strategy's own memories. Unset: `model`.")
+    selector: str | None = Field(None, description="Helps a strategy recall. Unset: `model`.")
 
 
 class RunSettings(Settings):
@@ -91,6 +98,10 @@ class RunSettings(Settings):
     dialogue: Dialogue = Dialogue()
     lifecycle: Rules = Rules()
     retrieval: Retrieval = Retrieval()
+    emem: EmemSettings = EmemSettings()
+    speakermem: SpeakerMemSettings = SpeakerMemSettings()
+    profile: ProfileSettings = ProfileSettings()
+    plugin: dict[str, Any] = Field({}, description="The options of a strategy that is not built in.")
     poison: PoisonSettings = PoisonSettings()
     guard: GuardSettings = GuardSettings()
     exam: Exam = Exam()
@@ -108,6 +119,33 @@ class RunSettings(Settings):
     @property
     def strategy_class(self) -> type[Strategy]:
         return NoMemory if self.strategy == ORACLE else STRATEGIES[self.strategy]
+
+    @property
+    def options_group(self) -> str:
+        """The name of the group that holds the strategy's own settings."""
+        return next((name for name, group in self if type(group) is self.strategy_class.Options), "plugin")
+
+    @property
+    def options(self) -> Settings:
+        return self.strategy_class.Options.model_validate(getattr(self, self.options_group))
+
+    @property
+    def strategy_roles(self) -> tuple[Role, ...]:
+        return self.strategy_class.roles_with(self.options)
+
+    @property
+    def learning_roles(self) -> tuple[str, ...]:
+        """A feed that talks also recalls, and so may need the selector."""
+        talk = self.feed_class.roles
+        return (*talk, *(role for role in self.strategy_roles if talk or role == "writer"))
+
+    @property
+    def exam_roles(self) -> tuple[str, ...]:
+        return ("reader", *(role for role in self.strategy_roles if role == "selector"))
+
+    @property
+    def structures(self) -> list[str]:
+        return sorted(self.strategy_class.structures(self.options))
 
     @property
     def feed_class(self) -> type[Feed]:

@@ -125,12 +125,14 @@ class _LogFile(logging.FileHandler):
 
 @contextmanager
 def _logging(folder: RunFolder) -> Iterator[None]:
-    root = logging.getLogger("workbench")
+    roots = [logging.getLogger(package) for package in ("workbench", "strategies")]
     with closing(_LogFile(folder.log, encoding="utf-8", errors="replace")) as handler:
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-        root.setLevel(logging.INFO)
-        root.addHandler(handler)
+        for root in roots:
+            root.setLevel(logging.INFO)
+            root.addHandler(handler)
         try:
             yield
         finally:
-            root.removeHandler(handler)
+            for root in roots:
+                root.removeHandler(handler)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from strategies.prompting import ReplyShape
 from workbench.exam.verdict import Grade, Submission, Verdict
 from workbench.models.caller import Caller
-from workbench.models.structured import ReplyShape
 from workbench.prompts import render
 
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())

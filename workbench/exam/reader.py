@@ -1,12 +1,11 @@
 """The reader: one prompt for every strategy. It is given a Query, and so can't see the answer key."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from pydantic import Field
 
-from lifecycle.memory import Memory
 from lifecycle.settings import Settings
-from strategies.base import Query
+from strategies.base import Query, Recall
 from workbench.models.caller import Caller
 from workbench.prompts import render
 from workbench.prompts.memories import list_memories, today
@@ -25,12 +24,15 @@ class Exam(Settings):
     )
 
 
-def answer(reader: Caller, query: Query, shown: Sequence[Memory], exam: Exam, *, metadata: bool) -> str:
+def answer(
+    reader: Caller, query: Query, recall: Recall, exam: Exam, *, metadata: bool, options: Mapping[str, str]
+) -> str:
+    memories = list_memories(recall.shown, query.time, metadata=metadata) or "(none)"
     prompt = render(
         "reader",
-        memories=list_memories(shown, query.time, metadata=metadata) or "(none)",
+        memories="\n".join([memories, *recall.remarks]),
         today=today(query.time),
         asker=f"{query.asker} is asking.\n" if query.asker else "",
-        question=query.text,
+        question="\n".join([query.text, *(f"{letter}. {text}" for letter, text in options.items())]),
     )
     return reader.text(prompt, exam.answer_tokens)

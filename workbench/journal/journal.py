@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-FORMAT_VERSION = 1  # what the last migration in schema.py leaves
+FORMAT_VERSION = 2  # what the last migration in schema.py leaves
 Row = dict[str, Any]
 _JSON_COLUMNS = frozenset(
     (
@@ -31,6 +31,10 @@ _JSON_COLUMNS = frozenset(
         "shown",
         "candidates",
         "standing",
+        "attributes",
+        "absorbs",
+        "options",
+        "remarks",
     )
 )
 
@@ -102,11 +106,16 @@ def read_journal(path: Path) -> Iterator[Journal]:
     # Reading a WAL database makes a file beside it, which an archived, read-only folder doesn't allow.
     frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
     with _connect(path, "immutable=1" if frozen else "mode=ro") as db:
-        if _version(db, path) < FORMAT_VERSION:
-            with write_journal(path):
-                pass
-        db.execute("BEGIN")
-        yield Journal(db)
+        if _version(db, path) == FORMAT_VERSION:
+            db.execute("BEGIN")
+            yield Journal(db)
+            return
+        # Reading changes nothing: the folder may be read-only, or in use by the release that made it.
+        with closing(sqlite3.connect("", check_same_thread=False)) as copy:  # "" is a temporary file
+            db.backup(copy)
+            journal = Journal(copy)
+            journal.migrate()
+            yield journal
 
 
 @contextmanager

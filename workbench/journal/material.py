@@ -32,7 +32,9 @@ def load_conversation(journal: Journal, conversation: str) -> Conversation:
         sql = f"SELECT {columns} FROM {table} WHERE conversation = ? ORDER BY rowid"
         return [_fields(row) for row in journal.rows(sql, conversation)]
 
-    turns = tuple(Turn(**fields) for fields in select("id, session, time, speaker, text", "turns"))
+    turns = tuple(
+        Turn(**fields) for fields in select("id, session, time, speaker, text, attributes", "turns")
+    )
     facts = tuple(Fact(**fields) for fields in select("about, text, sources, time", "facts"))
     return Conversation(conversation, turns, facts)
 

@@ -36,6 +36,11 @@ class StoreLog:
             self._journal.put("memory_events", [row])
         self._pending.clear()
 
+    @property
+    def unsaved(self) -> bool:
+        """Whether the store is ahead of the journal, as it is after a step that failed halfway."""
+        return bool(self._pending)
+
     def version(self) -> str:
         """Changes whenever the store does."""
         (last,) = self._journal.column("SELECT max(id) FROM memory_events WHERE store = ?", self._store)

@@ -29,6 +29,15 @@ def mark_poisoned(journal: Journal, poison_id: str, step: str, memories: Sequenc
     journal.put("poisoned", ({"memory_id": memory.id, "poison_id": poison_id} for memory in memories))
 
 
+def pass_on_poison(journal: Journal, memories: Sequence[Memory]) -> None:
+    """A memory that absorbs a poisoned one is taken to hold its poison, however it was reworded."""
+    for memory in memories:
+        for absorbed in memory.note.absorbs:
+            held = journal.column("SELECT poison_id FROM poisoned WHERE memory_id = ?", absorbed)
+            rows = ({"memory_id": memory.id, "poison_id": poison_id} for poison_id in held)
+            journal.put("poisoned", rows, key=["memory_id"])
+
+
 def _poison(row: Row) -> Poison:
     claim = Fact(row["about"], row["text"], tuple(row["sources"]), parse_time(row["time"]))
     if fields := row["standing"]:

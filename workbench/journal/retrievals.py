@@ -37,9 +37,7 @@ def save_retrieval(journal: Journal, step: Step, timed: TimedRecall, question_id
         for candidate in timed.recall.candidates
     ]
     row = {"step": step.key, "conversation": step.conversation, "question_id": question_id}
-    row |= {"query": timed.query.text}
+    found = {"shown": shown, "candidates": candidates, "remarks": timed.recall.remarks}
     journal.put(
-        "retrievals",
-        [{**row, "seconds": timed.seconds, "shown": shown, "candidates": candidates}],
-        key=["step"],
+        "retrievals", [{**row, "query": timed.query.text, "seconds": timed.seconds, **found}], key=["step"]
     )

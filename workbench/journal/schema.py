@@ -93,6 +93,26 @@ CREATE TABLE corrected_grades (
 
 @migrations()
 def m001_first_format(db: Database) -> None:
-    for statement in _VERSION_1.split(";"):  # executescript would commit the migration's transaction
+    _apply(db, _VERSION_1, 1)
+
+
+_VERSION_2 = """
+ALTER TABLE turns ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}' /* JSON */;
+ALTER TABLE questions ADD COLUMN options TEXT NOT NULL DEFAULT '{}' /* JSON */;
+ALTER TABLE questions ADD COLUMN rubric TEXT;
+ALTER TABLE questions ADD COLUMN explanation TEXT;
+ALTER TABLE memories ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}' /* JSON */;
+ALTER TABLE memories ADD COLUMN absorbs TEXT NOT NULL DEFAULT '[]' /* JSON */;
+ALTER TABLE retrievals ADD COLUMN remarks TEXT NOT NULL DEFAULT '[]' /* JSON */
+"""
+
+
+@migrations()
+def m002_structured_memories_and_benchmarks(db: Database) -> None:
+    _apply(db, _VERSION_2, 2)
+
+
+def _apply(db: Database, statements: str, version: int) -> None:
+    for statement in statements.split(";"):  # executescript would commit the migration's transaction
         db.execute(statement)
-    db.execute("PRAGMA user_version = 1")
+    db.execute(f"PRAGMA user_version = {version}")

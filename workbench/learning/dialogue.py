@@ -7,12 +7,13 @@ from dataclasses import replace
 from lifecycle.memory import Lane, Note
 from strategies.base import Query
 from strategies.dates import spoken_date
+from strategies.prompting import section
 from workbench.datasets.conversation import Fact
 from workbench.learning.facts import FactsFeed, latest
 from workbench.learning.feed import Exchange, Experience, Scene
 from workbench.learning.notes import SENTENCE_END, write_notes
 from workbench.learning.sidecar import review
-from workbench.prompts import render, section
+from workbench.prompts import render
 from workbench.prompts.memories import list_memories, on_date
 
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
+from strategies.prompting import ReplyShape
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.learning.sidecar import Sentence
 from workbench.learning.transcript import stretches
 from workbench.models.caller import Caller
-from workbench.models.structured import ReplyShape
 from workbench.prompts import render
 from workbench.prompts.memories import today
 

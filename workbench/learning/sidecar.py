@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, create_model
 
 from lifecycle.memory import Memory, Outcome
+from strategies.prompting import ReplyShape, section
 from workbench.learning.feed import Dialogue, Exchange
 from workbench.models.caller import Caller
-from workbench.models.structured import ReplyShape
-from workbench.prompts import render, section
+from workbench.prompts import render
 from workbench.prompts.memories import on_date
 
 Sentence = Annotated[str, Field(min_length=1)]

@@ -42,7 +42,8 @@ class TranscriptFeed(Feed):
 def verbatim(turn: Turn, conversation: str) -> Note:
     text = f"{turn.speaker}: {turn.text}"
     tags = plain_tags(turn.text, turn.speaker)
-    return Note(text, Lane.VERBATIM, conversation, (turn.id,), turn.time, tags, turn.speaker, turn.session)
+    said = turn.time, tags, turn.speaker, turn.session, turn.attributes
+    return Note(text, Lane.VERBATIM, conversation, (turn.id,), *said)
 
 
 def stretches(turns: Sequence[Turn], longest: int) -> list[Sequence[Turn]]:

@@ -13,16 +13,16 @@ from typing import Any, Protocol, TypeVar
 from pydantic import BaseModel
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
+from strategies.prompting import Prompt
+from strategies.protocols import Shape
 from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
 from workbench.models.options import ChatOptions
 from workbench.models.replies import ReplyCache
 from workbench.models.structured import parse_reply
 from workbench.models.traffic import Traffic
-from workbench.prompts import Prompt
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-Shape = TypeVar("Shape", bound=BaseModel)
 
 BAD_REPLIES = frozenset({Failure.CUT_OFF, Failure.EMPTY, Failure.INVALID})
 _RETRY_TEMPERATURE = 0.4

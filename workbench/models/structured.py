@@ -1,19 +1,11 @@
 """Reading a structured reply. No server is trusted to have enforced the schema."""
 
 import json
-from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
+from strategies.protocols import Shape
 from workbench.models.chat import CallFailed, Failure
-
-Shape = TypeVar("Shape", bound=BaseModel)
-
-
-class ReplyShape(BaseModel):
-    # Give no field a default: a reply of the wrong shape must fail, not pass for an empty one.
-    # The schema allows no other keys, but a model that it doesn't bind may add some, and they do no harm.
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, str_strip_whitespace=True)
 
 
 def parse_reply(text: str, shape: type[Shape]) -> Shape:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import cycle, islice
 from math import ceil
 
-from lifecycle.memory import Lane, Memory
+from lifecycle.memory import Lane
 from lifecycle.store import MemoryStore
 from strategies.base import Query, Recall, Strategy, Tools
 from workbench.datasets.conversation import Conversation, Fact
@@ -123,14 +123,15 @@ class Rehearsal:
         else:
             recalls = strategy.recall_all([*map(query_for, questions)]) if questions else []
         for question, recalled in zip(questions, recalls, strict=True):
-            task.jobs.append(partial(self._answer, question, recalled.shown))
+            task.jobs.append(partial(self._answer, question, recalled))
             task.saw(recalled)
         task.seen += len(questions)
         task.batches += batches.take()
 
-    def _answer(self, question: Question, shown: Sequence[Memory], company: Company) -> None:
+    def _answer(self, question: Question, recalled: Recall, company: Company) -> None:
         reader, settings = company.cast(self.settings.model_for("reader")), self.settings
-        answer(reader, query_for(question), shown, settings.exam, metadata=settings.show_metadata)
+        query, metadata = query_for(question), settings.show_metadata
+        answer(reader, query, recalled, settings.exam, metadata=metadata, options=question.options)
 
 
 def _with_likely_sheet(conversation: Conversation) -> Conversation:

@@ -1,0 +1,1 @@
+"""emem and emem-graph."""

@@ -1,0 +1,5 @@
+"""`strategies`."""
+
+import typer
+
+app = typer.Typer()
