@@ -7,6 +7,7 @@ from strategies.controls import FullContext, NoMemory
 from strategies.dense import Dense, Rerank
 from strategies.hybrid.strategy import Hybrid
 from strategies.raw import Raw
+from strategies.speakermem.strategy import SpeakerMem
 from strategies.tag_cascade import TagCascade
 
 STRATEGIES: dict[str, type[Strategy]] = {
@@ -17,6 +18,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "dense": Dense,
     "rerank": Rerank,
     "hybrid": Hybrid,
+    "speakermem": SpeakerMem,
     "no-memory": NoMemory,
     "full-context": FullContext,
 }

@@ -1,0 +1,1 @@
+"""speakermem's prompts."""

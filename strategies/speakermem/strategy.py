@@ -1,0 +1,81 @@
+"""speakermem: the messages, and entries that keep whom they are about apart from who said so."""
+
+import re
+from collections.abc import Sequence
+
+from lifecycle.memory import Note
+from strategies.base import Candidate, Query, Recall, Strategy, Tools
+from strategies.protocols import Role
+from strategies.speakermem.composition import compose
+from strategies.speakermem.records import Records
+from strategies.speakermem.settings import SpeakerMemSettings
+from strategies.speakermem.structured import Cell, StructuredTrack
+from strategies.speakermem.verbatim import VerbatimTrack
+from strategies.speakermem.wording import TEMPLATES, message_line, reworded
+from strategies.speakermem.writer import Writer
+
+_PAPER_MESSAGES = 10
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]e|[Mm]y|[Mm]ine|[Mm]yself)\b")
+
+
+class SpeakerMem(Strategy):
+    reranks = False
+    templates = TEMPLATES
+    Options = SpeakerMemSettings
+    options: SpeakerMemSettings
+
+    def __init__(self, tools: Tools) -> None:
+        super().__init__(tools)
+        self.records = Records(self.store)
+        self.writer = Writer(self.records, self.embed_memories, self.options.writing)
+
+    @classmethod
+    def roles_with(cls, options: SpeakerMemSettings) -> tuple[Role, ...]:
+        if options.structured:
+            return "writer", "selector"
+        return ("selector",) if options.select or options.ask else ()
+
+    @classmethod
+    def structures(cls, options: SpeakerMemSettings) -> frozenset[str]:
+        return frozenset(
+            {"messages by speaker", "entries"} if options.structured else {"messages by speaker"}
+        )
+
+    def learn(self, notes: Sequence[Note]) -> None:
+        for segment in self.writer.segments(notes):
+            messages = self.writer.keep(segment)
+            if self.options.structured:
+                brief = self.writer.brief(messages)
+                reply = self.chats["writer"].structured(
+                    brief.prompt, brief.shape, self.options.writing.tokens
+                )
+                self.writer.apply(messages, reply.actions)
+
+    def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+        self.records.catch_up()
+        return [self._recall(query) if len(self.store) else Recall() for query in queries]
+
+    def _recall(self, query: Query) -> Recall:
+        options, budget = self.options, self.retrieval.budget
+        wanted = _PAPER_MESSAGES if options.paper_budget else budget
+        asked = " ".join(query.text.split()) + (f"\nAsked by: {query.asker}" if query.asker else "")
+        oneself = query.asker if _FIRST_PERSON.search(query.text) else None
+        messages = self._messages(query.text, asked, oneself, wanted) if options.verbatim else []
+        cells = self._cells(asked, oneself) if options.structured else []
+        return compose(messages, cells, wanted, None if options.paper_budget else budget)
+
+    def _messages(self, text: str, asked: str, oneself: str | None, wanted: int) -> list[Candidate]:
+        records, options = self.records, self.options
+        vector = self.embed_queries([f"{oneself}: {text}" if oneself else text])[0]
+        selector = self.chats["selector"] if options.select or options.ask else None
+        ranked = VerbatimTrack(records, self.embed_queries, selector, options).search(asked, vector, wanted)
+        return [
+            Candidate(
+                reworded(each, message_line(each, records)), records.similarity(each, vector), 1 / place
+            )
+            for place, each in enumerate(ranked, 1)
+        ]
+
+    def _cells(self, asked: str, oneself: str | None) -> list[Cell]:
+        track = StructuredTrack(self.records, self.embed_queries, self.chats["selector"], self.options)
+        return track.search(asked, oneself)

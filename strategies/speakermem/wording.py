@@ -1,0 +1,36 @@
+"""Messages and entries as models read them."""
+
+from dataclasses import replace
+
+from lifecycle.memory import Memory
+from strategies.dates import spoken_date
+from strategies.lines import as_line, said
+from strategies.prompting import Templates
+from strategies.speakermem.entries import GROUP, Entry
+from strategies.speakermem.records import Records
+
+TEMPLATES = Templates("strategies.speakermem.prompts")
+
+
+def message_line(message: Memory, records: Records) -> str:
+    """With its speaker's role and whom it answers, where the dataset tells."""
+    note, parent = message.note, records.replied_to(message)
+    addressee = parent.note.speaker if parent else None
+    labels = [note.attributes.get("role"), addressee and f"to {addressee}"]
+    if note.speaker and (label := ", ".join(filter(None, labels))):
+        return as_line(replace(note, text=said(note), speaker=f"{note.speaker} ({label})"))
+    return as_line(note)
+
+
+def dated(memory: Memory, line: str) -> str:
+    return f"[{spoken_date(memory.note.time)}] {line}" if memory.note.time else line
+
+
+def about(entry: Entry, *, current: bool) -> str:
+    subject = "the group" if entry.owner == GROUP else entry.owner
+    source = "" if entry.source == entry.owner else f", according to {entry.source}"
+    return f"About {subject}{source}{'' if current else ' (since changed)'}: {entry.content}"
+
+
+def reworded(memory: Memory, text: str) -> Memory:
+    return replace(memory, note=replace(memory.note, text=text))
