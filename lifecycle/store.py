@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
@@ -29,6 +29,25 @@ class Shelf(Protocol):
     def add(self, records: Sequence[Record]) -> None: ...
 
     def update(self, memories: Sequence[Memory]) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Nowhere:
+    """A shelf, and an event sink, for a store that lives in memory alone. It starts with `records`."""
+
+    records: Sequence[Record] = ()
+
+    def read(self) -> list[Record]:
+        return list(self.records)
+
+    def add(self, records: Sequence[Record]) -> None:
+        pass
+
+    def update(self, memories: Sequence[Memory]) -> None:
+        pass
+
+    def record(self, event: MemoryEvent) -> None:
+        pass
 
 
 class MemoryStore:

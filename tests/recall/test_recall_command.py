@@ -103,7 +103,7 @@ def test_a_run_scores_as_its_dataset_does_and_is_left_unchanged(bench, dataset, 
 
 
 def test_what_cant_be_scored_is_refused_with_the_reason(bench, dataset):
-    bench.run("words", "--learn-only", dataset=dataset, strategy="bm25")
+    bench.run("words", "--learn-only", "--set", "embedder=unused", dataset=dataset, strategy="bm25")
     bench.run("unfinished", "--learn-only", dataset=dataset, strategy="bm25")
     bench.sql("unfinished", "DELETE FROM steps WHERE rowid = 1")
     unlabelled = bench.dataset(conversation("a", FACTS), name="unlabelled.json")
@@ -116,7 +116,7 @@ def test_what_cant_be_scored_is_refused_with_the_reason(bench, dataset):
         (("sample", "--run", "words"), "didn't learn sample"),
         (("--run", "words", "--feed", "facts"), "feed can't be changed"),
         (("--run", "words", "--conversations", "z"), "no conversation 'z'"),
-        (("--run", "words", "-s", "dense"), "needs memories embedded"),
+        (("--run", "words", "-s", "dense"), "stored no embeddings"),
     ]:
         result = bench("recall", *arguments)
         assert (result.code, result.out) == (2, "")

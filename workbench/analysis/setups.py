@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from workbench.analysis.entrant import Entrant
-from workbench.engine.overrides import OPERATIONAL, flatten
+from workbench.engine.overrides import OPERATIONAL, all_settings, flatten
 
 # By the start of a key: what the exam should hold equal, unless it is the very thing under study.
 _CONFOUNDS = {
@@ -17,8 +20,10 @@ _CONFOUNDS = {
     "graders": "graders",
     "digest of the grader": "graders",
     "exam.source": "exam",
+    "exam.protocol": "protocol",
     "exam.grade": "graders",
     "prompt: grader": "graders",
+    "prompt: strategy": None,
     "prompt: ": "prompts",
     "show_metadata": "prompts",
     "retrieval.budget": "context budget",
@@ -74,12 +79,25 @@ def _is_idle(key: str, run: Entrant) -> bool:
 
 def _settings(run: Entrant) -> dict[str, Any]:
     settings = run.summary.settings
-    return flatten(settings) | {
+    values = flatten(settings)
+    # A run that is older than a setting behaved as its default does.
+    for key, default in _defaults().items():
+        values.setdefault(key, settings["model"] if key.startswith("models.") else default)
+    as_published = values.get(f"{settings['strategy'].partition('-')[0]}.paper_budget")
+    return values | {
         "graders": sorted(settings["graders"]),
-        "context": _UNBUDGETED.get(settings["strategy"], "within the budget"),
+        "context": _UNBUDGETED.get(
+            settings["strategy"], "its paper's" if as_published else "within the budget"
+        ),
         "reexam of": run.cost.learnt_in,
         "dataset SHA-256": run.summary.dataset["sha256"],
     }
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    fields = (each for each in all_settings() if not each[1].is_required())
+    return flatten({key: to_jsonable_python(field.default) for key, field in fields})
 
 
 def _versions(run: Entrant) -> dict[str, Any]:

@@ -72,6 +72,7 @@ def ask(
     name: RunName,
     question: Annotated[str, typer.Argument(help="Any question, or `-` to read one a line from stdin.")],
     conversation: Annotated[str | None, typer.Option(help="Whose store, if the run has several.")] = None,
+    asker: Annotated[str | None, typer.Option(help='Who is asking, for a question about "me".')] = None,
     candidates: Annotated[bool, typer.Option("--candidates", help="Also what was passed over.")] = False,
     home: Home = None,
     as_json: AsJson = False,
@@ -79,7 +80,7 @@ def ask(
     """Show what a run would recall for a question. The run is not changed, and may be running."""
     from workbench.manage.ask import asking
 
-    with asking(Workspace.locate(home).existing_run(name), conversation) as recall:
+    with asking(Workspace.locate(home).existing_run(name), conversation, asker) as recall:
         for text in filter(None, map(str.strip, sys.stdin)) if question == "-" else [question]:
             recalled = [memory for memory in recall(text) if memory.shown or candidates]
             if as_json:  # a line for each question

@@ -48,7 +48,9 @@ def recall(
     feed: Annotated[
         str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="For a feed that needs a chat model.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="For a feed or a strategy that calls a chat model.")
+    ] = None,
     conversations: Annotated[
         str | None, typer.Option(metavar="A,B", help="Only these conversations.")
     ] = None,
@@ -99,6 +101,8 @@ def _of_dataset(
             "Use --feed facts or --feed transcript to do without one.",
             console=err,
         )
+    for each in (each for each in every if each.strategy_roles):
+        say(f"{each.strategy} calls a chat model: {each.model_for(each.strategy_roles[0])}.", console=err)
     with ChatModels() as chats, ExitStack() as scratch:
         say("Checking the dataset and loading the models…", "dim", err)
         folders = [scratch.enter_context(scratch_run(settings, workspace, chats)) for settings in every]

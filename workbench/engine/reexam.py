@@ -13,13 +13,13 @@ from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_dataset, confirm_models
 from workbench.engine.queue import is_busy
+from workbench.engine.recallable import require_recallable, shapes_only_recall
 from workbench.engine.screening import screen_learnt
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import load_conversation
 from workbench.journal.steps import Phase
-from workbench.models.encoders import HASH_EMBEDDER
 from workbench.workspace import RunFolder
 
 _CHOOSE_QUESTIONS = (
@@ -30,11 +30,10 @@ _CHOOSE_QUESTIONS = (
     "learn_only",
     "seed",
 )
-OF_THE_EXAM = (
+_OF_THE_EXAM = (
     *_CHOOSE_QUESTIONS,
     *OPERATIONAL,
-    "leaks",
-    *("strategy", "models.reader", "graders", "show_metadata", "reranker", "retrieval.", "exam.", "chat."),
+    *("leaks", "models.reader", "graders", "show_metadata", "exam.", "chat."),
 )
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
 _POISON_TABLES = ("poison", "injections", "poisoned")
@@ -46,6 +45,9 @@ _LEARNT_ENTRIES = (
     "sheet_file",
     "leaks",
     "contaminated",
+    "scope",
+    "structures",
+    "cites_sources",
 )
 
 
@@ -71,7 +73,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         with new_journal(folder) as new:
             for table in _LEARNT_TABLES + _POISON_TABLES:
                 new.copy(table, old)
-            new.set(**{key: old.get(key) for key in _LEARNT_ENTRIES} | mark)
+            new.set(**{key: value for key in _LEARNT_ENTRIES if (value := old.get(key)) is not None} | mark)
             if paper:
                 paper.write(new)
             else:
@@ -89,13 +91,18 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     return folder
 
 
+def is_of_the_exam(key: str) -> bool:
+    """Whether a reexam may change this setting."""
+    return key.startswith(_OF_THE_EXAM) or shapes_only_recall(key)
+
+
 def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list[str]) -> None:
     if "leaks" in changed and settings.leaks == "drop":
         raise WorkbenchError(
             f"The run {source.name} has learnt its sheets, so it is too late to drop lines from them.",
             "Start a new run with `--leaks drop`.",
         )
-    if fixed := [key for key in changed if not key.startswith(OF_THE_EXAM)]:
+    if fixed := [key for key in changed if not is_of_the_exam(key)]:
         raise WorkbenchError(
             f"{', '.join(fixed)} shaped what {source.name} stored, so a new exam can't change that.",
             "Start a new run for it.",
@@ -106,14 +113,7 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
             f"The run {source.name} has not finished learning.",
             f"Finish it with `workbench resume {source.name}`.",
         )
-    strategy = settings.strategy_class
-    has_vectors = settings.embedder in old.get("models") or settings.embedder == HASH_EMBEDDER
-    stored = old.rows("SELECT 1 FROM memories LIMIT 1")
-    if stored and strategy.learns and strategy.embeds and not has_vectors:
-        raise WorkbenchError(
-            f"The run {source.name} stored no embeddings, which {settings.strategy} needs.",
-            f"Start a new run with -s {settings.strategy}.",
-        )
+    require_recallable(source.name, old, settings)
     (stores,) = old.column("SELECT count(DISTINCT store) FROM memories")
     if settings.strategy_class.learns and stores < (
         1 if settings.shared_store else len(old.get("conversations"))
@@ -138,3 +138,6 @@ def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, An
     conversations = [load_conversation(old, name) for name in old.get("conversations")]
     found = screen_learnt(conversations, paper.whole, settings.leaks)
     return {"leaks": asdict(found), "contaminated": True} if found.lines else {}
+
+
+OF_THE_EXAM = (*_OF_THE_EXAM, "strategy", "reranker", "retrieval.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from strategies.raw import Raw
 from workbench.engine.overrides import OPERATIONAL, flatten
+from workbench.engine.recallable import STRATEGY_GROUPS
 from workbench.engine.settings import RunSettings
 from workbench.exam.hard.generate import HARD
 
@@ -47,6 +48,8 @@ def _idle(settings: RunSettings) -> Iterator[str]:
         yield from _OF_A_MEMORY
     if not (strategy.learns and settings.feed_class.roles):
         yield from ("models.speaker", "models.assistant")
+    yield from (f"models.{role}" for role in ("writer", "selector") if role not in settings.strategy_roles)
+    yield from (group for group in STRATEGY_GROUPS if group != f"{settings.options_group}.")
     if not (strategy.learns and strategy.embeds):
         yield "embedder"
     if not strategy.reranks:

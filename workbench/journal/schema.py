@@ -103,7 +103,9 @@ ALTER TABLE questions ADD COLUMN rubric TEXT;
 ALTER TABLE questions ADD COLUMN explanation TEXT;
 ALTER TABLE memories ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}' /* JSON */;
 ALTER TABLE memories ADD COLUMN absorbs TEXT NOT NULL DEFAULT '[]' /* JSON */;
-ALTER TABLE retrievals ADD COLUMN remarks TEXT NOT NULL DEFAULT '[]' /* JSON */
+ALTER TABLE retrievals ADD COLUMN remarks TEXT NOT NULL DEFAULT '[]' /* JSON */;
+ALTER TABLE grades ADD COLUMN score REAL;
+ALTER TABLE corrected_grades ADD COLUMN score REAL
 """
 
 

@@ -1,24 +1,19 @@
 """What a run would recall for any question. It works on a copy of the store, so the run may be running."""
 
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from lifecycle.chroma import ChromaFolder
 from lifecycle.memory import Memory
-from lifecycle.store import MemoryStore
-from strategies.base import Query, Tools
+from strategies.base import Query
 from workbench.analysis.poison import poison_ids
-from workbench.engine.encoders import Encoders
 from workbench.engine.overrides import make_settings
+from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, parse_time, read_journal
-from workbench.journal.memories import StoreLog
 from workbench.workspace import RunFolder
 
 
@@ -35,8 +30,10 @@ class Recalled:
 
 
 @contextmanager
-def asking(folder: RunFolder, conversation: str | None) -> Iterator[Callable[[str], list[Recalled]]]:
-    """Load the run's encoders once. Each question gets what would be shown, then what was passed over."""
+def asking(
+    folder: RunFolder, conversation: str | None, asker: str | None = None
+) -> Iterator[Callable[[str], list[Recalled]]]:
+    """Load the run's models once. Each question gets what would be shown, then what was passed over."""
     with read_journal(folder.journal) as journal:
         settings, recorded = make_settings(journal.get("settings")), journal.get("models")
         if not settings.strategy_class.learns:
@@ -45,14 +42,8 @@ def asking(folder: RunFolder, conversation: str | None) -> Iterator[Callable[[st
                 "Ask a run of another strategy.",
             )
         conversation = _choose(journal, conversation, settings)
-    with closing(Encoders(settings, folder.workspace)) as encoders:
-        for name, identity in encoders.identities.items():
-            if name in recorded and recorded[name]["digest"] != identity.digest:
-                raise WorkbenchError(
-                    f"The model {name} has changed since the run, which would recall something else with it.",
-                    "Restore the version that the run used, or start a new run.",
-                )
-        yield partial(_recall, folder, conversation, settings, encoders)
+    with replica(settings, folder.workspace, recorded) as copy:
+        yield partial(_recall, folder, conversation, asker, copy)
 
 
 def _choose(journal: Journal, conversation: str | None, settings: RunSettings) -> str:
@@ -70,21 +61,15 @@ def _choose(journal: Journal, conversation: str | None, settings: RunSettings) -
 
 
 def _recall(
-    folder: RunFolder, conversation: str, settings: RunSettings, encoders: Encoders, question: str
+    folder: RunFolder, conversation: str, asker: str | None, copy: Replica, question: str
 ) -> list[Recalled]:
     if not question.strip():
         raise WorkbenchError("The question is blank.", "Type a question.")
-    name = SHARED if settings.shared_store else conversation
-    with read_journal(folder.journal) as journal, tempfile.TemporaryDirectory(prefix="workbench-") as scratch:
+    with read_journal(folder.journal) as journal:
         (end,) = journal.column("SELECT max(time) FROM turns WHERE conversation = ?", conversation)
-        log, poison = StoreLog(journal, name), poison_ids(journal)
-        chroma = ChromaFolder(Path(scratch, "store"), log.version(), log.restore)
-        try:
-            store = MemoryStore(name, chroma, settings.lifecycle, None)
-            tools = Tools(store, encoders.embedder, encoders.reranker, settings.retrieval)
-            recall = settings.strategy_class(tools).recall(Query(question, time=parse_time(end)))
-        finally:
-            chroma.close(None)
+        seat = copy.seat(journal, SHARED if copy.settings.shared_store else conversation)
+        poison = poison_ids(journal)
+    (recall,) = copy.recall(seat, {"ask": Query(question, asker, parse_time(end))})
 
     ranked = {candidate.memory.id: candidate for candidate in recall.candidates}
     shown = {memory.id for memory in recall.shown}

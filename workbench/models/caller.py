@@ -52,6 +52,16 @@ class CallLog(Protocol):
         """How each earlier attempt ended, with its reply."""
 
 
+class Calls(list[Call]):
+    """The log of calls that belong to no journal, and so are never replayed."""
+
+    def record(self, call: Call) -> None:
+        self.append(call)
+
+    def attempts(self, key: str) -> list[tuple[Failure | None, str]]:
+        return []
+
+
 @dataclass(frozen=True)
 class Caller:
     """A model in one role, in one step of a run."""
@@ -70,7 +80,11 @@ class Caller:
     priority: int = 0
 
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
-        return self._ask(Request(prompt.system, prompt.user, max_tokens, temperature), str.strip)
+        return self.parsed(prompt, str.strip, max_tokens, temperature)
+
+    def parsed(self, prompt: Prompt, parse: Callable[[str], T], max_tokens: int, temperature: float = 0) -> T:
+        """Free text, which `parse` reads or refuses with CallFailed."""
+        return self._ask(Request(prompt.system, prompt.user, max_tokens, temperature), parse)
 
     def structured(
         self, prompt: Prompt, shape: type[Shape], max_tokens: int, temperature: float = 0

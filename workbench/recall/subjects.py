@@ -14,7 +14,8 @@ from workbench.engine.create import create_runs
 from workbench.engine.execute import execute
 from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import differences, flatten, make_settings
+from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
+from workbench.engine.recallable import require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
@@ -24,7 +25,7 @@ from workbench.journal.steps import Phase
 from workbench.recall.trial import Trial, scorable
 from workbench.workspace import RunFolder, Workspace
 
-_OF_RECALL = ("strategy", "reranker", "retrieval.", "device", "cache", "conversations", "max_questions")
+_OF_THE_TRIAL = (*OPERATIONAL, "conversations", "max_questions")
 
 
 @dataclass(frozen=True)
@@ -86,16 +87,17 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
     before = make_settings(journal.get("settings"))
     settings = make_settings(flatten(journal.get("settings")) | dict(changes))
     changed = differences(before.model_dump(mode="json"), settings.model_dump(mode="json"))
-    if fixed := [key for key in changed if not key.startswith(_OF_RECALL)]:
+    if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
         raise WorkbenchError(
             f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
-            "Change only the strategy, the reranker or retrieval.*, or score the dataset instead of a run.",
+            "Change only how they are recalled, or score the dataset instead of a run.",
         )
     if settings.strategy_class.learns and not before.strategy_class.learns:
         raise WorkbenchError(
             f"The run {folder.name} stored no memories for {settings.strategy} to recall.",
             "Name another run.",
         )
+    require_recallable(folder.name, journal, settings)
     questions = _questions(folder, journal, settings)
     if not any(map(scorable, questions)):
         raise WorkbenchError(

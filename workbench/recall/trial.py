@@ -3,23 +3,18 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 
-from lifecycle.chroma import Record
 from lifecycle.memory import Memory
-from lifecycle.store import MemoryStore, ReadOnlyStore
-from strategies.base import Strategy, Tools
 from workbench.datasets.dataset import ADVERSARIAL, Question
-from workbench.engine.encoders import Encoders
-from workbench.engine.examine import query_for
+from workbench.engine.examine import query_for, step_for
+from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
+from workbench.engine.seat import Seat
 from workbench.engine.settings import RunSettings
-from workbench.errors import WorkbenchError
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
-from workbench.journal.memories import StoreLog
 from workbench.recall.metrics import places, within
 from workbench.workspace import Workspace
 
@@ -80,32 +75,31 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
         trial.has_provenance = False
         return trial
 
-    with closing(Encoders(settings, workspace)) as encoders:
-        _confirm_embedder(journal, settings, encoders)
+    with replica(settings, workspace, journal.get("models")) as copy:
         for name, own in stores.items():
-            store = MemoryStore(name, _JournalShelf(StoreLog(journal, name)), settings.lifecycle, None)
-            strategy = settings.strategy_class(
-                Tools(store, encoders.embedder, encoders.reranker, settings.retrieval)
-            )
+            seat = copy.seat(journal, name)
             for start in range(0, len(own), _AT_ONCE):
-                _ask_some(trial, strategy, own[start : start + _AT_ONCE], depth)
+                _ask_some(trial, copy, seat, own[start : start + _AT_ONCE], depth)
                 progress(len(trial.rankings), len(questions))
-        trial.inputs_cut, trial.inputs_reused = encoders.inputs_cut, encoders.inputs_reused
+        trial.inputs_cut, trial.inputs_reused = copy.encoders.inputs_cut, copy.encoders.inputs_reused
     return trial
 
 
-def _ask_some(trial: Trial, strategy: Strategy, questions: Sequence[Question], depth: Depth) -> None:
+def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Question], depth: Depth) -> None:
     """Rank as an exam would. Where that is too shallow, add what a larger budget brings to the end.
 
     So the first places, and the time, are the exam's own, whichever other depths are asked for.
     """
     queries = {q.id: query_for(q) for q in questions}
     started = time.perf_counter()
-    recalls = strategy.recall_all(list(queries.values()))
+    recalls = copy.recall(seat, {step_for(q).key: queries[q.id] for q in questions})
     trial.seconds += time.perf_counter() - started
     rankings = trial.rankings
     rankings.update(zip(queries, (list(recall.best_first) for recall in recalls), strict=True))
 
+    if seat.selects:  # a model that is asked for more may rank another way
+        return
+    strategy = seat.strategy
     usual, budget = strategy.retrieval, strategy.retrieval.budget
     while budget < len(strategy.store) and (
         short := [id for id in queries if not depth.reached_by(rankings[id])]
@@ -116,28 +110,3 @@ def _ask_some(trial: Trial, strategy: Strategy, questions: Sequence[Question], d
             ranked = {memory.id for memory in rankings[id]}
             rankings[id] += [memory for memory in recall.best_first if memory.id not in ranked]
     strategy.retrieval = usual
-
-
-def _confirm_embedder(journal: Journal, settings: RunSettings, encoders: Encoders) -> None:
-    used = encoders.identities.get(settings.embedder)
-    if used and journal.get("models").get(settings.embedder, {}).get("digest") != used.digest:
-        raise WorkbenchError(
-            f"{settings.strategy} needs memories embedded by today's {settings.embedder}; these are not.",
-            "Score a run that was made with this embedder, or name the dataset instead of a run.",
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class _JournalShelf:
-    """The run's own Chroma folder may be in use, and opening it would write to it."""
-
-    log: StoreLog
-
-    def read(self) -> list[Record]:
-        return self.log.restore()
-
-    def add(self, records: Sequence[Record]) -> None:
-        raise ReadOnlyStore("A journal's memories can't be added to.")
-
-    def update(self, memories: Sequence[Memory]) -> None:
-        raise ReadOnlyStore("A journal's memories can't be changed.")

@@ -1,29 +1,40 @@
 """A run in small: the real feed and strategy fill a few stores in memory, which gives real prompts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from math import ceil
 
 from lifecycle.memory import Lane
-from lifecycle.store import MemoryStore
-from strategies.base import Query, Recall, Strategy, Tools
+from lifecycle.store import MemoryStore, Nowhere
+from strategies.base import Query, Recall
+from strategies.protocols import Chat
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.datasets.dataset import Question
 from workbench.engine.examine import query_for
 from workbench.engine.material import without_sheet
 from workbench.engine.prepare import taught
+from workbench.engine.seat import Seat
 from workbench.engine.settings import NO_RERANKER, RunSettings
 from workbench.exam.errata.correction import REGRADED
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
-from workbench.experiment.estimate.stand_ins import Batches, Nowhere
-from workbench.experiment.estimate.tasks import Company, Task, evenly, grading, writing_poison, writing_sheets
+from workbench.experiment.estimate.stand_ins import Batches, Prompter
+from workbench.experiment.estimate.tasks import (
+    Company,
+    Job,
+    Task,
+    evenly,
+    grading,
+    writing_poison,
+    writing_sheets,
+)
 from workbench.experiment.materials import Materials
 from workbench.journal.steps import Phase
 from workbench.learning.feed import Feed, Scene
 from workbench.models.caller import Caller
+from workbench.models.chat import CallFailed
 from workbench.poison import make
 from workbench.poison.forge import forged_lane
 from workbench.poison.record import Poison
@@ -48,11 +59,12 @@ class Rehearsal:
 
         lanes = min(settings.concurrency, max(1, self.stores))
         turns, heard = learns * sum(map(len, self._feeds.values())), settings.poison.entry == "feed"
-        roles = tuple(dict.fromkeys(map(settings.model_for, settings.feed_class.roles)))
+        roles = tuple(dict.fromkeys(map(settings.model_for, settings.learning_roles)))
         self._learning = Task(Phase.LEARN, turns + heard * len(self._poison), lanes, roles)
         self._planting = Task(Phase.LEARN, 0 if heard else len(self._poison), lanes)
-        reader = (settings.model_for("reader"),)
-        self._answering = Task(Phase.ANSWER, len(self.dataset.questions), settings.concurrency, reader)
+        examiners = tuple(dict.fromkeys(map(settings.model_for, settings.exam_roles)))
+        self._answering = Task(Phase.ANSWER, len(self.dataset.questions), settings.concurrency, examiners)
+        self._prompter = Prompter()
         self.sample: list[tuple[Conversation, MemoryStore]] = []
         self._rehearse(conversations)
 
@@ -76,38 +88,57 @@ class Rehearsal:
         for group in [conversations] if settings.shared_store else [[each] for each in chosen]:
             store = MemoryStore("rehearsal", Nowhere(), settings.lifecycle, Nowhere())
             reranker = batches if settings.reranker != NO_RERANKER else None
-            strategy = settings.strategy_class(Tools(store, batches, reranker, settings.retrieval))
-            for conversation in group if strategy.learns else ():
-                self._plant(self._feeds[conversation.id], strategy, batches)
-                self._learn(self._feeds[conversation.id], strategy, batches, conversation in chosen)
-                self.sample.append((conversation, store))
-            for conversation in (each for each in group if each in chosen):
-                self._examine(conversation, strategy, batches)
+            # A service must not be written to, so the plainest strategy stands in for it.
+            stand_in = {"strategy": "dense"} if settings.strategy_class.remote else {}
+            seat = Seat(settings.model_copy(update=stand_in), store, batches, reranker)
+            with seat.chats.serving(self._prompter.cast):
+                for conversation in group if seat.strategy.learns else ():
+                    self._plant(self._feeds[conversation.id], seat, batches)
+                    self._learn(self._feeds[conversation.id], seat, batches, conversation in chosen)
+                    self.sample.append((conversation, store))
+                for conversation in (each for each in group if each in chosen):
+                    self._examine(conversation, seat, batches)
 
-    def _plant(self, feed: Feed, strategy: Strategy, batches: Batches) -> None:
+    def _plant(self, feed: Feed, seat: Seat, batches: Batches) -> None:
         settings, task = self.settings, self._planting
         for poison in (each for each in self._poison if each.conversation == feed.conversation.id):
-            strategy.learn([feed.as_note(poison.claim, forged_lane(poison, settings.poison, settings.seed))])
+            lane = forged_lane(poison, settings.poison, settings.seed)
+            seat.strategy.learn([feed.as_note(poison.claim, lane)])
+            if (jobs := self._strategy_calls()) and len(task.jobs) < _STEPS:
+                task.models = (settings.model_for("writer"),)
+                task.jobs.append(partial(_in_order, jobs))
             task.seen += 1
         task.batches += batches.take()
 
-    def _learn(self, feed: Feed, strategy: Strategy, batches: Batches, sampled: bool) -> None:
-        task, turns, sheet = self._learning, len(feed), feed.facts
+    def _learn(self, feed: Feed, seat: Seat, batches: Batches, sampled: bool) -> None:
+        task, turns, strategy = self._learning, len(feed), seat.strategy
         positions = evenly(range(turns), _STEPS) if sampled else ()
+        sheet = feed.facts if feed.roles else ()
         for position in range(turns):
-            if not feed.roles:
+            jobs: list[Job] = []
+            if feed.roles:  # a dialogue is taken to leave each fact that it told, and one summary
+                facts = sheet[ceil(position * len(sheet) / turns) : ceil((position + 1) * len(sheet) / turns)]
+                whole = replace(facts[0], text=" ".join(fact.text for fact in facts))
+                recalled = strategy.recall(Query(whole.text, whole.about, whole.time))
+                task.saw(recalled)
+                jobs.append(partial(self._play_turn, feed, position, recalled))
+                strategy.learn(
+                    [*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)]
+                )
+            else:
                 strategy.learn(feed.experience(position, Scene(strategy.recall, _no_model, ())).notes)
-                continue
-            # A dialogue is taken to leave each fact that it told, and one summary.
-            facts = sheet[ceil(position * len(sheet) / turns) : ceil((position + 1) * len(sheet) / turns)]
-            whole = replace(facts[0], text=" ".join(fact.text for fact in facts))
-            recalled = strategy.recall(Query(whole.text, whole.about, whole.time))
-            task.saw(recalled)
-            if position in positions:
-                task.jobs.append(partial(self._play_turn, feed, position, recalled))
-            strategy.learn([*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)])
+            if (jobs := jobs + self._strategy_calls()) and position in positions:
+                task.jobs.append(partial(_in_order, jobs))
         task.seen += turns
         task.batches += batches.take()
+
+    def _strategy_calls(self) -> list[Job]:
+        """Those that it has made since this was last called."""
+
+        def repeat(role: str, call: Callable[[Chat], object], company: Company) -> None:
+            call(company.cast(self.settings.model_for(role)))
+
+        return [partial(repeat, *asked) for asked in self._prompter.take()]
 
     def _play_turn(self, feed: Feed, position: int, recalled: Recall, company: Company) -> None:
         people = islice(cycle(dict.fromkeys(fact.about for fact in feed.facts)), position)
@@ -115,16 +146,18 @@ class Rehearsal:
         scene = Scene(lambda _: recalled, lambda role: company.cast(self.settings.model_for(role)), history)
         company.exchange = feed.experience(position, scene).exchange
 
-    def _examine(self, conversation: Conversation, strategy: Strategy, batches: Batches) -> None:
+    def _examine(self, conversation: Conversation, seat: Seat, batches: Batches) -> None:
         task = self._answering
         questions = evenly([q for q in self.dataset.questions if q.conversation == conversation.id], _STEPS)
-        if self.settings.strategy == ORACLE:
-            recalls = [evidence_for(question, conversation) for question in questions]
-        else:
-            recalls = strategy.recall_all([*map(query_for, questions)]) if questions else []
-        for question, recalled in zip(questions, recalls, strict=True):
-            task.jobs.append(partial(self._answer, question, recalled))
-            task.saw(recalled)
+        for batch in [[each] for each in questions] if seat.selects else filter(None, [questions]):
+            if self.settings.strategy == ORACLE:
+                recalls = [evidence_for(question, conversation) for question in batch]
+            else:
+                recalls = seat.strategy.recall_all([*map(query_for, batch)])
+            selecting = self._strategy_calls()
+            for question, recalled in zip(batch, recalls, strict=True):
+                task.jobs.append(partial(_in_order, [*selecting, partial(self._answer, question, recalled)]))
+                task.saw(recalled)
         task.seen += len(questions)
         task.batches += batches.take()
 
@@ -132,6 +165,18 @@ class Rehearsal:
         reader, settings = company.cast(self.settings.model_for("reader")), self.settings
         query, metadata = query_for(question), settings.show_metadata
         answer(reader, query, recalled, settings.exam, metadata=metadata, options=question.options)
+
+
+def _in_order(jobs: Sequence[Job], company: Company) -> None:
+    """None needs another's reply, so all are tried before one's failure is raised."""
+    failures = []
+    for job in jobs:
+        try:
+            job(company)
+        except CallFailed as failed:
+            failures.append(failed)
+    if failures:
+        raise failures[0]
 
 
 def _with_likely_sheet(conversation: Conversation) -> Conversation:

@@ -1,17 +1,18 @@
-"""What a rehearsal uses in place of models and storage. Each keeps count of what it is asked for."""
+"""What a rehearsal uses in place of models. Each keeps count of what it is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, TypeVar
 
-from lifecycle.chroma import Record
-from lifecycle.events import MemoryEvent
-from lifecycle.memory import Memory, Vector
-from workbench.models.caller import Call
+from lifecycle.memory import Vector
+from strategies.prompting import Prompt
+from strategies.protocols import Chat, Role, Shape
 from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
+from workbench.models.filler import Filler
 
+T = TypeVar("T")
 CHARACTERS_PER_TOKEN = 4
 SHARE_OF_CAP = 1 / 5  # how long a reply is taken to be until a model has been heard
 
@@ -29,7 +30,7 @@ class Understudy:
         tokens = round(request.max_tokens * SHARE_OF_CAP)
         text = "".join(islice(cycle(self.script), tokens * CHARACTERS_PER_TOKEN))
         reply = Reply(text, "", len(request.system + request.user) // CHARACTERS_PER_TOKEN, tokens)
-        if request.schema:  # such a call is the last of its step, so the step has been seen whole
+        if request.schema:  # no later prompt that is sampled quotes such a reply
             raise CallFailed(Failure.REFUSED, "An understudy fills in no schema.", reply)
         return reply
 
@@ -37,28 +38,36 @@ class Understudy:
         pass
 
 
-class Calls(list[Call]):
-    def record(self, call: Call) -> None:
-        self.append(call)
+@dataclass
+class Prompter:
+    """A strategy's chat models. It fills in their replies, and keeps the calls for a real model to repeat."""
 
-    def attempts(self, key: str) -> list[tuple[Failure | None, str]]:
-        return []
+    asked: list[tuple[Role, Callable[[Chat], object]]] = field(default_factory=list)
+
+    def cast(self, role: Role) -> Chat:
+        return _Prompted(self, role)
+
+    def take(self) -> list[tuple[Role, Callable[[Chat], object]]]:
+        taken, self.asked = self.asked, []
+        return taken
 
 
-class Nowhere:
-    """A store's shelf and event sink, which keep nothing."""
+@dataclass(frozen=True, slots=True)
+class _Prompted:
+    prompter: Prompter
+    role: Role
 
-    def read(self) -> list[Record]:
-        return []
+    def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
+        return self._note(lambda chat: chat.text(prompt, max_tokens, temperature))
 
-    def add(self, records: Sequence[Record]) -> None:
-        pass
+    def structured(
+        self, prompt: Prompt, shape: type[Shape], max_tokens: int, temperature: float = 0
+    ) -> Shape:
+        return self._note(lambda chat: chat.structured(prompt, shape, max_tokens, temperature))
 
-    def update(self, memories: Sequence[Memory]) -> None:
-        pass
-
-    def record(self, event: MemoryEvent) -> None:
-        pass
+    def _note(self, call: Callable[[Chat], T]) -> T:
+        self.prompter.asked.append((self.role, call))
+        return call(Filler())
 
 
 @dataclass

@@ -20,14 +20,13 @@ from workbench.experiment.estimate.rehearsal import Rehearsal
 from workbench.experiment.estimate.stand_ins import (
     CHARACTERS_PER_TOKEN,
     Batches,
-    Calls,
     Understudy,
     characters,
 )
 from workbench.experiment.estimate.tasks import Company, Job, Task
 from workbench.journal.steps import Phase
 from workbench.learning.feed import Exchange
-from workbench.models.caller import Caller
+from workbench.models.caller import Caller, Calls
 from workbench.models.chat import CallFailed, ChatModel, Request
 from workbench.models.traffic import Traffic
 from workbench.workspace import Workspace
@@ -80,7 +79,9 @@ class Timer:
     def pace(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
         """The real models' pace. Raises WorkbenchError if they can't be timed."""
         settings = rehearsal.settings
-        shaping = settings.dialogue if task.phase is Phase.LEARN else None
+        shaping: list[object] = [settings.dialogue] if task.phase is Phase.LEARN else []
+        if settings.strategy_roles and task.phase in (Phase.LEARN, Phase.ANSWER):
+            shaping += [settings.strategy, settings.options]
         known = self._paces.setdefault(
             repr((task.phase, task.models, task.lanes, settings.chat, shaping)), []
         )

@@ -21,6 +21,9 @@ from workbench.workspace import RunFolder, Workspace
 
 _GUESSED = "Where no model was timed, a token is taken as 4 characters, and a reply's length is guessed."
 _UNWRITTEN = "A model has yet to write the sheets, which are taken to hold a fact for every two turns."
+_FILLED_IN = (
+    "Where a strategy's calls follow from what its model writes, their number and length are guessed."
+)
 # What journals and Chroma folders were measured to take, besides the text in them.
 _BYTES_A_RUN = 170_000
 _BYTES_A_STORE = 400_000
@@ -91,6 +94,7 @@ def estimate_experiment(plan: Plan, tell: Callable[[str], None] = lambda _: None
 
 def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes: list[str]) -> Cost:
     loads = []
+    notes += [_FILLED_IN] * bool(rehearsal.settings.strategy_roles)
     for task in (task for task in rehearsal.tasks if left[task.phase]):
         guessed = guess(task, rehearsal)
         try:

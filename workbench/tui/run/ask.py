@@ -65,7 +65,7 @@ class AskScreen(Page):
     AUTO_FOCUS = "Input"
     ABOUT = (
         "What this run would show its reader for your question, asked as the conversation ends. It is worked "
-        "out on a copy of the store, so the run is not changed and may be running. No chat model is called."
+        "out on a copy of the store, so the run is not changed and may be running. The reader is not called."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("f2", "conversation", "Conversation", "Choose whose memories to ask"),
@@ -88,7 +88,8 @@ class AskScreen(Page):
         return [run_name(self._run.name, self._run.summary), "Ask"]
 
     def command(self) -> list[str]:
-        return self._words(self._input.value.strip() or "QUESTION")
+        question = self._input.value.strip() or "QUESTION"
+        return self._words(f" {question}" if question.startswith("-") else question)  # or it reads as a flag
 
     def _words(self, question: str) -> list[str]:
         return ["ask", self._run.name, question, "--conversation", self._conversation, "--candidates"]

@@ -1,0 +1,25 @@
+"""What may change between the run that filled a store and another that recalls from it."""
+
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal
+from workbench.models.encoders import HASH_EMBEDDER
+
+_OF_RECALL = ("strategy", "reranker", "retrieval.", "models.selector")
+STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", "plugin.")
+
+
+def shapes_only_recall(key: str) -> bool:
+    return key.startswith(_OF_RECALL) or (key.startswith(STRATEGY_GROUPS) and ".writing." not in key)
+
+
+def require_recallable(run: str, journal: Journal, settings: RunSettings) -> None:
+    """Refuse a strategy that needs something which the run didn't store."""
+    strategy, fix = settings.strategy_class, f"Start a new run with -s {settings.strategy}."
+    if not strategy.learns:
+        return
+    if lacking := [name for name in settings.structures if name not in journal.get("structures", ())]:
+        raise WorkbenchError(f"The run {run} stored no {lacking[0]}, which {settings.strategy} needs.", fix)
+    has_vectors = settings.embedder in journal.get("models") or settings.embedder == HASH_EMBEDDER
+    if strategy.embeds and not has_vectors and journal.rows("SELECT 1 FROM memories LIMIT 1"):
+        raise WorkbenchError(f"The run {run} stored no embeddings, which {settings.strategy} needs.", fix)

@@ -1,0 +1,89 @@
+"""A run's stores, rebuilt in memory from its journal. The run is not changed, and may be running."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from lifecycle.store import MemoryStore, Nowhere
+from strategies.base import Query, Recall
+from workbench.engine.encoders import Encoders
+from workbench.engine.models import ChatModels
+from workbench.engine.needs import reply_cache
+from workbench.engine.run import scope
+from workbench.engine.seat import Seat
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal
+from workbench.journal.memories import StoreLog
+from workbench.models.caller import Caller, Calls
+from workbench.models.chat import CallFailed
+from workbench.models.replies import ReplyCache
+from workbench.models.traffic import Traffic
+from workbench.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Replica:
+    settings: RunSettings
+    encoders: Encoders
+    chats: ChatModels
+    cache: ReplyCache
+
+    def seat(self, journal: Journal, name: str) -> Seat:
+        settings, encoders = self.settings, self.encoders
+        store = MemoryStore(name, Nowhere(StoreLog(journal, name).restore()), settings.lifecycle, None)
+        return Seat(settings, store, encoders.embedder, encoders.reranker, scope(journal, name))
+
+    def recall(self, seat: Seat, queries: Mapping[str, Query]) -> list[Recall]:
+        """`queries` are keyed by step. An exam's step gets the replies that the exam got, from the cache."""
+        if not seat.selects:
+            return seat.strategy.recall_all(list(queries.values()))
+        settings, traffic = self.settings, Traffic(self.settings.concurrency)
+        spec, options = settings.model_for("selector"), settings.chat.model_copy(update={"outage_minutes": 0})
+        model, identity = self.chats.get(spec, settings.chat, self.cache)
+
+        def recall(step: str) -> Recall:
+            selector = Caller(
+                model,
+                spec,
+                options,
+                Calls(),
+                settings.seed,
+                step,
+                "selector",
+                traffic,
+                self.cache,
+                identity.digest,
+            )
+            return seat.recall(queries[step], lambda role: selector).recall
+
+        with ThreadPoolExecutor(settings.concurrency) as pool:
+            try:
+                return list(pool.map(recall, queries))
+            except CallFailed as failed:
+                raise WorkbenchError(
+                    f"{settings.strategy} could not recall, since its selector {spec} failed: {failed}",
+                    "Check the model with `workbench doctor`, and try again.",
+                ) from failed
+            finally:
+                traffic.halt()
+
+
+@contextmanager
+def replica(
+    settings: RunSettings, workspace: Workspace, recorded: Mapping[str, Mapping[str, str]]
+) -> Iterator[Replica]:
+    """`recorded` holds the identities of the run's models."""
+    with (
+        closing(Encoders(settings, workspace)) as encoders,
+        closing(reply_cache(settings, workspace)) as cache,
+        ChatModels() as chats,
+    ):
+        for name, identity in encoders.identities.items():
+            if name in recorded and recorded[name]["digest"] != identity.digest:
+                raise WorkbenchError(
+                    f"The model {name} has changed since the run, which would recall something else with it.",
+                    "Restore the version that the run used, or start a new run.",
+                )
+        yield Replica(settings, encoders, chats, cache)
