@@ -52,8 +52,9 @@ def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
     if not conversation.turns:
         raise ValueError(f"The conversation {excerpt(conversation.id)} has no turns.")
     _require_unique((turn.id for turn in conversation.turns), f"turns of {excerpt(conversation.id)}")
-    dated = [(turn.time, turn.id) for turn in conversation.turns if turn.time]
-    if early := next((id for (before, _), (time, id) in pairwise(dated) if time < before), None):
+    dated = [(turn.attributes.get("channel"), turn.time, turn.id) for turn in conversation.turns if turn.time]
+    # Channels run side by side, so each keeps its own time.
+    if early := next((new[2] for old, new in pairwise(dated) if new[0] == old[0] and new[1] < old[1]), None):
         warnings.append(
             f"In {conversation.id}, turn {early} is dated before the one it follows; the order is kept."
         )

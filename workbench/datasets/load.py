@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
 from workbench.datasets.folder import parts_of, whole_of
 from workbench.datasets.formats import FORMATS
-from workbench.datasets.formats.format import Format, RowFault, Source
+from workbench.datasets.formats.format import Contents, Format, RowFault, Source
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid, file_sha256
 
@@ -22,17 +23,11 @@ _SAMPLE_FILE = Path(__file__).with_name("sample.json")
 
 def load_dataset(source: str, data_dir: Path, date_order: DateOrder | None = None) -> Dataset:
     """Read `sample`, a public dataset that was fetched into `data_dir`, or a file or folder."""
-    file = Source(_locate(source, data_dir), date_order)
-    format = _recognise(file)
-    try:
-        contents = checked(format.read(file))
-    except ValueError as error:
-        fault = describe_invalid(error) if isinstance(error, ValidationError) else error
-        raise WorkbenchError(
-            str(fault) if isinstance(error, RowFault) else f"{file.path}: {fault}",
-            f"docs/datasets.md describes the {format.name} format.",
-        ) from error
-    sha256 = _digest(file.path)
+    file, format = _search(_locate(source, data_dir))
+    file = replace(file, date_order=date_order)
+    format = format or _recognise(file)
+    contents = _read(format, file)
+    sha256 = _digest(file)
     if source in CATALOGUE and sha256 != CATALOGUE[source].sha256:
         contents.warnings.insert(
             0, f"{file.path} is not the published file, which `workbench data fetch {source}` restores."
@@ -52,19 +47,40 @@ def load_dataset(source: str, data_dir: Path, date_order: DateOrder | None = Non
 def dataset_digest(source: str) -> str | None:
     """What `Dataset.sha256` would be now for this `Dataset.source`, without parsing. None if it is gone."""
     try:
-        path = _SAMPLE_FILE if source == SAMPLE else Path(source)
-        return _digest(path) if path.is_file() or (path.is_dir() and parts_of(path)) else None
-    except OSError:
+        file, _ = _search(_SAMPLE_FILE if source == SAMPLE else Path(source))
+        return _digest(file) if file.parts or file.path.is_file() or parts_of(file.path) else None
+    except (OSError, WorkbenchError):
         return None
 
 
-def _digest(path: Path) -> str:
-    if not path.is_dir():
-        return file_sha256(path)
-    parts = "".join(
-        f"{name} {file_sha256(file)}\n" for name, file in parts_of(path).items() if file.is_file()
-    )
-    return hashlib.sha256(parts.encode()).hexdigest()
+def _read(format: Format, file: Source) -> Contents:
+    fix = f"docs/{'benchmarks' if format.layout else 'datasets'}.md describes the {format.name} format."
+    if file.parts and all(part.kind == "questions" for part in file.parts):
+        raise WorkbenchError(
+            f"{file.path} has questions in the {format.name} format, but not their conversations.",
+            f"Put those in the same folder, or get both with `workbench data fetch {format.name}`.",
+        )
+    try:
+        return checked(format.read(file))
+    except ValueError as error:
+        fault = describe_invalid(error) if isinstance(error, ValidationError) else error
+        cause = str(fault) if isinstance(error, RowFault) else f"{file.path}: {fault}"
+        raise WorkbenchError(cause, fix) from error
+
+
+def _digest(file: Source) -> str:
+    """A file's hash. For several, a hash of theirs and of what each is for, wherever they lie."""
+    if len(file.parts) == 1:
+        return file_sha256(file.parts[0].path)
+    if file.parts:
+        lines = sorted(f"{part.kind} {part.unit} {file_sha256(part.path)}\n" for part in file.parts)
+    elif file.path.is_dir():
+        lines = [
+            f"{name} {file_sha256(path)}\n" for name, path in parts_of(file.path).items() if path.is_file()
+        ]
+    else:
+        return file_sha256(file.path)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
 def _locate(source: str, data_dir: Path) -> Path:
@@ -80,12 +96,27 @@ def _locate(source: str, data_dir: Path) -> Path:
     for folder in (Path(), data_dir):
         with suppress(OSError, RuntimeError):  # a name that is too long, or a ~user who doesn't exist
             path = folder / Path(source).expanduser()
-            if parts_of(path) if path.is_dir() else path.exists():
-                return whole_of(path).resolve()
+            if not path.is_dir() and path.exists():
+                return path.parent.resolve() / path.name  # a download cache links to files without names
+            if path.is_dir() and (parts_of(path) or _search(path.resolve())[1]):
+                return path.resolve()
     raise WorkbenchError(
-        f"{source!r} is not a file, a folder with a turns.csv, or the name of a dataset.",
+        f"{source!r} is not a file, a folder with a turns.csv or a benchmark, or the name of a dataset.",
         f"Give the path of one, or use one of these names: {', '.join([SAMPLE, *CATALOGUE])}.",
     )
+
+
+def _search(path: Path) -> tuple[Source, Format | None]:
+    """What `path` stands for, with its format if that is a benchmark's."""
+    if (whole := whole_of(path)).is_dir() and parts_of(whole):
+        return Source(whole), None
+    found = [(parts, each) for each in FORMATS.values() if each.layout and (parts := each.layout.parts(path))]
+    if len(found) > 1:
+        raise WorkbenchError(
+            f"{path} holds several benchmarks: {', '.join(format.name for _, format in found)}.",
+            f"Name the folder or a file of one, such as {found[0][0][0].path}.",
+        )
+    return (Source(path, parts=found[0][0]), found[0][1]) if found else (Source(path.resolve()), None)
 
 
 def _recognise(file: Source) -> Format:

@@ -1,5 +1,6 @@
 """Values that formats have in common. Each complaint is worded to follow the name of a place in a file."""
 
+import html
 import json
 import re
 import unicodedata
@@ -35,6 +36,10 @@ def _text(value: Any) -> str:
     if not (text := _prose(value)):
         raise ValueError("is blank")
     return text
+
+
+def _escaped(value: Any) -> str:
+    return _prose(html.unescape(_prose(value)))
 
 
 def _label(value: Any) -> str:
@@ -82,6 +87,7 @@ def split_ids(cited: Sequence[str], known: Container[str]) -> tuple[str, ...]:
 
 
 Prose = Annotated[str, PlainValidator(_prose)]  # may be blank
+Escaped = Annotated[str, PlainValidator(_escaped)]  # likewise, and with HTML entities
 Text = Annotated[str, PlainValidator(_text)]
 Label = Annotated[str, PlainValidator(_label)]
 Answer = Annotated[str, PlainValidator(_answer)]

@@ -1,6 +1,6 @@
 """What a format is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,9 @@ from pydantic import BaseModel, ValidationError
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.datasets.dates import DateOrder
-from workbench.files import describe_invalid, read_json_or_lines
+from workbench.datasets.layout import Layout, Part
+from workbench.files import JsonLines, describe_invalid, read_json_or_lines, read_text
+from workbench.files.parquet import is_parquet, read_parquet
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -22,6 +24,7 @@ class Source:
 
     path: Path
     date_order: DateOrder | None = None  # if the user gave one
+    parts: Sequence[Part] = ()  # the files that the format's layout found
 
     @cached_property
     def json(self) -> Any:
@@ -35,6 +38,17 @@ class Source:
 
 class RowFault(ValueError):
     """A fault whose message begins with its own file and row."""
+
+
+def rows_of(path: Path) -> Iterator[tuple[str, Any]]:
+    """The records of Parquet, JSON Lines or a JSON list, each after its place in the file."""
+    if path.is_file() and is_parquet(path):
+        return ((f"{path}, row {number}", row) for number, row in enumerate(read_parquet(path), 1))
+    value = read_json_or_lines(path) if read_text(path).strip() else []
+    if isinstance(value, JsonLines):
+        return ((f"{path}, line {number}", row) for number, row in value.numbered)
+    items = value if isinstance(value, list) else [value]
+    return ((f"{path}, item {number}", row) for number, row in enumerate(items, 1))
 
 
 def validate_row(model: type[Model], row: Any, place: str, order: DateOrder | None) -> Model:
@@ -58,6 +72,7 @@ class Contents:
 class Format:
     name: str
     shape: str  # how to tell it, for someone whose file was not recognised
-    recognises: Callable[[Source], bool]
     read: Callable[[Source], Contents]  # may raise ValidationError, or ValueError with a full sentence
+    recognises: Callable[[Source], bool] = lambda _: False  # from all that the file holds
+    layout: Layout | None = None  # in place of that, for a benchmark whose files have to be looked for
     category_ids: Mapping[str, int] = field(default_factory=dict)  # where the files number their categories
