@@ -5,7 +5,9 @@ from strategies.bm25 import Bm25
 from strategies.ce_only import CeOnly
 from strategies.controls import FullContext, NoMemory
 from strategies.dense import Dense, Rerank
+from strategies.emem.strategy import Emem, EmemGraph
 from strategies.hybrid.strategy import Hybrid
+from strategies.profile.strategy import Profile
 from strategies.raw import Raw
 from strategies.speakermem.strategy import SpeakerMem
 from strategies.tag_cascade import TagCascade
@@ -18,7 +20,10 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "dense": Dense,
     "rerank": Rerank,
     "hybrid": Hybrid,
+    "emem": Emem,
+    "emem-graph": EmemGraph,
     "speakermem": SpeakerMem,
+    "profile": Profile,
     "no-memory": NoMemory,
     "full-context": FullContext,
 }

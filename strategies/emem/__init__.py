@@ -1,1 +1,1 @@
-"""emem and emem-graph."""
+"""EMem and EMem-G (arXiv 2511.17208): a conversation as self-contained units, and a graph over them."""

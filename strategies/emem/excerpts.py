@@ -1,0 +1,54 @@
+"""Notes as numbered lines, so that a model cites its sources by number and copies nothing."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from lifecycle.memory import Lane, Note
+from strategies.dates import spoken_date
+from strategies.lines import as_line, said
+
+MOST_CITED = 6
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def excerpts(notes: Iterable[Note], characters: int) -> Iterator[list[Note]]:
+    """Consecutive notes of one session that fit in `characters`. A longer note goes alone, and whole."""
+    excerpt: list[Note] = []
+    size = 0
+    for note in (note for note in notes if said(note).strip()):
+        if excerpt and (note.session != excerpt[0].session or size + len(note.text) > characters):
+            yield excerpt
+            excerpt, size = [], 0
+        excerpt.append(note)
+        size += len(note.text)
+    if excerpt:
+        yield excerpt
+
+
+def numbered(lines: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
+
+
+def script(notes: Sequence[Note]) -> str:
+    """Under a heading for each day, with the weekday that "last Friday" is worked out from."""
+    lines, heading = [], ""
+    for number, note in enumerate(notes, 1):
+        weekday = f"{_WEEKDAYS[note.time.weekday()]}, " if note.time else ""
+        if heading != (heading := f"On {weekday}{spoken_date(note.time)}:"):
+            lines.append(heading)
+        lines.append(f"{number}. {as_line(note)}")
+    return "\n".join(lines)
+
+
+def drawn_from(cited: Sequence[Note], text: str, lane: Lane, **attributes: object) -> Note:
+    """A note with the sources of those that it retells, dated by the latest of them."""
+    speakers = {note.speaker for note in cited}
+    return Note(
+        text,
+        lane,
+        cited[-1].conversation,
+        sources=tuple(dict.fromkeys(turn for note in cited for turn in note.sources)),
+        time=max((note.time for note in cited if note.time), default=None),
+        speaker=speakers.pop() if len(speakers) == 1 else None,
+        session=cited[-1].session,
+        attributes=attributes,
+    )

@@ -1,0 +1,1 @@
+"""The prompts of emem and emem-graph."""

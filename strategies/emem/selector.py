@@ -1,0 +1,62 @@
+"""The model's part in recall: it filters what similarity found, and says what a question is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from strategies.base import Candidate, Query
+from strategies.dates import spoken_date
+from strategies.emem.excerpts import numbered
+from strategies.emem.shapes import line, narrowed, numbers, one_line, several
+from strategies.emem.units import TEMPLATES, dated
+from strategies.prompting import ReplyShape
+from strategies.protocols import Chat
+
+_LONGEST_MENTION = 60
+_TOKENS, _TOKENS_A_NUMBER = 64, 6
+_KEEP = {
+    "precise": "Keep only those that the question names, or that mean the same as something it names.",
+    "broad": "Keep every one that could lead to the answer. When in doubt, keep it.",
+}
+
+
+class Kept(ReplyShape):
+    keep: list[int]
+
+
+class Mentions(ReplyShape):
+    mentions: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    chat: Chat
+    query: Query
+
+    def units(self, pool: Sequence[Candidate]) -> list[Candidate]:
+        """Those that bear on the question, in the model's order."""
+        lines = [dated(each.memory.note) for each in pool]
+        return [pool[place] for place in self._keep("filter_units", lines)]
+
+    def mentions(self, most: int) -> list[str]:
+        prompt = TEMPLATES.render("mentions", question=self._question, most=most)
+        shape = narrowed(Mentions, mentions=several(line(_LONGEST_MENTION), most))
+        reply = self.chat.structured(prompt, shape, _TOKENS + most * _LONGEST_MENTION)
+        return list(dict.fromkeys(reply.mentions))[:most]
+
+    def arguments(self, found: Sequence[str], manner: str) -> list[str]:
+        return [found[place] for place in self._keep("filter_arguments", found, rule=_KEEP[manner])]
+
+    def _keep(self, template: str, lines: Sequence[str], **fields: str) -> list[int]:
+        if not lines:
+            return []
+        prompt = TEMPLATES.render(template, question=self._question, listed=numbered(lines), **fields)
+        shape = narrowed(Kept, keep=numbers(len(lines), len(lines)))
+        reply = self.chat.structured(prompt, shape, _TOKENS + _TOKENS_A_NUMBER * len(lines))
+        return [number - 1 for number in reply.keep]
+
+    @property
+    def _question(self) -> str:
+        query = self.query
+        today = spoken_date(query.time) if query.time else None
+        told = {"Question": query.text, "Asked by": query.asker, "Today": today}
+        return "\n".join(f"{heading}: {one_line(text)}" for heading, text in told.items() if text)

@@ -1,0 +1,30 @@
+"""A unit as the store holds it, and as models read it."""
+
+from dataclasses import replace
+
+from lifecycle.memory import Lane, Memory, Note
+from strategies.dates import spoken_date
+from strategies.prompting import Templates
+
+TEMPLATES = Templates("strategies.emem.prompts")
+LANE = Lane.FACT
+
+
+def indexed(unit: Note) -> str:
+    """What a unit is found by. For a passage of an assistant's, that is its summary."""
+    return str(unit.attributes.get("summary", unit.text))
+
+
+def dated(unit: Note) -> str:
+    return f"[{spoken_date(unit.time)}] {indexed(unit)}" if unit.time else indexed(unit)
+
+
+def arguments_of(unit: Note) -> list[str]:
+    """One for each role, so an argument may come twice."""
+    return [pair["argument"] for pair in unit.attributes["arguments"]]
+
+
+def for_the_reader(unit: Memory) -> Memory:
+    speakers = " and ".join(unit.note.attributes["speakers"])
+    text = f"{unit.note.text} (from {speakers})" if speakers else unit.note.text
+    return replace(unit, note=replace(unit.note, text=text))
