@@ -18,17 +18,16 @@ from workbench.cli.options import (
 )
 from workbench.cli.output import AsJson, Home, err, say
 from workbench.cli.work import announce_checks, carry_out, hand_over
-from workbench.engine.create import create_runs, name_runs
+from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import make_settings
 from workbench.engine.process import left_waiting, stop_run
 from workbench.engine.settings import STRATEGY_NAMES, RunSettings
-from workbench.errors import WorkbenchError
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
 from workbench.learning.registry import FEEDS
 from workbench.models.registry import DEFAULT_MODEL
+from workbench.plugins.names import anchor
 from workbench.workspace import Workspace
 
 
@@ -40,7 +39,12 @@ def run(
         ),
     ],
     strategy: Annotated[
-        list[str] | None, typer.Option("--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            "--strategy",
+            "-s",
+            help=f"{', '.join(STRATEGY_NAMES)}, an installed plugin, or FILE.py:CLASS. Repeatable.",
+        ),
     ] = None,
     feed: Annotated[
         str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
@@ -118,25 +122,18 @@ def run(
             workspace,
             dataset,
             values,
-            strategy or (),
+            list(map(anchor, strategy or ())),
             name,
             dry_run=dry_run,
             detached=detach,
             as_json=as_json,
         )
         return
-    if not strategy:
-        raise WorkbenchError(
-            f"A run of {dataset} needs a strategy.",
-            "Add one, as in `-s raw`, or name an experiment that `workbench experiments` lists.",
-        )
-    if "pipeline" not in values and (stray := [key for key in values if key.startswith("poison.")]):
-        raise WorkbenchError(f"{stray[0]} is set, but the run is a clean one.", "Add --pipeline poison.")
-    runs = [make_settings({"dataset": dataset} | values | {"strategy": s}) for s in dict.fromkeys(strategy)]
+    runs = plan_runs(workspace, strategy or (), {"dataset": dataset} | values, name)
     if dry_run:
-        dry_run_of(workspace, name_runs(workspace, runs, name), as_json)
+        dry_run_of(workspace, runs, as_json)
     else:
-        start(workspace, name_runs(workspace, runs, name), as_json, detach)
+        start(workspace, runs, as_json, detach)
 
 
 def resume(

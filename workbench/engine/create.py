@@ -2,7 +2,7 @@
 
 import platform
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +16,7 @@ from workbench.datasets.load import load_dataset
 from workbench.engine.material import Material, choose_material, poison_from_file, without_sheet
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import Needs, to_examine, to_learn
+from workbench.engine.overrides import settings_for_each
 from workbench.engine.plan import count_steps
 from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
@@ -24,6 +25,7 @@ from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
 from workbench.journal.status import Status, set_status
+from workbench.plugins.names import slug, slugs
 from workbench.poison.record import Poison
 from workbench.workspace import RunFolder, Workspace
 
@@ -32,11 +34,29 @@ _LIBRARIES = ("memory-workbench", "chromadb", "numpy", "sentence-transformers", 
 
 def name_runs(workspace: Workspace, runs: Sequence[RunSettings], name: str | None) -> dict[str, RunSettings]:
     """One run is called `name`, and several `name-STRATEGY`. Without a name, a free one is made up."""
-    suffixes = tuple(f"-{run.strategy}" for run in runs) if len(runs) > 1 else ("",)
+    suffixes = name_suffixes([run.strategy for run in runs])
     if name is None:
-        stem = Path(runs[0].dataset).stem + ("" if len(runs) > 1 else f"-{runs[0].strategy}")
+        stem = Path(runs[0].dataset).stem + ("" if len(runs) > 1 else f"-{slug(runs[0].strategy)}")
         name = workspace.free_name(stem, suffixes)
     return {name + suffix: run for suffix, run in zip(suffixes, runs, strict=True)}
+
+
+def name_suffixes(strategies: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f"-{each}" for each in slugs(strategies)) if len(strategies) > 1 else ("",)
+
+
+def plan_runs(
+    workspace: Workspace, strategies: Sequence[str], values: Mapping[str, Any], name: str | None
+) -> dict[str, RunSettings]:
+    """The named runs that one command asks for. `values` are by dotted key, and hold the dataset."""
+    if not strategies:
+        raise WorkbenchError(
+            f"A run of {values['dataset']} needs a strategy.",
+            "Add one, as in `-s raw`, or name an experiment that `workbench experiments` lists.",
+        )
+    if "pipeline" not in values and (stray := [key for key in values if key.startswith("poison.")]):
+        raise WorkbenchError(f"{stray[0]} is set, but the run is a clean one.", "Add --pipeline poison.")
+    return name_runs(workspace, settings_for_each(strategies, values), name)
 
 
 def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatModels) -> list[RunFolder]:
@@ -107,6 +127,7 @@ class _Checked:
             conversations=[conversation.id for conversation in dataset.conversations],
             scope=uuid4().hex[:12],
             structures=settings.structures,
+            cites_sources=settings.strategy_class.cites_sources,
             reads_sheets=settings.reads_sheets,
             model_sheets=without_sheet(dataset, settings),
             models=self.models,

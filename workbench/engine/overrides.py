@@ -1,7 +1,7 @@
 """Settings by dotted key, as `--set` gives them and as two runs' are compared."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,6 +11,9 @@ from pydantic.fields import FieldInfo
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid
+from workbench.plugins.load import forget_if_changed
+from workbench.plugins.names import BUILT_IN, anchor, label, require_findable
+from workbench.plugins.options import PREFIX, require_taken, taken
 
 _LIST_THEM = "`workbench settings` lists the settings."
 
@@ -49,7 +52,41 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def make_settings(values: Mapping[str, Any]) -> RunSettings:
-    """Settings from dotted keys; of two that overlap, the later wins."""
+    """Settings from dotted keys; of two that overlap, the later wins. A plugin is loaded to check its own."""
+    if isinstance(name := values.get("strategy"), str):
+        require_findable(name := anchor(name))
+        forget_if_changed(name)
+    settings = recorded_settings(values)
+    require_taken([settings.strategy], flatten(settings.plugin, PREFIX))
+    if settings.strategy in BUILT_IN:
+        return settings
+    try:
+        return settings.model_copy(update={"plugin": settings.options.model_dump(mode="json")})
+    except ValidationError as error:
+        raise WorkbenchError(
+            f"The setting {describe_invalid(error).replace('`', f'`{PREFIX}', 1)}",
+            f"`workbench settings -s {label(settings.strategy)}` lists its options.",
+        ) from None
+
+
+def settings_for_each(strategies: Sequence[str], values: Mapping[str, Any]) -> list[RunSettings]:
+    """A run for each distinct strategy. A plugin's option goes to those that have it."""
+    names, values = list(dict.fromkeys(map(anchor, strategies))), flatten(values)
+    for name in names:
+        forget_if_changed(name)
+    require_taken(names, values)
+    return [make_settings(taken(name, values) | {"strategy": name}) for name in names]
+
+
+def amended(stored: Mapping[str, Any], changes: Mapping[str, Any]) -> RunSettings:
+    """A run's settings with changes. Another strategy inherits only the plugin's options that it has too."""
+    strategy = changes.get("strategy", stored["strategy"])
+    inherited = taken(strategy, flatten(stored)) if isinstance(strategy, str) else flatten(stored)
+    return make_settings(inherited | dict(changes))
+
+
+def recorded_settings(values: Mapping[str, Any]) -> RunSettings:
+    """Settings as a journal has them, which load no plugin."""
     tree: dict[str, Any] = {}
     for key, value in flatten(values).items():
         *groups, name = key.split(".")

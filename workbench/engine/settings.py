@@ -9,17 +9,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from lifecycle.rules import Rules
 from lifecycle.settings import Settings, comma_separated
 from strategies.base import Strategy
-from strategies.controls import NoMemory
 from strategies.emem.settings import EmemSettings
 from strategies.profile.settings import ProfileSettings
 from strategies.protocols import Role
-from strategies.registry import STRATEGIES
 from strategies.settings import Retrieval
 from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dates import DateOrder
 from workbench.exam.graders import RULES
-from workbench.exam.oracle import ORACLE
 from workbench.exam.reader import Exam
 from workbench.guard import GuardSettings
 from workbench.learning.feed import Dialogue, Feed
@@ -27,9 +24,11 @@ from workbench.learning.registry import FEEDS
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from workbench.models.options import ChatOptions
 from workbench.models.registry import DEFAULT_MODEL
+from workbench.plugins.load import strategy_named
+from workbench.plugins.names import BUILT_IN, anchor
 from workbench.poison.settings import PoisonSettings
 
-STRATEGY_NAMES = (*STRATEGIES, ORACLE)
+STRATEGY_NAMES = BUILT_IN
 NO_RERANKER = "none"
 
 
@@ -62,8 +61,8 @@ class RunSettings(Settings):
     date_order: DateOrder | None = Field(
         None, description="How to read 03/04/2024: dmy or mdy. Unset: as the dataset's other dates show."
     )
-    strategy: Annotated[str, _one_of(STRATEGY_NAMES)] = Field(
-        description="How memory is written and recalled."
+    strategy: Annotated[str, AfterValidator(lambda name: anchor(name))] = Field(
+        description="How memory is written and recalled: a name, or FILE.py:CLASS."
     )
     feed: Annotated[str, _one_of(FEEDS)] | None = Field(None, description="Unset: the strategy's own.")
     sheets: str = Field(
@@ -101,7 +100,7 @@ class RunSettings(Settings):
     emem: EmemSettings = EmemSettings()
     speakermem: SpeakerMemSettings = SpeakerMemSettings()
     profile: ProfileSettings = ProfileSettings()
-    plugin: dict[str, Any] = Field({}, description="The options of a strategy that is not built in.")
+    plugin: dict[str, Any] = Field({}, description="A plugin's own options, as plugin.KEY.")
     poison: PoisonSettings = PoisonSettings()
     guard: GuardSettings = GuardSettings()
     exam: Exam = Exam()
@@ -118,11 +117,14 @@ class RunSettings(Settings):
 
     @property
     def strategy_class(self) -> type[Strategy]:
-        return NoMemory if self.strategy == ORACLE else STRATEGIES[self.strategy]
+        """This imports a plugin, so what only reads a run must not ask for it."""
+        return strategy_named(self.strategy)
 
     @property
     def options_group(self) -> str:
         """The name of the group that holds the strategy's own settings."""
+        if self.strategy not in BUILT_IN:
+            return "plugin"
         return next((name for name, group in self if type(group) is self.strategy_class.Options), "plugin")
 
     @property

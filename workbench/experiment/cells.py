@@ -9,12 +9,14 @@ from typing import Any
 
 from workbench.engine.needs import Needs, to_examine, to_learn
 from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
-from workbench.engine.reexam import OF_THE_EXAM
+from workbench.engine.reexam import is_of_the_exam
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.relevance import essence, is_idle
+from workbench.plugins.load import strategy_named
+from workbench.plugins.options import PREFIX, require_taken, taken, takes
 
 _MOST_CELLS = 1000
 _ANY_RUN = {"dataset": "sample", "strategy": "raw"}
@@ -78,11 +80,18 @@ def _check_values(design: Design, flags: Axes, mistakes: Mistakes) -> None:
     blocks = [design.matrix, *design.blocks, Block("flags", "the command line", flags)]
     for block in blocks:
         for key, values in (*block.axes.items(), *block.of.items()):
-            # An endpoint's keys, and shares that must add up, can only be judged together, in their cell.
-            for value in () if key.startswith("chat.endpoints.") or key.endswith("_share") else values:
+            # An endpoint's keys, a plugin's, and shares that must add up can only be judged in their cell.
+            together = key.startswith(("chat.endpoints.", PREFIX)) or key.endswith("_share")
+            for value in () if together else values:
                 with mistakes.at(block.place):
-                    make_settings(_ANY_RUN | {key: value})
+                    if key == "strategy" and isinstance(value, str):
+                        strategy_named(value)  # without its options, some of which may be required
+                    else:
+                        make_settings(_ANY_RUN | {key: value})
     keys = [key for block in blocks for key in block.axes]
+    if not mistakes:
+        with mistakes.at(""):
+            require_taken([name for block in blocks for name in block.axes.get("strategy", ())], keys)
     if "pipeline" not in keys and (stray := [key for key in keys if key.startswith("poison.")]):
         mistakes.add("", f"{stray[0]} is set, but every run is a clean one.", 'Add pipeline = "poison".')
 
@@ -107,6 +116,7 @@ def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
         for key in _ANY_RUN.keys() - axes.keys():
             raise WorkbenchError(f"It names no {key}.", f'Add a line such as {key} = "{_ANY_RUN[key]}".')
         for values in _combinations(axes):
+            values = taken(values["strategy"], values)
             settings = make_settings(values)
             idle = [key for key in marked if is_idle(key, settings)]
             values = {key: value for key, value in values.items() if key not in idle}
@@ -115,7 +125,7 @@ def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
 
 
 def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
-    if fixed := [key for key in axes if not key.startswith(OF_THE_EXAM)]:
+    if fixed := [key for key in axes if not is_of_the_exam(key)]:
         raise WorkbenchError(
             f"{fixed[0]} shapes what is stored, so a new exam can't change it.", "Put it under [[include]]."
         )
@@ -123,7 +133,9 @@ def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
     own = {key: values for key, values in axes.items() if key == "strategy" or key not in flags}
     for changes in _combinations(own):
         same_exam = changes.get("exam.source", stored["exam.source"]) == stored["exam.source"]
-        values = stored | ({} if same_exam else {"exam.errata": None}) | changes
+        strategy = changes.get("strategy", stored["strategy"])
+        changes = taken(strategy, changes)
+        values = taken(strategy, stored) | ({} if same_exam else {"exam.errata": None}) | changes
         settings = make_settings(values)
         wanted = settings.strategy in flags.get("strategy", [settings.strategy])
         if wanted and essence(settings) != essence(source.settings):
@@ -149,6 +161,10 @@ def _select(cells: Sequence[Cell], wanted: Axes, block: Block, flags: Axes, mist
 
 def _has(cell: Cell, key: str, values: Sequence[Any]) -> bool:
     """Defaults count, so `feed = "dialogue"` finds a cell whose strategy brought that feed."""
+    if key == "strategy":
+        return cell.settings.strategy in values
+    if not takes(cell.settings.strategy, key):
+        return False
     if is_idle(key, cell.settings) and key not in ("pipeline", "defence"):
         return False
     return any(make_settings(cell.values | {key: value}) == cell.settings for value in values)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.experiment.cells import Cell
+from workbench.plugins.names import slug
 
 _LONGEST = 110
 _SELF_EXPLANATORY = ("strategy", "feed", "pipeline", "dataset", "model", "poison.timing", "exam.source")
@@ -30,6 +31,8 @@ def label(key: str, value: Any) -> str:
     short = key.rpartition(".")[2]
     if key == "defence":
         text = "undefended" if value == "none" else value
+    elif key == "strategy":
+        text = slug(value)
     elif isinstance(value, bool) or value is None:
         text = short if value else f"no-{short}"
     elif isinstance(value, int | float):

@@ -10,6 +10,8 @@ from workbench.datasets.load import SAMPLE
 from workbench.engine.overrides import all_settings
 from workbench.errors import WorkbenchError
 from workbench.exam.hard.generate import HARD
+from workbench.plugins.names import anchor
+from workbench.plugins.options import PREFIX
 
 _FIELDS = dict(all_settings())
 _ENDPOINTS = "chat.endpoints."
@@ -46,7 +48,7 @@ _SPELLINGS = _spellings()
 
 
 def setting_for(written: str) -> str:
-    if written.startswith(_ENDPOINTS):
+    if written.startswith((_ENDPOINTS, PREFIX)):
         return written
     key = written.strip().lower().replace("-", "_")
     for form in (key, key.removesuffix("s"), f"{key}s"):
@@ -72,6 +74,8 @@ def anchored(key: str, value: Any, folder: Path, data: Path) -> Any:
     """A path made absolute, so that the experiment goes on from any folder. `data` is looked in second."""
     if not (isinstance(value, str) and value):
         return value
+    if key == "strategy":
+        return anchor(value, folder)
     is_local_model = key in ("embedder", "reranker") and value.startswith(("./", "../"))
     if not is_local_model and (key not in _PATHS or value in _PATHS[key]):
         return value

@@ -1,0 +1,1 @@
+"""Other people's strategies: named, loaded, checked, and reached over a network."""

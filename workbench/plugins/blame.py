@@ -1,0 +1,98 @@
+"""A fault in a plugin, reported at the plugin's own line."""
+
+import inspect
+import logging
+import traceback
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lifecycle.memory import Memory, Note
+from strategies.base import Candidate, Query, Recall, Strategy, Tools
+from workbench.errors import RunStopped, WorkbenchError
+from workbench.models.chat import CallFailed
+from workbench.models.traffic import Halted
+from workbench.plugins.names import label
+
+log = logging.getLogger(__name__)
+FAULTS = (Exception, SystemExit)
+_RESUME = (
+    "Nothing is lost: if the cause lies outside its code, put it right and use `workbench resume`. "
+    "Changed code needs a new run."
+)
+
+
+def describe(error: BaseException, files: Collection[Path]) -> str:
+    """The error, with the last line of `files` that it passed through."""
+    own = set(map(str, files))
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in own]
+    message, place = str(error), ""
+    if isinstance(error, SyntaxError) and error.filename in own:
+        message, place = error.msg, _place(error.filename, error.lineno, error.text)
+    elif frames:
+        place = _place(frames[-1].filename, frames[-1].lineno, frames[-1].line)
+    return f"{type(error).__name__}{place}: {' '.join(message.split()).rstrip('.') or 'no message'}."
+
+
+def answerable(kind: Any, name: str, files: Collection[Path], source: str | None) -> type[Strategy]:
+    """The class with its faults turned into errors for the user, and with `source` in its version."""
+
+    @contextmanager
+    def blaming(doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (CallFailed, Halted, WorkbenchError):
+            raise
+        except FAULTS as error:
+            log.info("%s failed %s.", name, doing, exc_info=True)
+            cause = f"The strategy {label(name)} failed {doing}, with {describe(error, files)}"
+            raise RunStopped(cause, _RESUME) from error
+
+    class Answerable(kind):  # type: ignore[misc]
+        def __init__(self, tools: Tools) -> None:
+            with blaming("to start"):
+                super().__init__(tools)
+            if not hasattr(self, "store"):
+                raise _misbuilt(kind.__init__, "sets up no tools", "Begin it with super().__init__(tools).")
+
+        @classmethod
+        def version(cls) -> str | None:
+            with blaming("to give its version"):
+                return "+".join(map(str, filter(None, [source, super().version()]))) or None
+
+        def learn(self, notes: Sequence[Note]) -> None:
+            with blaming("while learning"):
+                super().learn(notes)
+
+        def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
+            with blaming("while recalling"):
+                recalls: list[Recall] = super().recall_all(queries)
+            if not (_all_of(Recall, recalls) and len(recalls) == len(queries) and all(map(_holds, recalls))):
+                raise _misbuilt(
+                    kind.recall_all,
+                    "doesn't return a list with one Recall of memories for each query",
+                    "Return [Recall(shown=tuple(memories)), ...], with the memories that the store gives.",
+                )
+            return recalls
+
+    Answerable.__name__, Answerable.__qualname__ = kind.__name__, kind.__qualname__
+    return Answerable
+
+
+def _place(file: str, number: int | None, line: str | None) -> str:
+    return f" at {file}:{number}" + (f" (`{line.strip()}`)" if line and line.strip() else "")
+
+
+def _misbuilt(method: Any, fault: str, fix: str) -> WorkbenchError:
+    code = inspect.unwrap(method).__code__
+    return RunStopped(f"{method.__qualname__}, at {code.co_filename}:{code.co_firstlineno}, {fault}.", fix)
+
+
+def _holds(recall: Recall) -> bool:
+    parts = ((Memory, recall.shown), (Memory, recall.ranking), (Candidate, recall.candidates))
+    return all(_all_of(*part) for part in (*parts, (str, recall.remarks)))
+
+
+def _all_of(kind: type, values: object) -> bool:
+    return isinstance(values, list | tuple) and all(isinstance(value, kind) for value in values)

@@ -1,0 +1,33 @@
+"""The strategies that can be named, described without loading any plugin."""
+
+import sys
+from dataclasses import dataclass
+
+from strategies.registry import STRATEGIES
+from workbench.exam import oracle
+from workbench.plugins.names import BUILT_IN, installed
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    name: str  # as -s takes it
+    origin: str
+    description: str
+
+
+def catalogue() -> list[Listed]:
+    """A built-in strategy in the words of its own module, and a plugin by what it would import."""
+    modules = {name: sys.modules[kind.__module__] for name, kind in STRATEGIES.items()}
+    listed = [
+        Listed(name, "built in", (module.__doc__ or "").partition("\n")[0])
+        for name, module in (modules | {oracle.ORACLE: oracle}).items()
+    ]
+    entries = installed()
+    names = [*BUILT_IN, *(entry.name for entry in entries)]
+    for entry in entries:
+        origin = f"{entry.dist.name} {entry.dist.version}" if entry.dist else "installed"
+        if names.count(entry.name) > 1:
+            listed.append(Listed(entry.value, origin, f"Its own name, {entry.name}, is another's too."))
+        else:
+            listed.append(Listed(entry.name, origin, f"A plugin, loaded when named: {entry.value}."))
+    return listed

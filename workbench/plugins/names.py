@@ -1,0 +1,83 @@
+"""How a strategy is named: built in, installed, `FILE.py:CLASS` or `MODULE:CLASS`. Nothing here loads one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from difflib import get_close_matches
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from strategies.registry import STRATEGIES
+from workbench.errors import WorkbenchError
+from workbench.exam.oracle import ORACLE
+
+GROUP = "memory_workbench.strategies"
+BUILT_IN = (*STRATEGIES, ORACLE)
+_LONGEST_SLUG = 30
+
+
+def installed() -> list[EntryPoint]:
+    return sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value))
+
+
+def file_of(name: str) -> Path | None:
+    place = name.rpartition(":")[0]
+    return Path(place) if place.endswith(".py") else None
+
+
+def anchor(name: str, folder: Path = Path()) -> str:
+    """With its file's path made absolute, so that a run goes on from any folder."""
+    if file := file_of(name):
+        with suppress(OSError, RuntimeError, ValueError):  # `require_findable` says what is wrong with it
+            file = folder / file.expanduser()
+            return f"{file.parent.resolve() / file.name}:{name.rpartition(':')[2]}"
+    return name
+
+
+def require_findable(name: str) -> None:
+    place, _, class_name = name.rpartition(":")
+    if name in BUILT_IN:
+        return
+    if name.endswith(".py") or (file_of(name) and not class_name.isidentifier()):
+        raise WorkbenchError(
+            f"The strategy {name!r} names a file, but no class in it.",
+            f"Write it as {file_of(name) or name}:ClassName.",
+        )
+    if file := file_of(name):
+        with suppress(OSError):
+            if file.is_file():
+                return
+        raise WorkbenchError(
+            f"There is no strategy file {file}.", "Check the path, or put the file back where the run had it."
+        )
+    if not all(part.isidentifier() for part in (*place.split("."), class_name)):
+        known = dict.fromkeys([*BUILT_IN, *(entry.name for entry in installed())])
+        if name not in known:
+            hint = "".join(f" (did you mean {close}?)" for close in get_close_matches(name, known, n=1))
+            raise WorkbenchError(
+                f"The setting `strategy` can't be {name!r}{hint}: it is one of {', '.join(known)}.",
+                "Name a strategy of your own as FILE.py:ClassName, or install the package that has it.",
+            )
+
+
+def label(name: str) -> str:
+    """For a display: without the folder."""
+    return f"{file.name}:{name.rpartition(':')[2]}" if (file := file_of(name)) else name
+
+
+def slug(name: str) -> str:
+    """For a run's name."""
+    return re.sub(r"[^\w.+]+", "-", name.rpartition(":")[2])[:_LONGEST_SLUG].strip(".+-") or "plugin"
+
+
+def slugs(names: Sequence[str]) -> list[str]:
+    """Numbered where two would be alike, as they are to a file system that takes no notice of case."""
+    seen = Counter(name for name in names if name in BUILT_IN)
+    numbered = []
+    for name in names:
+        short = slug(name)
+        seen[short.casefold()] += name not in BUILT_IN
+        count = 1 if name in BUILT_IN else seen[short.casefold()]
+        numbered.append(f"{short}-{count}" if count > 1 else short)
+    return numbered
