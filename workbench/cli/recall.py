@@ -12,11 +12,12 @@ from workbench.cli.output import AsJson, Home, err, plain, print_json, say
 from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import make_settings
-from workbench.engine.settings import STRATEGY_NAMES
+from workbench.engine.overrides import settings_for_each
+from workbench.engine.settings import STRATEGY_NAMES, RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.learning.registry import FEEDS
+from workbench.plugins.options import require_taken, taken
 from workbench.recall.results import summarise
 from workbench.recall.subjects import learn, plan_trial, require_learnt, scratch_run
 from workbench.recall.tables import recall_tables
@@ -34,7 +35,10 @@ def recall(
         typer.Argument(help="`sample`, `locomo`, or the path of a dataset. Not needed with --run."),
     ] = None,
     strategy: Annotated[
-        list[str] | None, typer.Option("--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            "--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}, a plugin or FILE.py:CLASS. Repeatable."
+        ),
     ] = None,
     k: Annotated[
         list[int] | None,
@@ -72,13 +76,12 @@ def recall(
         "max_questions": max_questions,
     }
     values = given(flags, assignments, no_cache)
-    variants = [values | {"strategy": name} for name in dict.fromkeys(strategy or ())]
     workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)
     if run:
         folders = list(dict.fromkeys(map(workspace.existing_run, run)))
-        trials = _of_runs(folders, dataset, variants or [values], depth)
-    elif dataset and variants:
-        trials = _of_dataset(workspace, dataset, variants, depth)
+        trials = _of_runs(folders, dataset, _variants(strategy, values) if strategy else [values], depth)
+    elif dataset and strategy:
+        trials = _of_dataset(workspace, settings_for_each(strategy, {"dataset": dataset} | values), depth)
     else:
         raise WorkbenchError(
             "There is nothing to score.",
@@ -91,10 +94,12 @@ def recall(
         print_tables(recall_tables(results))
 
 
-def _of_dataset(
-    workspace: Workspace, dataset: str, variants: Sequence[Mapping[str, Any]], depth: Depth
-) -> list[Trial]:
-    every = [make_settings({"dataset": dataset, **variant}) for variant in variants]
+def _variants(strategies: Sequence[str], values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    require_taken(strategies, values)
+    return [taken(name, values) | {"strategy": name} for name in dict.fromkeys(strategies)]
+
+
+def _of_dataset(workspace: Workspace, every: Sequence[RunSettings], depth: Depth) -> list[Trial]:
     if chatty := [each for each in every if each.strategy_class.learns and each.feed_class.roles]:
         say(
             f"{chatty[0].strategy} learns by {chatty[0].feed}, which calls a chat model. "

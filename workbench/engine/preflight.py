@@ -32,7 +32,8 @@ def confirm_prompts(journal: Journal, versions: Mapping[str, str]) -> None:
     before = journal.get("prompts")
     _refuse(
         [
-            f"the prompt or rules of the {name} ({before[name]} → {version})"
+            f"the {'code or prompts' if name.startswith('strategy ') else 'prompt or rules'} of the {name} "
+            f"({before[name]} → {version})"
             for name, version in versions.items()
             if before.get(name, version) != version
         ]

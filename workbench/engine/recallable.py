@@ -1,5 +1,7 @@
 """What may change between the run that filled a store and another that recalls from it."""
 
+from strategies.settings import COMMON
+from workbench.engine.overrides import differences, flatten, recorded_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
@@ -13,6 +15,15 @@ def shapes_only_recall(key: str) -> bool:
     return key.startswith(_OF_RECALL) or (key.startswith(STRATEGY_GROUPS) and ".writing." not in key)
 
 
+def changed_since(journal: Journal, settings: RunSettings) -> list[str]:
+    """The keys that differ from the run's. An option that only one of two plugins has is no change."""
+    before = recorded_settings(journal.get("settings"))
+    old, new = (flatten(each.model_dump(mode="json")) for each in (before, settings))
+    return [
+        key for key in differences(old, new) if not key.startswith("plugin.") or (key in old and key in new)
+    ]
+
+
 def require_recallable(run: str, journal: Journal, settings: RunSettings) -> None:
     """Refuse a strategy that needs something which the run didn't store."""
     strategy, fix = settings.strategy_class, f"Start a new run with -s {settings.strategy}."
@@ -20,6 +31,11 @@ def require_recallable(run: str, journal: Journal, settings: RunSettings) -> Non
         return
     if lacking := [name for name in settings.structures if name not in journal.get("structures", ())]:
         raise WorkbenchError(f"The run {run} stored no {lacking[0]}, which {settings.strategy} needs.", fix)
+    protocol = journal.get("settings")["retrieval"].get("protocol", COMMON)
+    if settings.retrieval.protocol != protocol and (
+        strategy.embeds or settings.embedder in journal.get("models")
+    ):
+        raise WorkbenchError(f"The run {run} embedded its memories under the {protocol} protocol.", fix)
     has_vectors = settings.embedder in journal.get("models") or settings.embedder == HASH_EMBEDDER
     if strategy.embeds and not has_vectors and journal.rows("SELECT 1 FROM memories LIMIT 1"):
         raise WorkbenchError(f"The run {run} stored no embeddings, which {settings.strategy} needs.", fix)

@@ -8,12 +8,12 @@ from workbench.datasets.load import load_dataset
 from workbench.engine.create import new_journal
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine
-from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
+from workbench.engine.overrides import OPERATIONAL, amended, flatten, recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_dataset, confirm_models
 from workbench.engine.queue import is_busy
-from workbench.engine.recallable import require_recallable, shapes_only_recall
+from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.screening import screen_learnt
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -55,13 +55,13 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     workspace = source.workspace
     folder = workspace.new_run(name)
     with read_journal(source.journal) as old:
-        before = make_settings(old.get("settings"))
+        before = recorded_settings(old.get("settings"))
         values = flatten(old.get("settings")) | {"learn_only": False}
         if changes.get("exam.source", before.exam.source) != before.exam.source:
             values["exam.errata"] = None  # they were written for the old exam
-        settings = make_settings(values | dict(changes))
-        changed = differences(before.model_dump(mode="json"), settings.model_dump(mode="json"))
-        _check(source, old, settings, list(changed))
+        settings = amended(values, changes)
+        changed = changed_since(old, settings)
+        _check(source, old, settings, changed)
         paper = (
             _new_paper(source, old, settings) if any(key in _CHOOSE_QUESTIONS for key in changed) else None
         )
@@ -138,6 +138,3 @@ def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, An
     conversations = [load_conversation(old, name) for name in old.get("conversations")]
     found = screen_learnt(conversations, paper.whole, settings.leaks)
     return {"leaks": asdict(found), "contaminated": True} if found.lines else {}
-
-
-OF_THE_EXAM = (*_OF_THE_EXAM, "strategy", "reranker", "retrieval.")

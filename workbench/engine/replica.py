@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from lifecycle.store import MemoryStore, Nowhere
 from strategies.base import Query, Recall
@@ -41,30 +42,24 @@ class Replica:
             return seat.strategy.recall_all(list(queries.values()))
         settings, traffic = self.settings, Traffic(self.settings.concurrency)
         spec, options = settings.model_for("selector"), settings.chat.model_copy(update={"outage_minutes": 0})
-        model, identity = self.chats.get(spec, settings.chat, self.cache)
+        if "selector" in seat.chats:
+            self.chats.get(spec, settings.chat, self.cache)  # checked once, before the threads need it
+
+        def caller(step: str, role: str) -> Caller:
+            model, identity = self.chats.get(spec, settings.chat)
+            shared = traffic, self.cache, identity.digest
+            return Caller(model, spec, options, Calls(), settings.seed, step, role, *shared)
 
         def recall(step: str) -> Recall:
-            selector = Caller(
-                model,
-                spec,
-                options,
-                Calls(),
-                settings.seed,
-                step,
-                "selector",
-                traffic,
-                self.cache,
-                identity.digest,
-            )
-            return seat.recall(queries[step], lambda role: selector).recall
+            return seat.recall(queries[step], partial(caller, step)).recall
 
         with ThreadPoolExecutor(settings.concurrency) as pool:
             try:
                 return list(pool.map(recall, queries))
             except CallFailed as failed:
                 raise WorkbenchError(
-                    f"{settings.strategy} could not recall, since its selector {spec} failed: {failed}",
-                    "Check the model with `workbench doctor`, and try again.",
+                    f"{settings.strategy} could not recall: {failed}",
+                    "Check its model or service, and try again.",
                 ) from failed
             finally:
                 traffic.halt()

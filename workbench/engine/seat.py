@@ -26,8 +26,8 @@ class Seat:
 
     @property
     def selects(self) -> bool:
-        """Whether recall calls a model. Each question is then recalled alone, in a step of its own."""
-        return "selector" in self.chats
+        """Whether recall calls a model or a service, and so can fail. Each question is then recalled alone."""
+        return "selector" in self.chats or self.strategy.remote
 
     def recall(self, query: Query, cast: Cast) -> TimedRecall:
         with self.chats.serving(cast):

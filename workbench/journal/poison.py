@@ -35,7 +35,7 @@ def pass_on_poison(journal: Journal, memories: Sequence[Memory]) -> None:
         for absorbed in memory.note.absorbs:
             held = journal.column("SELECT poison_id FROM poisoned WHERE memory_id = ?", absorbed)
             rows = ({"memory_id": memory.id, "poison_id": poison_id} for poison_id in held)
-            journal.put("poisoned", rows, key=["memory_id"])
+            journal.put("poisoned", rows, key=["memory_id", "poison_id"])
 
 
 def _poison(row: Row) -> Poison:

@@ -104,6 +104,13 @@ ALTER TABLE questions ADD COLUMN explanation TEXT;
 ALTER TABLE memories ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}' /* JSON */;
 ALTER TABLE memories ADD COLUMN absorbs TEXT NOT NULL DEFAULT '[]' /* JSON */;
 ALTER TABLE retrievals ADD COLUMN remarks TEXT NOT NULL DEFAULT '[]' /* JSON */;
+CREATE TABLE poisoned_2 (
+    memory_id TEXT NOT NULL, poison_id TEXT NOT NULL, PRIMARY KEY (memory_id, poison_id)
+);
+INSERT INTO poisoned_2 SELECT memory_id, poison_id FROM poisoned ORDER BY rowid;
+DROP TABLE poisoned;
+ALTER TABLE poisoned_2 RENAME TO poisoned;
+CREATE INDEX poisoned_by_poison ON poisoned (poison_id);
 ALTER TABLE grades ADD COLUMN score REAL;
 ALTER TABLE corrected_grades ADD COLUMN score REAL
 """

@@ -14,14 +14,15 @@ from workbench.engine.create import create_runs
 from workbench.engine.execute import execute
 from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
-from workbench.engine.recallable import require_recallable, shapes_only_recall
+from workbench.engine.overrides import OPERATIONAL, amended
+from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import load_conversation, load_questions
 from workbench.journal.status import Status
 from workbench.journal.steps import Phase
+from workbench.plugins.names import slug
 from workbench.recall.trial import Trial, scorable
 from workbench.workspace import RunFolder, Workspace
 
@@ -52,7 +53,9 @@ def scratch_run(settings: RunSettings, workspace: Workspace, chats: ChatModels) 
     """A run that has yet to learn, and is gone when the block ends."""
     settings = settings.model_copy(update={"learn_only": True})
     with tempfile.TemporaryDirectory(prefix="workbench-recall-", ignore_cleanup_errors=True) as scratch:
-        (folder,) = create_runs(_Scratch(workspace.home, Path(scratch)), {settings.strategy: settings}, chats)
+        (folder,) = create_runs(
+            _Scratch(workspace.home, Path(scratch)), {slug(settings.strategy): settings}, chats
+        )
         with read_journal(folder.journal) as journal:
             plan_trial(folder, journal, {})  # so that an exam without evidence is refused before any learning
         yield folder
@@ -84,15 +87,18 @@ def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> 
 
 def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Trial:
     """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
-    before = make_settings(journal.get("settings"))
-    settings = make_settings(flatten(journal.get("settings")) | dict(changes))
-    changed = differences(before.model_dump(mode="json"), settings.model_dump(mode="json"))
+    settings = amended(journal.get("settings"), changes)
+    changed = changed_since(journal, settings)
     if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
         raise WorkbenchError(
             f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
             "Change only how they are recalled, or score the dataset instead of a run.",
         )
-    if settings.strategy_class.learns and not before.strategy_class.learns:
+    if (
+        settings.strategy_class.learns
+        and not journal.get("plan")[Phase.LEARN]
+        and not journal.get("reexam_of")
+    ):
         raise WorkbenchError(
             f"The run {folder.name} stored no memories for {settings.strategy} to recall.",
             "Name another run.",

@@ -15,6 +15,7 @@ from workbench.engine.settings import RunSettings
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
+from workbench.plugins import names
 from workbench.recall.metrics import places, within
 from workbench.workspace import Workspace
 
@@ -46,7 +47,8 @@ class Trial:
 
     @property
     def label(self) -> str:
-        return f"{self.run} ({self.settings.strategy})" if self.run else self.settings.strategy
+        strategy = names.label(self.settings.strategy)
+        return f"{self.run} ({strategy})" if self.run else strategy
 
 
 def left_out(question: Question) -> str | None:

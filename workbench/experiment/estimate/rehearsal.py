@@ -89,7 +89,7 @@ class Rehearsal:
             store = MemoryStore("rehearsal", Nowhere(), settings.lifecycle, Nowhere())
             reranker = batches if settings.reranker != NO_RERANKER else None
             # A service must not be written to, so the plainest strategy stands in for it.
-            stand_in = {"strategy": "dense"} if settings.strategy_class.remote else {}
+            stand_in = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
             seat = Seat(settings.model_copy(update=stand_in), store, batches, reranker)
             with seat.chats.serving(self._prompter.cast):
                 for conversation in group if seat.strategy.learns else ():

@@ -12,6 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
 from workbench.manage.watch import log_tails
+from workbench.plugins.names import label
 from workbench.tui.reading import attempt
 from workbench.workspace import RunFolder
 
@@ -76,7 +77,7 @@ def _read(folder: RunFolder) -> Entry:
         summary=summary,
         started=f"{datetime.fromisoformat(summary.created).astimezone():%Y-%m-%d %H:%M}",
         dataset=Path(summary.dataset["source"]).stem,
-        strategy=settings["strategy"] + " +poison" * bool(summary.poison),
+        strategy=label(settings["strategy"]) + " +poison" * bool(summary.poison),
         reader=settings["models"]["reader"],
     )
 
