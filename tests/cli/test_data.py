@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from workbench.cli.data import app
-from workbench.datasets.catalogue import CATALOGUE
+from workbench.datasets.catalogue import CATALOGUE, PublicFile
 from workbench.errors import WorkbenchError
 
 HOSTILE = "[bold]Wren\x1b[2J"
@@ -43,8 +43,8 @@ def mirror(monkeypatch):
     """A loopback server that publishes a dataset called `tiny`."""
     with HTTPServer(("127.0.0.1", 0), Mirror) as server:
         server.url, server.asked = f"http://127.0.0.1:{server.server_port}", []
-        url, sha256 = f"{server.url}/tiny.json", hashlib.sha256(BODY).hexdigest()
-        tiny = replace(CATALOGUE["locomo"], name="tiny", url=url, sha256=sha256, size=len(BODY))
+        file = PublicFile(server.url, "tiny.json", hashlib.sha256(BODY).hexdigest(), len(BODY))
+        tiny = replace(CATALOGUE["locomo"], name="tiny", files=(file,))
         monkeypatch.setitem(CATALOGUE, "tiny", tiny)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -14,13 +14,15 @@ from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
 from workbench.datasets.formats import FORMATS
-from workbench.datasets.load import load_dataset
+from workbench.datasets.load import dataset_digest, load_dataset
 from workbench.engine.overrides import parse_assignments
 from workbench.errors import WorkbenchError
 from workbench.text import counted
 from workbench.workspace import Workspace
 
 _WARNINGS_SHOWN = 20
+_CONVERSATIONS_SHOWN = 50
+_SPEAKERS_SHOWN = 12
 
 _Source = Annotated[str, typer.Argument(help="sample, a fetched dataset such as locomo, a file or a folder.")]
 _Order = Annotated[
@@ -75,12 +77,14 @@ def fetch(
     name: Annotated[str, typer.Argument(help=f"One of: {', '.join(CATALOGUE)}.")],
     mirror: Annotated[
         str | None,
-        typer.Option("--from", metavar="URL_OR_FILE", help="Take this copy. Its hash is checked too."),
+        typer.Option(
+            "--from", metavar="URL_OR_FILE", help="Take this copy: the file, or the folder of the files."
+        ),
     ] = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
-    """Download a public dataset into data/, and check its SHA-256."""
+    """Download a public dataset into data/, and check its SHA-256 if one is known."""
     from workbench.datasets import fetch as fetching  # httpx is slow to import
 
     if name not in CATALOGUE:
@@ -89,26 +93,36 @@ def fetch(
         )
     dataset, data_dir = CATALOGUE[name], Workspace.locate(home).data
     say(dataset.credit, console=err)
-    needed = not fetching.is_fetched(dataset, data_dir)
-    if needed:
+    hashes = fetching.fetched_hashes(dataset, data_dir)
+    needed = hashes is None
+    if hashes is None:
         with Progress(BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=err) as progress:
-            advance = partial(progress.advance, progress.add_task(name, total=dataset.size))
-            displaced = fetching.fetch(dataset, data_dir, mirror or dataset.url, advance)
-        if displaced:
-            warn(f"A different file was in its place, and is now {displaced}.")
+            size = sum(file.size or 0 for file in dataset.files) or None
+            advance = partial(progress.advance, progress.add_task(name, total=size))
+            hashes, displaced = fetching.fetch(dataset, data_dir, mirror, advance)
+        for aside in displaced:
+            warn(f"A different file was in its place, and is now {aside}.")
     path = dataset.path(data_dir)
+    if not dataset.sha256:
+        warn(
+            f"No published hash is known for {name}, so it is only checked to load. "
+            f"{data_dir / name / fetching.RECEIPT} records what was fetched."
+        )
     if as_json:
         print_json(
             {
                 "name": name,
                 "path": path,
-                "sha256": dataset.sha256,
+                "sha256": dataset.sha256 or dataset_digest(str(path.absolute())),
+                "verified": bool(dataset.sha256),
+                "files": hashes,
                 "credit": dataset.credit,
                 "downloaded": needed,
             }
         )
     else:
-        say(f"{'Saved' if needed else 'Already fetched:'} {path} (SHA-256 checked).")
+        note = "SHA-256 checked" if dataset.sha256 else counted(len(hashes), "file")
+        say(f"{'Saved' if needed else 'Already fetched:'} {path} ({note}).")
 
 
 def _load(source: str, home: Path | None, order: str | None, assignments: list[str] | None) -> Dataset:
@@ -137,20 +151,23 @@ def _summarise(dataset: Dataset) -> dict[str, Any]:
         "turns": sum(len(each.turns) for each in dataset.conversations),
         "facts": sum(len(each.facts) for each in dataset.conversations),
         "questions": len(dataset.questions),
+        "unanswerable": sum(not question.answerable for question in dataset.questions),
+        "multiple_choice": sum(bool(question.options) for question in dataset.questions),
         "categories": {name: categories[name] for name in sorted(categories, key=lambda n: ids.get(n, 0))},
         "category_ids": dict(ids),
         "by_conversation": [
             {
                 "id": each.id,
-                "speakers": each.speakers,
-                "start": min((turn.time for turn in each.turns if turn.time), default=None),
-                "end": each.end,
-                "sessions": len({turn.session for turn in each.turns}),
-                "turns": len(each.turns),
+                "speakers": outline.speakers,
+                "start": outline.start,
+                "end": outline.end,
+                "sessions": outline.sessions,
+                "turns": outline.turns,
                 "facts": len(each.facts),
                 "questions": exams[each.id],
             }
             for each in dataset.conversations
+            for outline in [each.outline]
         ],
         "warnings": dataset.warnings,
     }
@@ -184,11 +201,13 @@ def _show_warnings(warnings: list[str]) -> None:
 def _show_conversations(rows: list[dict[str, Any]]) -> None:
     counts = ("sessions", "turns", "facts", "questions")
     result = table("Conversation", "Speakers", *map(str.capitalize, counts), numeric=range(2, 6))
-    for row in rows:
-        result.add_row(
-            plain(row["id"]), plain(", ".join(row["speakers"])), *(f"{row[key]:,}" for key in counts)
-        )
+    for row in rows[:_CONVERSATIONS_SHOWN]:
+        names, others = row["speakers"][:_SPEAKERS_SHOWN], row["speakers"][_SPEAKERS_SHOWN:]
+        speakers = ", ".join(names) + (f" and {len(others):,} more" if others else "")
+        result.add_row(plain(row["id"]), plain(speakers), *(f"{row[key]:,}" for key in counts))
     out.print("", result)
+    if len(rows) > _CONVERSATIONS_SHOWN:
+        say(f"{counted(len(rows), 'conversation')} in all; --json lists them.")
 
 
 def _show_categories(categories: dict[str, int], ids: dict[str, int]) -> None:

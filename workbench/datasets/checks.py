@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from workbench.datasets.conversation import Conversation
+from workbench.datasets.conversation import Conversation, LazyTurns
 from workbench.datasets.formats.format import Contents
 from workbench.files import excerpt
 
@@ -18,17 +18,23 @@ def checked(contents: Contents) -> Contents:
     _require_unique((conversation.id for conversation in contents.conversations), "conversations")
     _require_unique((question.id for question in contents.questions), "questions")
     result = Contents(warnings=list(contents.warnings), credit=contents.credit)
-    turn_ids = {each.id: {turn.id for turn in each.turns} for each in contents.conversations}
+    # A format that leaves turns in their file has made their ids, order and references itself.
+    held = (each for each in contents.conversations if not isinstance(each.turns, LazyTurns))
+    turn_ids = {each.id: {turn.id for turn in each.turns} for each in held}
     ends = {each.id: each.end for each in contents.conversations}
 
     def resolved(cited: tuple[str, ...], conversation: str, owner: str) -> tuple[str, ...]:
         ids = dict.fromkeys(cited)
-        if unknown := [excerpt(id) for id in ids if id not in turn_ids[conversation]]:
+        known = turn_ids.get(conversation, ids)
+        if unknown := [excerpt(id) for id in ids if id not in known]:
             result.warnings.append(f"{owner} cites {', '.join(unknown)}: no such turn, so it was left out.")
-        return tuple(id for id in ids if id in turn_ids[conversation])
+        return tuple(id for id in ids if id in known)
 
     for each in contents.conversations:
-        _check_turns(each, result.warnings)
+        if not each.turns:
+            raise ValueError(f"The conversation {excerpt(each.id)} has no turns.")
+        if each.id in turn_ids:
+            _check_turns(each, result.warnings)
         people = [*each.speakers, *(fact.about for fact in each.facts)]
         result.warnings += (f"In {each.id}, {names} count as different people." for names in _alike(people))
         facts = (
@@ -49,8 +55,6 @@ def checked(contents: Contents) -> Contents:
 
 
 def _check_turns(conversation: Conversation, warnings: list[str]) -> None:
-    if not conversation.turns:
-        raise ValueError(f"The conversation {excerpt(conversation.id)} has no turns.")
     _require_unique((turn.id for turn in conversation.turns), f"turns of {excerpt(conversation.id)}")
     dated = [(turn.attributes.get("channel"), turn.time, turn.id) for turn in conversation.turns if turn.time]
     # Channels run side by side, so each keeps its own time.

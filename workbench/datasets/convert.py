@@ -11,8 +11,10 @@ from workbench.datasets.dataset import Dataset, Question
 from workbench.datasets.folder import CREDIT, FACTS, TURNS
 from workbench.datasets.formats.fields import split_ids
 from workbench.datasets.formats.native_csv import CONVERSATION, RECORDS
+from workbench.datasets.formats.native_schema import RARE_KEYS
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
+from workbench.files.limits import MAX_FILE_BYTES
 from workbench.files.tables import write_table
 
 Json = dict[str, Any]
@@ -25,6 +27,11 @@ def convert(dataset: Dataset, out: Path) -> list[str]:
         raise WorkbenchError(
             f"A dataset can't be saved as one {out.suffix} file.",
             "Name a .json file, or a folder for the CSV files.",
+        )
+    if sum(each.outline.characters for each in dataset.conversations) > MAX_FILE_BYTES:
+        raise WorkbenchError(
+            f"{dataset.source} holds more than the {MAX_FILE_BYTES >> 20} MiB that a native file may have.",
+            "Run it as it is.",
         )
     try:
         _require_free(out, as_json)
@@ -70,6 +77,7 @@ def _conversation(conversation: Conversation, exam: list[Question]) -> Json:
     end = conversation.end
     turns = [
         _given(id=each.id, session=each.session, time=each.time, speaker=each.speaker, text=each.text)
+        | dict(each.attributes)
         for each in conversation.turns
     ]
     facts = [
@@ -87,6 +95,9 @@ def _conversation(conversation: Conversation, exam: list[Question]) -> Json:
             trap=each.trap,
             asker=each.asker,
             time=None if each.time == end else each.time,  # so that it follows turns that are added later
+            options=dict(each.options),
+            rubric=each.rubric,
+            explanation=each.explanation,
         )
         for each in exam
     ]
@@ -96,7 +107,7 @@ def _conversation(conversation: Conversation, exam: list[Question]) -> Json:
 def _given(**values: Any) -> Json:
     if time := values.get("time"):
         values["time"] = time.isoformat()
-    return {key: value for key, value in values.items() if value not in (None, ())}
+    return {key: value for key, value in values.items() if value not in (None, (), {})}
 
 
 def _write_json(document: Json, path: Path) -> None:
@@ -114,16 +125,20 @@ def _write_folder(document: Json, folder: Path) -> None:
             for row in each[name]
         ]
         if rows or name != FACTS:
-            write_table(folder / f"{name}.csv", [CONVERSATION, *record.known_keys()], rows)
+            used = {key for row in rows for key in row}
+            columns = [key for key in record.known_keys() if key in used or key not in RARE_KEYS]
+            write_table(folder / f"{name}.csv", [CONVERSATION, *columns], rows)
     if CREDIT in document:
         (folder / f"{CREDIT}.txt").write_text(document[CREDIT] + "\n", encoding="utf-8")
 
 
-def _cell(value: str | bool | tuple[str, ...], turn_ids: set[str]) -> str:
+def _cell(value: str | bool | tuple[str, ...] | dict[str, str], turn_ids: set[str]) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, str):
         return value
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
     joined = "; ".join(value)
     plain = not joined.startswith("[") and split_ids([joined], turn_ids) == value
     return joined if plain else json.dumps(value, ensure_ascii=False)
@@ -136,7 +151,7 @@ def _differences(before: Dataset, after: Dataset) -> list[str]:
         f"The {part} of {old.id} don't read back exactly as they were: check their ids, times and order."
         for old, new in zip(before.conversations, after.conversations, strict=False)
         for part, same in (
-            ("turns", old.turns == new.turns),
+            ("turns", tuple(old.turns) == new.turns),
             ("facts", old.facts == new.facts),
             ("questions", exams[old.id] == exams_after[new.id]),
         )

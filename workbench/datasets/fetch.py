@@ -1,5 +1,6 @@
-"""Downloading a public dataset, so that its file is either absent or exactly the published one."""
+"""Downloading a public dataset, so that none of it is in place until all of it has been checked."""
 
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -7,58 +8,133 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from workbench.datasets.catalogue import PublicDataset
+from workbench.datasets.catalogue import PublicDataset, PublicFile
+from workbench.datasets.load import files_of, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.files import file_sha256
 
+RECEIPT = "fetched.json"  # each file's origin, size and hash, as it arrived
+
 _CHUNK_BYTES = 1 << 16
 _TIMEOUT_SECONDS = 30
+_LARGEST = 4 << 30  # of a file whose size isn't known; the largest is 2.7 GB
+_TRY_AGAIN = "Try again, or give --from another copy."
+
+Advance = Callable[[int], None]
 
 
-def is_fetched(dataset: PublicDataset, data_dir: Path) -> bool:
+def fetched_hashes(dataset: PublicDataset, data_dir: Path) -> dict[str, str] | None:
+    """Each file's hash, if all are the published ones or, where those aren't known, as they were fetched."""
+    folder = data_dir / dataset.name
     try:
-        return file_sha256(dataset.path(data_dir)) == dataset.sha256
-    except OSError:
-        return False
+        known = all(file.sha256 for file in dataset.files)
+        receipt = {} if known else json.loads((folder / RECEIPT).read_bytes())
+        hashes = {file.name: file.sha256 or receipt[file.name]["sha256"] for file in dataset.files}
+        return hashes if all(file_sha256(folder / name) == hashes[name] for name in hashes) else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
-def fetch(dataset: PublicDataset, data_dir: Path, origin: str, advance: Callable[[int], None]) -> Path | None:
-    """Copy `dataset` from a URL or a file. If another file was in its place, return where that now is."""
-    target = dataset.path(data_dir)
+def fetch(
+    dataset: PublicDataset, data_dir: Path, mirror: str | None, advance: Advance
+) -> tuple[dict[str, str], list[Path]]:
+    """Each file's hash, and the new places of other files that were in the way."""
+    folder = data_dir / dataset.name
+    origins = {file: _origin(dataset, file, mirror) for file in dataset.files}
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(
-            dir=target.parent, prefix=".fetch-"
-        ) as folder:  # one disk: renames are atomic
-            download = Path(folder, target.name)
-            _copy(origin, download, dataset.size, advance)
-            if file_sha256(download) != dataset.sha256:
-                raise WorkbenchError(
-                    f"{origin} is not the published file, whose SHA-256 is {dataset.sha256}.",
-                    "Try again, or give --from another copy. A changed file can be run by its path.",
-                )
-            displaced = _set_aside(target)
-            download.replace(target)
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".fetch-") as scratch:  # one disk: renames are atomic
+            draft = Path(scratch)
+            hashes = {file.name: _copy(origin, file, draft, advance) for file, origin in origins.items()}
+            if not dataset.sha256:
+                _require_loading(draft, dataset, origins)
+                _write_receipt(draft, origins, hashes)
+            displaced = [
+                _move(draft / name, folder / name, hashes[name], len(hashes) == 1) for name in hashes
+            ]
+            if not dataset.sha256:
+                (draft / RECEIPT).replace(folder / RECEIPT)
     except OSError as error:
         raise WorkbenchError(
-            f"{target} can't be written: {error.strerror}.",
+            f"{dataset.path(data_dir)} can't be written: {error.strerror}.",
             "Check the folder's permissions and free space, or choose another --home.",
         ) from error
-    return displaced
+    return hashes, [path for path in displaced if path]
 
 
-def _copy(origin: str, path: Path, size: int, advance: Callable[[int], None]) -> None:
-    with path.open("wb") as file:
+def _origin(dataset: PublicDataset, file: PublicFile, mirror: str | None) -> str:
+    """A mirror is the one file, or a place under which the files have their published paths."""
+    if not mirror:
+        return file.url
+    single = len(dataset.files) == 1
+    if _is_url(mirror):
+        return mirror if single and not mirror.endswith("/") else f"{mirror.rstrip('/')}/{file.name}"
+    if single and not Path(mirror).is_dir():
+        return mirror
+    for pattern in (file.name, f"*/{file.name}"):  # two downloads may lie side by side
+        if found := sorted(Path(mirror).glob(pattern)):
+            return str(found[0])
+    raise WorkbenchError(
+        f"{mirror} is not a folder that holds {file.name}.",
+        f"Give --from a whole copy of {dataset.name}. A part, or another layout, can be run by its path.",
+    )
+
+
+def _copy(origin: str, file: PublicFile, folder: Path, advance: Advance) -> str:
+    path = folder / file.name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as copy:
         for chunk in _chunks(origin):
-            advance(file.write(chunk))
-            if file.tell() > size:  # already the wrong file, and it may never end
+            advance(copy.write(chunk))
+            if copy.tell() > (file.size or _LARGEST):  # already the wrong file, and it may never end
                 break
+    if path.stat().st_size > _LARGEST:
+        raise WorkbenchError(f"{origin} is far larger than the published file.", _TRY_AGAIN)
+    if file.sha256 not in (None, sha256 := file_sha256(path)):
+        raise WorkbenchError(
+            f"{origin} is not the published file, whose SHA-256 is {file.sha256}.",
+            f"{_TRY_AGAIN} A changed file can be run by its path.",
+        )
+    return sha256
+
+
+def _require_loading(draft: Path, dataset: PublicDataset, origins: dict[PublicFile, str]) -> None:
+    """All that can be checked without a hash. It catches a cut-off file, or a login page in its place."""
+    try:
+        used = files_of(draft.resolve(), dataset.format)
+        for file, origin in origins.items():
+            if draft.resolve() / file.name not in used:
+                raise WorkbenchError(f"{origin} is not a file of the {dataset.format} format.", _TRY_AGAIN)
+        load_dataset(str(draft), draft)
+    except WorkbenchError as error:
+        cause = error.cause.replace(str(draft.resolve()), dataset.name)
+        raise WorkbenchError(f"The download doesn't load, so it was not kept. {cause}", _TRY_AGAIN) from error
+
+
+def _write_receipt(draft: Path, origins: dict[PublicFile, str], hashes: dict[str, str]) -> None:
+    receipt = {
+        file.name: {
+            "from": _without_secrets(origin),
+            "bytes": (draft / file.name).stat().st_size,
+            "sha256": hashes[file.name],
+        }
+        for file, origin in origins.items()
+    }
+    (draft / RECEIPT).write_text(json.dumps(receipt, indent=1) + "\n", encoding="utf-8")
+
+
+def _without_secrets(origin: str) -> str:
+    return str(httpx.URL(origin).copy_with(userinfo=b"", query=None)) if _is_url(origin) else origin
+
+
+def _is_url(origin: str) -> bool:
+    return origin.lower().startswith(("http://", "https://"))
 
 
 def _chunks(origin: str) -> Iterator[bytes]:
     fix = "Check the address and your connection, or give a copy of the file with --from URL_OR_FILE."
     try:
-        if origin.lower().startswith(("http://", "https://")):
+        if _is_url(origin):
             with httpx.stream("GET", origin, follow_redirects=True, timeout=_TIMEOUT_SECONDS) as response:
                 if not response.is_success:
                     raise WorkbenchError(f"{origin} answered with HTTP status {response.status_code}.", fix)
@@ -74,6 +150,14 @@ def _chunks(origin: str) -> Iterator[bytes]:
         ) from error
 
 
-def _set_aside(path: Path) -> Path | None:
-    """The file may hold someone's corrections, so it is renamed, never overwritten."""
-    return path.replace(path.with_stem(f"{path.stem}-{file_sha256(path)[:8]}")) if path.exists() else None
+def _move(download: Path, target: Path, sha256: str, alone: bool) -> Path | None:
+    """A different file at `target` may hold someone's corrections, so it is renamed, never overwritten."""
+    displaced = None
+    if target.exists() and (other := file_sha256(target)) != sha256:
+        aside = target.with_stem(f"{target.stem}-{other[:8]}")
+        displaced = target.replace(
+            aside if alone else aside.with_name(f"{aside.name}.old")
+        )  # or it would load
+    target.parent.mkdir(parents=True, exist_ok=True)
+    download.replace(target)
+    return displaced

@@ -1,7 +1,7 @@
 """Finding the files of a benchmark, whose conversations and questions are published apart."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Literal
 
 from workbench.files.glance import keys_of
 
-Kind = Literal["conversations", "questions"]
+Kind = Literal["conversations", "questions", "flat"]  # the last has lost the published structure
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet")
 _DEEPEST = 7  # folders below the one that was named; a download cache needs six
@@ -28,10 +28,14 @@ class Part:
 class Layout:
     classify: Callable[[Path, frozenset[str]], Part | None]  # from a file's path and keys
     folders: Collection[str] = ()  # what the benchmark calls its folders, in lower case
+    choose: Callable[[Sequence[Part], Path], Iterable[Part]] = lambda parts, named: parts  # among copies
 
-    def parts(self, path: Path) -> list[Part]:
-        """The benchmark's files at `path`, and those around it that they need. None if it holds none."""
+    def parts(self, named: Path) -> list[Part]:
+        """The benchmark's files at `named`, if it holds any, and those around it that they need."""
+        path = named
         parts = self._among(_files_under(path, lambda _: True) if path.is_dir() else iter([path]))
+        flat = [part for part in parts if part.kind == "flat"]
+        parts = [part for part in parts if part not in flat]
         units = {part.unit for part in parts}
         own = {*self.folders, *(unit.casefold() for unit in units)}
         # The search leaves a folder, or enters another, only if it has one of the benchmark's own names.
@@ -43,10 +47,11 @@ class Layout:
             parts += [
                 part
                 for part in self._among(_files_under(path, lambda name: name.casefold() in own))
-                if part not in parts and (part.kind, part.unit) not in had
+                if part.kind != "flat" and part not in parts and (part.kind, part.unit) not in had
                 if not part.unit or part.unit in units or "" in units
             ]
-        return sorted(parts)
+        whole = any(part.kind == "conversations" for part in parts)
+        return sorted([*self.choose(parts, named), *([] if whole else flat)])
 
     def _among(self, files: Iterator[Path]) -> list[Part]:
         keyed = ((file, keys_of(file)) for file in files)

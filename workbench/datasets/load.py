@@ -28,11 +28,12 @@ def load_dataset(source: str, data_dir: Path, date_order: DateOrder | None = Non
     format = format or _recognise(file)
     contents = _read(format, file)
     sha256 = _digest(file)
-    if source in CATALOGUE and sha256 != CATALOGUE[source].sha256:
+    if source in CATALOGUE and CATALOGUE[source].sha256 not in (None, sha256):
         contents.warnings.insert(
             0, f"{file.path} is not the published file, which `workbench data fetch {source}` restores."
         )
-    published = next((known.credit for known in CATALOGUE.values() if known.sha256 == sha256), None)
+    alike = (known for known in CATALOGUE.values() if known.format == format.name)
+    published = next((known.credit for known in alike if known.sha256 in (None, sha256)), None)
     return Dataset(
         source=SAMPLE if source == SAMPLE else str(file.path),
         format=format.name,
@@ -53,12 +54,24 @@ def dataset_digest(source: str) -> str | None:
         return None
 
 
+def files_of(path: Path, format: str) -> list[Path]:
+    """The files at or around `path` that a benchmark's format would read."""
+    layout = FORMATS[format].layout
+    return [part.path for part in layout.parts(path)] if layout else []
+
+
 def _read(format: Format, file: Source) -> Contents:
     fix = f"docs/{'benchmarks' if format.layout else 'datasets'}.md describes the {format.name} format."
-    if file.parts and all(part.kind == "questions" for part in file.parts):
+    if file.parts and not file.files("conversations"):
+        causes = [
+            f"{path} is a flat list, not a file of the {format.name} format as it is published."
+            for path in file.files("flat")[:1]
+        ]
+        if file.files("questions"):
+            causes.insert(0, f"{file.path} has {format.name} questions, but not their conversations.")
         raise WorkbenchError(
-            f"{file.path} has questions in the {format.name} format, but not their conversations.",
-            f"Put those in the same folder, or get both with `workbench data fetch {format.name}`.",
+            " ".join(causes),
+            f"Put the published files in one folder, or get them with `workbench data fetch {format.name}`.",
         )
     try:
         return checked(format.read(file))
@@ -86,20 +99,19 @@ def _digest(file: Source) -> str:
 def _locate(source: str, data_dir: Path) -> Path:
     if source == SAMPLE:
         return _SAMPLE_FILE
-    if source in CATALOGUE:
-        path = CATALOGUE[source].path(data_dir).resolve()
-        if not path.is_file():
-            raise WorkbenchError(
-                f"The dataset {source} is not in {data_dir}.", f"Get it with `workbench data fetch {source}`."
-            )
-        return path
-    for folder in (Path(), data_dir):
-        with suppress(OSError, RuntimeError):  # a name that is too long, or a ~user who doesn't exist
-            path = folder / Path(source).expanduser()
+    places = [CATALOGUE[source].path(data_dir)] if source in CATALOGUE else []
+    with suppress(RuntimeError):  # a ~user who doesn't exist
+        places += (folder / Path(source).expanduser() for folder in (Path(), data_dir))
+    for path in places:
+        with suppress(OSError):  # a name that is too long
             if not path.is_dir() and path.exists():
                 return path.parent.resolve() / path.name  # a download cache links to files without names
             if path.is_dir() and (parts_of(path) or _search(path.resolve())[1]):
                 return path.resolve()
+    if source in CATALOGUE:
+        raise WorkbenchError(
+            f"The dataset {source} is not in {data_dir}.", f"Get it with `workbench data fetch {source}`."
+        )
     raise WorkbenchError(
         f"{source!r} is not a file, a folder with a turns.csv or a benchmark, or the name of a dataset.",
         f"Give the path of one, or use one of these names: {', '.join([SAMPLE, *CATALOGUE])}.",

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from workbench.errors import WorkbenchError
 from workbench.files.parquet import is_parquet, parquet_columns
 
 _HEAD_BYTES = 1 << 16
@@ -17,8 +18,8 @@ def keys_of(path: Path) -> frozenset[str]:
             return frozenset()
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
-    except OSError:
+        if is_parquet(path):
+            return frozenset(parquet_columns(path))
+    except (OSError, WorkbenchError):
         return frozenset()
-    if is_parquet(path):
-        return frozenset(parquet_columns(path))
     return frozenset(_KEY.findall(head.decode(json.detect_encoding(head), "replace")))

@@ -11,7 +11,7 @@ from workbench.journal.journal import Journal, Row, parse_time
 
 
 def save_conversation(journal: Journal, conversation: Conversation) -> None:
-    journal.put("turns", ({"conversation": conversation.id, **asdict(turn)} for turn in conversation.turns))
+    journal.put("turns", ({"conversation": conversation.id, **_columns(turn)} for turn in conversation.turns))
     save_facts(journal, conversation.id, conversation.facts)
 
 
@@ -41,6 +41,11 @@ def load_conversation(journal: Journal, conversation: str) -> Conversation:
 
 def load_questions(journal: Journal) -> list[Question]:
     return [Question(**_fields(row)) for row in journal.rows("SELECT * FROM questions ORDER BY rowid")]
+
+
+def _columns(turn: Turn) -> dict[str, Any]:
+    """Not `asdict`, whose deep copies would take minutes over millions of turns."""
+    return {name: getattr(turn, name) for name in Turn.__slots__}
 
 
 def _fields(row: Row) -> dict[str, Any]:

@@ -1,10 +1,17 @@
 """One module for each file format. A new format is one more module and one more entry in `FORMATS`."""
 
+from workbench.datasets.formats.evermembench import EVERMEMBENCH
 from workbench.datasets.formats.format import Format
 from workbench.datasets.formats.groupmembench.reader import GROUPMEMBENCH
 from workbench.datasets.formats.locomo import LOCOMO
+from workbench.datasets.formats.longmemeval import LONGMEMEVAL
 from workbench.datasets.formats.native import NATIVE
 from workbench.datasets.formats.native_csv import NATIVE_CSV
+from workbench.datasets.formats.socialmembench import SOCIALMEMBENCH
 
-# Tried in order. Asking for `Source.json` raises if the file is not JSON, so other kinds of file go first.
-FORMATS: dict[str, Format] = {format.name: format for format in (NATIVE_CSV, NATIVE, LOCOMO, GROUPMEMBENCH)}
+# Those with a layout are looked for first, and the others are tried in order. Asking for `Source.json`
+# raises if the file is not JSON, so other kinds of file go first.
+FORMATS: dict[str, Format] = {
+    format.name: format
+    for format in (NATIVE_CSV, NATIVE, LOCOMO, GROUPMEMBENCH, LONGMEMEVAL, SOCIALMEMBENCH, EVERMEMBENCH)
+}

@@ -42,6 +42,11 @@ def _escaped(value: Any) -> str:
     return _prose(html.unescape(_prose(value)))
 
 
+def _scraped(value: Any) -> str:
+    text = _prose(value)
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def _label(value: Any) -> str:
     """An id or a category. A data frame writes 3 as 3.0, and a spreadsheet may write 3E+00."""
     text = _text(value)
@@ -70,6 +75,10 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 def split_ids(cited: Sequence[str], known: Container[str]) -> tuple[str, ...]:
     """Ids however they were separated: `t1; t2`, `t1 t2`, `['t1', 't2']`. A known id is never split."""
 
@@ -88,6 +97,7 @@ def split_ids(cited: Sequence[str], known: Container[str]) -> tuple[str, ...]:
 
 Prose = Annotated[str, PlainValidator(_prose)]  # may be blank
 Escaped = Annotated[str, PlainValidator(_escaped)]  # likewise, and with HTML entities
+Scraped = Annotated[str, PlainValidator(_scraped)]  # likewise, and half of a character becomes U+FFFD
 Text = Annotated[str, PlainValidator(_text)]
 Label = Annotated[str, PlainValidator(_label)]
 Answer = Annotated[str, PlainValidator(_answer)]

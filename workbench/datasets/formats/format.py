@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.datasets.dates import DateOrder
-from workbench.datasets.layout import Layout, Part
+from workbench.datasets.formats.fields import is_blank
+from workbench.datasets.layout import Kind, Layout, Part
 from workbench.files import JsonLines, describe_invalid, read_json_or_lines, read_text
 from workbench.files.parquet import is_parquet, read_parquet
 
@@ -34,6 +35,18 @@ class Source:
     def objects(self) -> list[Any]:
         """The items of a list or of JSON Lines. A lone object is JSON Lines with one line."""
         return self.json if isinstance(self.json, list) else [self.json]
+
+    def files(self, kind: Kind) -> list[Path]:
+        return [part.path for part in self.parts if part.kind == kind]
+
+
+class Row(BaseModel, frozen=True):
+    """A record of a table, in which null and blank text mean left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_gaps(cls, row: Any) -> Any:
+        return {key: row[key] for key in row if not is_blank(row[key])} if isinstance(row, dict) else row
 
 
 class RowFault(ValueError):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from workbench.datasets.conversation import Conversation, Fact, Turn
+from workbench.datasets.conversation import ATTRIBUTES, Conversation, Fact, Turn
 from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.datasets.dates import implied_order
 from workbench.datasets.formats.fields import split_ids
@@ -16,6 +16,7 @@ from workbench.datasets.formats.native_schema import (
     QuestionRecord,
     TurnRecord,
 )
+from workbench.datasets.formats.turns import threaded
 from workbench.files import JsonLines, excerpt
 
 UNCATEGORISED = "uncategorised"
@@ -47,7 +48,7 @@ def contents_of(file: FileRecord) -> Contents:
         contents.warnings.append(f"Unknown keys were ignored: {', '.join(ignored)}.")
     for number, record in enumerate(file.conversations, 1):
         id = record.id or f"c{number}"
-        turns = _turns(record.turns)
+        turns = threaded(_turns(record.turns), id, contents.warnings)
         contents.conversations.append(Conversation(id, turns, _facts(record.facts, turns)))
         contents.questions.extend(_questions(record.questions, id, turns, contents.warnings))
     return contents
@@ -64,7 +65,8 @@ def _turns(records: list[TurnRecord]) -> tuple[Turn, ...]:
         elif by_day and time and record.time and record.time.date() != time.date():
             session = str(int(session) + 1)
         time = record.time or time
-        turns.append(Turn(record.id or f"t{number}", session, time, record.speaker, record.text))
+        attributes = {key: value for key in ATTRIBUTES if (value := getattr(record, key))}
+        turns.append(Turn(record.id or f"t{number}", session, time, record.speaker, record.text, attributes))
     return tuple(turns)
 
 
@@ -108,12 +110,15 @@ def _questions(
             id=id,
             conversation=conversation,
             text=record.question,
-            gold=record.answer if record.answerable else None,
+            gold=record.gold,
             category=ADVERSARIAL if category.lower() == ADVERSARIAL else category,  # totals turn on this name
             evidence=split_ids(record.evidence, turn_ids),
             trap=record.trap,
             asker=record.asker,
             time=record.time,
+            options=record.options,
+            rubric=record.rubric,
+            explanation=record.explanation,
         )
 
 

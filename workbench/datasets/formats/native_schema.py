@@ -7,7 +7,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from workbench.datasets.formats.fields import Answer, Label, Text, Time, TurnIds
+from workbench.datasets.conversation import ATTRIBUTES
+from workbench.datasets.dataset import RUBRICS
+from workbench.datasets.formats.choices import Options, gold_among
+from workbench.datasets.formats.fields import Answer, Label, Text, Time, TurnIds, is_blank
+from workbench.files import excerpt
+
+# Few datasets have these, and users' own keys often resemble them: they are never suggested, and a value
+# that can't be meant for them is ignored.
+RARE_KEYS = (*ATTRIBUTES, "options", "rubric", "explanation")
 
 # What other formats call our keys. These only ever suggest a spelling.
 _OTHER_NAMES = {
@@ -34,7 +42,11 @@ class Record(BaseModel):
         required = cls.known_keys()
         if slip := find_slip(data, required):
             raise ValueError(f"has the unknown key {slip}")
-        return {key: value for key, value in data.items() if required.get(key, True) or not _is_blank(value)}
+        return {
+            f"{key} ({excerpt(value)})" if key in required and _is_not_ours(key, value) else key: value
+            for key, value in data.items()
+            if required.get(key, True) or not is_blank(value)
+        }
 
     @classmethod
     @cache
@@ -57,6 +69,11 @@ class TurnRecord(Record):
     time: Time | None = None
     speaker: Text
     text: Text
+    role: Text | None = None
+    channel: Text | None = None
+    phase: Text | None = None
+    topic: Text | None = None
+    reply_to: Label | None = None
 
 
 class FactRecord(Record):
@@ -76,11 +93,22 @@ class QuestionRecord(Record):
     trap: Answer | None = None
     asker: Text | None = None
     time: Time | None = None
+    options: Options = {}
+    rubric: Text | None = None
+    explanation: Text | None = None
+
+    @property
+    def gold(self) -> str | None:
+        if not self.answerable or self.answer is None:
+            return None
+        return gold_among(self.options, self.answer) if self.options else self.answer
 
     @model_validator(mode="after")
     def _is_gradable(self) -> Self:
         if self.answerable and self.answer is None:
             raise ValueError("needs an `answer`, or `answerable` set to false if it has none")
+        if self.answerable and self.gold is None:
+            raise ValueError(f"has the `answer` {excerpt(self.answer)}, which is none of its `options`")
         return self
 
 
@@ -98,14 +126,17 @@ class FileRecord(Record):
 
 def find_slip(keys: Collection[str], ours: Collection[str]) -> str | None:
     """An unknown key that resembles one of ours that is absent, and what it probably should be."""
+    ours = [key for key in ours if key not in RARE_KEYS]
     for key in keys:
         if key not in ours and (meant := _meant(key, tuple(each for each in ours if each not in keys))):
             return f"`{key}`, which probably should be `{meant}`"
     return None
 
 
-def _is_blank(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+def _is_not_ours(key: str, value: Any) -> bool:
+    if key == "rubric":
+        return value not in RUBRICS
+    return key in RARE_KEYS and key != "options" and isinstance(value, bool | list | dict)
 
 
 @lru_cache(maxsize=1024)

@@ -1,10 +1,11 @@
-"""Mending what generated chats have in common: blank messages, repeated ids and broken threads."""
+"""Mending generated chats: blank messages, repeated ids, broken threads, missing files."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from workbench.datasets.conversation import Turn
+from workbench.datasets.formats.format import Contents
 from workbench.text import counted
 
 
@@ -40,6 +41,17 @@ def threaded(turns: Sequence[Turn], conversation: str, warnings: list[str]) -> t
         else turn
         for turn in turns
     )
+
+
+def with_conversations(contents: Contents) -> Contents:
+    """`contents` less the questions about conversations that it lacks."""
+    known = {conversation.id for conversation in contents.conversations}
+    lost = Counter(each.conversation for each in contents.questions if each.conversation not in known)
+    contents.warnings += (
+        f"No file has the messages of {name}, so the exam goes without its {counted(count, 'question')}."
+        for name, count in lost.items()
+    )
+    return replace(contents, questions=[each for each in contents.questions if each.conversation in known])
 
 
 def _tally(conversation: str, fault: str, ids: Sequence[str]) -> str:

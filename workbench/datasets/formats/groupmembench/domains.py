@@ -29,9 +29,8 @@ def type_in(name: str) -> str | None:
     return found[0] if found else None
 
 
-def domains_of(parts: Sequence[Part], named: Path, warnings: list[str]) -> list[Domain]:
+def domains_of(parts: Sequence[Part], warnings: list[str]) -> list[Domain]:
     talks = [part for part in parts if part.kind == "conversations"]
-    talks = [talk for talk in talks if talk.path == named] or talks
     exams: dict[Part | None, list[Part]] = {talk: [] for talk in (*talks, None)}
     for part in parts:
         if part.kind == "questions":
@@ -72,15 +71,26 @@ def _name(talk: Part, exams: Sequence[Part]) -> str:
 def _classify(path: Path, keys: frozenset[str]) -> Part | None:
     if {"turns", "agent_answer"} & keys:  # a native dataset, or a harness's results
         return None
-    if "msg_node" in keys or keys >= {"author", "content", "timestamp", "domain"}:
+    if (
+        "domain" in keys
+        and "msg_node" not in keys
+        and (keys >= {"author", "content"} or "asking_user_id" in keys)
+    ):
+        return Part("flat", "", path)
+    if "msg_node" in keys:
         published = _PUBLISHED_NAME.search(path.stem)
         return Part("conversations", published[1] if published else _known_domain(path), path)
-    if path.stem.lower() in TYPES or keys >= {"question", "answer", "asking_user_id"}:
-        published_place = path.parent.parent.name.lower() == "questions" and not _KNOWN.search(
-            path.parent.name
-        )
-        return Part("questions", path.parent.name if published_place else _known_domain(path), path)
+    by_name = path.stem.lower() in TYPES and path.suffix.lower() == ".jsonl" and "conversation" not in keys
+    if by_name or keys >= {"question", "answer", "asking_user_id"}:
+        as_published = path.parent.name if path.parent.parent.name.lower() == "questions" else ""
+        return Part("questions", _known_domain(path) or as_published, path)
     return None
+
+
+def _choose(parts: Sequence[Part], named: Path) -> list[Part]:
+    """A file of messages that was named stands for its own domain alone."""
+    chosen = [part for part in parts if part.kind == "questions" or part.path == named]
+    return chosen if any(part.kind == "conversations" for part in chosen) else list(parts)
 
 
 def _known_domain(path: Path) -> str:
@@ -88,6 +98,5 @@ def _known_domain(path: Path) -> str:
     return next((found[0].capitalize() for name in names if (found := _KNOWN.search(name))), "")
 
 
-LAYOUT = Layout(
-    _classify, ("groupmembench", "data", "final", "conversations", "questions", *map(str.lower, DOMAINS))
-)
+_FOLDERS = ("groupmembench", "data", "final", "conversations", "questions", *map(str.lower, DOMAINS))
+LAYOUT = Layout(_classify, _FOLDERS, _choose)

@@ -37,7 +37,7 @@ class _Question(BaseModel):
 
 def _read(source: Source) -> Contents:
     contents = Contents()
-    for domain in domains_of(source.parts, source.path, contents.warnings):
+    for domain in domains_of(source.parts, contents.warnings):
         turns = without_blanks(_turns(domain.messages, source), domain.name, contents.warnings)
         turns = threaded(turns, domain.name, contents.warnings)
         contents.conversations.append(Conversation(domain.name, turns))
