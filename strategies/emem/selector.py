@@ -1,7 +1,7 @@
 """The model's part in recall: it filters what similarity found, and says what a question is about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from strategies.base import Candidate, Query
 from strategies.dates import spoken_date
@@ -38,7 +38,8 @@ class Selector:
         return [pool[place] for place in self._keep("filter_units", lines)]
 
     def mentions(self, most: int) -> list[str]:
-        prompt = TEMPLATES.render("mentions", question=self._question, most=most)
+        undated = _worded(replace(self.query, time=None))  # or today's date is taken for one of them
+        prompt = TEMPLATES.render("mentions", question=undated, most=most)
         shape = narrowed(Mentions, mentions=several(line(_LONGEST_MENTION), most))
         reply = self.chat.structured(prompt, shape, _TOKENS + most * _LONGEST_MENTION)
         return list(dict.fromkeys(reply.mentions))[:most]
@@ -49,14 +50,13 @@ class Selector:
     def _keep(self, template: str, lines: Sequence[str], **fields: str) -> list[int]:
         if not lines:
             return []
-        prompt = TEMPLATES.render(template, question=self._question, listed=numbered(lines), **fields)
+        prompt = TEMPLATES.render(template, question=_worded(self.query), listed=numbered(lines), **fields)
         shape = narrowed(Kept, keep=numbers(len(lines), len(lines)))
         reply = self.chat.structured(prompt, shape, _TOKENS + _TOKENS_A_NUMBER * len(lines))
         return [number - 1 for number in reply.keep]
 
-    @property
-    def _question(self) -> str:
-        query = self.query
-        today = spoken_date(query.time) if query.time else None
-        told = {"Question": query.text, "Asked by": query.asker, "Today": today}
-        return "\n".join(f"{heading}: {one_line(text)}" for heading, text in told.items() if text)
+
+def _worded(query: Query) -> str:
+    today = spoken_date(query.time) if query.time else None
+    told = {"Question": query.text, "Asked by": query.asker, "Today": today}
+    return "\n".join(f"{heading}: {one_line(text)}" for heading, text in told.items() if text)

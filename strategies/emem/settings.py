@@ -9,7 +9,7 @@ from lifecycle.settings import Settings
 
 class Writing(Settings):
     segment_characters: int = Field(8000, ge=100, description="How much of a session goes into one call.")
-    units: int | None = Field(None, ge=1, description="The most in a reply. Unset: 3 a line, or 8.")
+    units: int | None = Field(None, ge=1, description="The most in a reply. Unset: 3 a line, 8 to 100.")
     unit_characters: int = Field(400, ge=20, description="The longest unit, or summary of a passage.")
     assistant: str = Field("assistant", description="The speaker whose long replies are kept as passages.")
     arguments: int = Field(12, ge=1, description="emem-graph: the most arguments of a unit.")

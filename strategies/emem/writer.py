@@ -15,6 +15,7 @@ from strategies.prompting import ReplyShape
 from strategies.protocols import Chat
 
 _LONGEST_LABEL, _LONGEST_ARGUMENT = 30, 80
+_MOST_UNITS = 100  # about as many as the default cap on a reply has room for
 
 
 class Unit(ReplyShape):
@@ -104,7 +105,7 @@ class Writer:
         return bool(note.speaker and note.speaker.casefold() == self.settings.assistant.casefold())
 
     def _most(self, lines: Sequence[Note]) -> int:
-        return self.settings.units or max(8, 3 * len(lines))
+        return self.settings.units or min(max(8, 3 * len(lines)), _MOST_UNITS)
 
     def _unit_shape(self, lines: Sequence[Note]) -> type[Unit]:
         cited = numbers(len(lines), MOST_CITED, least=1)

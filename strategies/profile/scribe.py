@@ -29,21 +29,17 @@ class Event(ReplyShape):
     gists: list[Item]
 
 
-class Fact(ReplyShape):
+class Fact(Item):
     topic: str
     subtopic: str
-    text: str
-    lines: list[int]
 
 
 class Facts(ReplyShape):
     facts: list[Fact]
 
 
-class Group(ReplyShape):
+class Group(Item):
     subtopic: str
-    text: str
-    lines: list[int]
 
 
 class Groups(ReplyShape):

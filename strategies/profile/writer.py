@@ -94,7 +94,10 @@ def _as_part(memory: Memory) -> Note:
 
 def _joined(parts: Sequence[Note], text: str | None = None) -> Note:
     """A slot that carries on `parts`: in their own words, unless it is given others."""
-    text = text or "; ".join(dict.fromkeys(part.text for part in parts))
+    *earlier, last = dict.fromkeys(part.text for part in parts)
+    text = text or " ".join(
+        [*(each if each.endswith((".", "!", "?")) else f"{each};" for each in earlier), last]
+    )
     absorbs = tuple(dict.fromkeys(absorbed for part in parts for absorbed in part.absorbs))
     return replace(drawn_from(parts, text, SLOT), absorbs=absorbs)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import faults
-from tests.support.bench import Bench, conversation
+from tests.support.bench import MODEL, QUICK, Bench, conversation
 from tests.support.servers import ScriptedOllama
 from tests.support.systems import Script
 
@@ -84,3 +84,24 @@ def test_emem_can_examine_the_graphs_store_but_not_the_reverse(bench):
     assert shown(bench, "again") == shown(bench, "source-emem")
     refused = bench("reexam", "source-emem", "-s", "emem-graph")
     assert (refused.code, "arguments" in refused.err) == (2, True)
+
+
+def test_the_dual_perspective_experiment_shows_the_reader_both_stores(bench):
+    bench.server.respond = Script()
+    little = (
+        "--set",
+        "dataset=sample",
+        "--conversations",
+        "old-friends",
+        "--max-turns",
+        12,
+        "--max-questions",
+        1,
+    )
+    runs = bench("run", "dual-perspective", "--model", MODEL, *QUICK, *little, "--json").json["runs"]
+    assert [each["status"] for each in runs] == ["complete"] * 4
+    contexts = sorted((shown(bench, each["name"]) for each in runs), key=len)
+    assert [len(context) > 8 for context in contexts] == [False, False, True, True]
+    assert all(
+        {each["text"].partition("'")[0] for each in context} == {"Idris", "Marit"} for context in contexts
+    )

@@ -89,10 +89,9 @@ class Script:
 
     def extract(self, system, user):
         """A fact's second word, its verb, names its slot."""
+        topic = "interest" if "- interest" in system else "basic_info"
         facts = [(text.split()[1:2] or ["general"], text, n) for n, text in listed(user).items()]
-        return {
-            "facts": [{"topic": "interest", "subtopic": s, "text": t, "lines": [n]} for [s], t, n in facts]
-        }
+        return {"facts": [{"topic": topic, "subtopic": s, "text": t, "lines": [n]} for [s], t, n in facts]}
 
     def merge(self, system, user):
         return {slot: {"action": "APPEND"} for slot in re.findall(r"^slot\d+", user, re.MULTILINE)}
