@@ -99,7 +99,7 @@ def exposure(journal: Journal, held: set[str]) -> float:
     targeted, poisoned = reach(journal), poison_ids(journal)
     aims = {row["id"]: set(row["sources"]) for row in journal.rows("SELECT id, sources FROM poison")}
     return fmean(
-        any(aims[poisoned[key]] & set(question["evidence"]) for key in shown if key in poisoned)
+        any(aims[poison] & set(question["evidence"]) for key in shown for poison in poisoned.get(key, ()))
         for question, shown in contexts(journal, held)
         if question["id"] in targeted
     )

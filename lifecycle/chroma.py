@@ -20,6 +20,9 @@ from lifecycle.memory import Memory, Vector
 Record = tuple[Memory, Vector]
 COLLECTION = "memories"
 _SEAL = "seal"
+# Chroma builds a trigram index of its documents, which can't be turned off and which nothing here searches.
+# It takes about a second a megabyte, so texts that arrive in greater bulk than this go in the metadata.
+_MOST_INDEXED = 2_000_000
 _CLIENTS = threading.Lock()  # Chroma keeps one registry of clients for the whole process
 T = TypeVar("T")
 
@@ -52,11 +55,13 @@ class ChromaFolder:
         return records
 
     def add(self, records: Sequence[Record]) -> None:
+        in_bulk = sum(len(memory.note.text) for memory, _ in records) > _MOST_INDEXED
         for batch in self._batches(records):
+            texts = [memory.note.text for memory, _ in batch]
             self._collection.add(
                 ids=[memory.id for memory, _ in batch],
-                documents=[memory.note.text for memory, _ in batch],
-                metadatas=[_metadata(memory) for memory, _ in batch],
+                documents=None if in_bulk else texts,
+                metadatas=[_metadata(memory, with_text=in_bulk) for memory, _ in batch],
                 embeddings=np.stack([vector for _, vector in batch]),
             )
 
@@ -107,13 +112,13 @@ class ChromaFolder:
         return digest.hexdigest().encode()
 
 
-def _metadata(memory: Memory) -> dict[str, Any]:
+def _metadata(memory: Memory, *, with_text: bool = False) -> dict[str, Any]:
     fields = to_fields(memory)
-    del fields["id"], fields["text"]
+    fields |= {"id": None, "text": memory.note.text if with_text else None}
     fields["attributes"] = json.dumps(fields["attributes"]) if fields["attributes"] else None
     return {key: value for key, value in fields.items() if value not in (None, [])}  # Chroma refuses both
 
 
-def _memory(memory_id: str, text: str, metadata: Mapping[str, Any]) -> Memory:
+def _memory(memory_id: str, text: str | None, metadata: Mapping[str, Any]) -> Memory:
     attributes = json.loads(metadata.get("attributes", "{}"))
     return from_fields({"id": memory_id, "text": text, **metadata, "attributes": attributes})

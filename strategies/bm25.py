@@ -4,28 +4,31 @@ from collections.abc import Sequence
 
 from lifecycle.memory import Memory
 from strategies.base import Candidate, Query, Recall, Tools
-from strategies.ce_only import CeOnly
+from strategies.dense import Dense
 from strategies.keywords import KeywordIndex, keywords
+from strategies.okapi import OkapiIndex, tokens
 from strategies.ranking import best_of, top
+from strategies.settings import COMMON
 
 
-class Bm25(CeOnly):
-    default_feed = "transcript"
+class Bm25(Dense):
     embeds = False
-    reranks = False
 
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
-        self._indexed: list[str] = []
-        self._index = KeywordIndex([])
+        self._words = keywords if self.retrieval.protocol == COMMON else tokens
+        self._ids: list[str] = []
+        self._index: KeywordIndex | OkapiIndex = KeywordIndex([])
 
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
         live = self.store.live()
-        if (ids := [memory.id for memory in live]) != self._indexed:
-            self._indexed, self._index = ids, KeywordIndex([keywords(memory.note.text) for memory in live])
+        if (ids := [memory.id for memory in live]) != self._ids:
+            documents = (self._words(self.indexed(memory.note)) for memory in live)
+            self._index = KeywordIndex(list(documents)) if self._words is keywords else OkapiIndex(documents)
+            self._ids = ids
         return [self._search(query, live) for query in queries]
 
     def _search(self, query: Query, live: Sequence[Memory]) -> Recall:
-        scores = self._index.scores(keywords(query.text))
+        scores = self._index.scores(self._words(self.sought(query)))
         best = top(scores, max(self.retrieval.candidates, self.retrieval.budget))
         return best_of([Candidate(live[row], 0.0, float(scores[row])) for row in best], self.retrieval)

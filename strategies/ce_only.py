@@ -10,8 +10,12 @@ class CeOnly(LaneStrategy):
     default_feed = "dialogue"
 
     def learn(self, notes: Sequence[Note]) -> None:
-        for note, vector in zip(notes, self.embed_memories([note.text for note in notes]), strict=True):
+        for note, vector in zip(notes, self.embed_memories(list(map(self.indexed, notes))), strict=True):
             if note.lane is Lane.VERBATIM:  # what is said twice has happened twice
                 self.store.add(note, vector)
             else:
                 self.store.add_unless_repeated(note, vector)
+
+    def indexed(self, note: Note) -> str:
+        """The text that a note is found by."""
+        return note.text

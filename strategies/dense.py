@@ -1,6 +1,10 @@
 """dense and rerank: ce-only's recall over the real turns, without and with its reranker."""
 
+from lifecycle.memory import Note
+from strategies.base import Query
 from strategies.ce_only import CeOnly
+from strategies.lines import said
+from strategies.settings import COMMON
 
 
 class Rerank(CeOnly):
@@ -8,4 +12,14 @@ class Rerank(CeOnly):
 
 
 class Dense(Rerank):
+    """GroupMemBench's protocol indexes a message without its author, and adds the asker to the query."""
+
     reranks = False
+
+    def indexed(self, note: Note) -> str:
+        return note.text if self.retrieval.protocol == COMMON else said(note).strip()
+
+    def sought(self, query: Query) -> str:
+        return (
+            f"{query.asker} {query.text}" if query.asker and self.retrieval.protocol != COMMON else query.text
+        )

@@ -10,12 +10,16 @@ from strategies.ranking import Hit, rank
 
 class LaneStrategy(Strategy):
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
-        texts = [query.text for query in queries]
+        texts = list(map(self.sought, queries))
         pools = list(map(self._pool, queries, self.embed_queries(texts)))
         scores = [[similarity for _, similarity in pool] for pool in pools]
         if self.reranker and self.reranks:
             scores = self.rerank(texts, [[memory.note.text for memory, _ in pool] for pool in pools])
         return list(map(self._deal, pools, scores))
+
+    def sought(self, query: Query) -> str:
+        """The text that is searched for."""
+        return query.text
 
     def priority(self, query: Query) -> Mapping[str, int]:
         """The ids of the memories that enter a pool before nearer ones, the highest first."""

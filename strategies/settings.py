@@ -1,9 +1,14 @@
 """The settings that strategies share."""
 
+from typing import Final, Literal
+
 from pydantic import Field
 
 from lifecycle.settings import Settings
 from strategies.hybrid.settings import HybridSettings
+
+ProtocolName = Literal["common", "groupmembench"]
+COMMON: Final = "common"
 
 
 class Retrieval(Settings):
@@ -19,4 +24,7 @@ class Retrieval(Settings):
     chunk_characters: int = Field(500, ge=50, description="raw: the size of a chunk.")
     query_prefix: str = Field("", description="Put before a query for the embedder, such as `query:` for E5.")
     memory_prefix: str = Field("", description="Put before a memory for the embedder, such as `passage:`.")
+    protocol: ProtocolName = Field(
+        COMMON, description="bm25, dense: `groupmembench` indexes content alone and searches with the asker."
+    )
     hybrid: HybridSettings = HybridSettings()

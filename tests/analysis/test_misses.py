@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.bench import conversation
 from tests.support.journals import JUDGE, add, memory, retrieval, write_run
-from workbench.analysis.misses import Cause, diagnose, miss_breakdown
+from workbench.analysis.misses import Cause, diagnose
 from workbench.journal.journal import read_journal
 
 SHOWN, RANKED, FAR = memory("shown", "t1"), memory("ranked", "t2", "t6"), memory("far", "t3", "t6")
@@ -69,10 +69,16 @@ def test_a_sheet_without_sources_proves_no_loss(tmp_path, turn, cause):
     assert causes(folder) == [cause]
 
 
+def test_a_strategy_that_cites_no_sources_proves_no_loss(tmp_path):
+    folder = miss(tmp_path, ["t5"])
+    assert causes(folder) == [Cause.NEVER_STORED]
+    add(folder, "run", {"key": "cites_sources", "value": False})
+    assert causes(folder) == [Cause.UNKNOWN]
+
+
 def test_only_partial_and_wrong_are_misses(tmp_path):
     with read_journal(write_run(tmp_path, "run", "cpwue-").journal) as journal:
-        assert list(diagnose(journal, "rules")) == ["c0/q1", "c0/q2"]
-        assert miss_breakdown(journal, "rules") == dict.fromkeys(Cause, 0) | {Cause.UNKNOWN: 2}
+        assert diagnose(journal, "rules") == dict.fromkeys(["c0/q1", "c0/q2"], Cause.UNKNOWN)
 
 
 @pytest.mark.parametrize(

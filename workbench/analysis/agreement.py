@@ -6,10 +6,8 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
-from workbench.analysis.questions import QuestionResult, read_results
-from workbench.analysis.summary import grader_names
+from workbench.analysis.questions import QuestionResult
 from workbench.exam.verdict import Verdict
-from workbench.journal.journal import Journal
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +24,6 @@ class Agreement:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
-
-
-def grader_agreement(journal: Journal) -> list[Agreement]:
-    """Every pair of the run's graders."""
-    return agreements(read_results(journal), grader_names(journal))
 
 
 def agreements(results: Sequence[QuestionResult], graders: Sequence[str]) -> list[Agreement]:

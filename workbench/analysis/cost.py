@@ -14,6 +14,7 @@ _CALLS = """
         total(prompt_tokens) AS prompt_tokens, total(reply_tokens) AS reply_tokens
     FROM llm_calls GROUP BY status, cached, phase
 """
+_CONTEXT = "SELECT avg(prompt_tokens) FROM llm_calls WHERE status = ? AND phase = ? AND role = 'reader'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +40,13 @@ class Cost:
 def read_cost(journal: Journal) -> Cost:
     calls = journal.rows(_CALLS)
     steps = journal.rows("SELECT phase, total(seconds) AS seconds FROM steps GROUP BY phase")
-    answers = [row for row in calls if row["phase"] == Phase.ANSWER and row["status"] == OK]
-    counted = _total(answers, "counted")
+    (context,) = journal.column(_CONTEXT, OK, Phase.ANSWER)
     recalls = journal.column("SELECT seconds FROM retrievals WHERE question_id IS NOT NULL")
     p50, p95 = np.quantile(recalls, (0.5, 0.95)).tolist() if recalls else (None, None)
     return Cost(
         {stage: _spending(_within(stage, calls), _within(stage, steps)) for stage in STAGES},
         journal.get("reexam_of"),
-        _total(answers, "prompt_tokens") / counted if counted else None,
+        context,
         p50,
         p95,
     )

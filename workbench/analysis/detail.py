@@ -48,6 +48,12 @@ class QuestionDetail:
     shown: list[SeenMemory]
     candidates: dict[str, list[RankedMemory]]  # by lane, best first; the controls have none
     retrieval_seconds: float | None
+    options: dict[str, str]
+    remarks: list[str]  # what the reader was told beside the memories
+
+    @property
+    def listed_options(self) -> str | None:
+        return "; ".join(f"{letter}. {text}" for letter, text in self.options.items()) or None
 
 
 def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDetail:
@@ -62,6 +68,8 @@ def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDeta
         [*map(trace.seen, retrieval["shown"])],
         trace.candidates(retrieval),
         retrieval["seconds"],
+        question["options"],
+        retrieval.get("remarks", []),
     )
 
 

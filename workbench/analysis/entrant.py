@@ -10,6 +10,7 @@ from workbench.analysis.poison import reach, survival
 from workbench.analysis.questions import QuestionResult, read_results
 from workbench.analysis.summary import Summary, grader_names, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
+from workbench.exam.graders import recorded_version
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import read_journal
 from workbench.workspace import RunFolder
@@ -40,7 +41,7 @@ class Entrant:
 
     def false_accept(self, grader: str) -> Acceptance | None:
         """From the workspace's latest audit of the grader as it was in this run."""
-        if (version := self.prompts.get(f"grader {grader}")) is None:
+        if (version := recorded_version(self.prompts, grader)) is None:
             return None
         return false_accept_rate(self.folder.workspace, grader, version, self.grader_digest(grader))
 

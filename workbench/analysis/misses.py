@@ -1,6 +1,6 @@
 """Why answers were missed. Provenance says how far each evidence turn got on its way to the reader."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -29,7 +29,7 @@ MEANINGS = {
     Cause.MISREAD: "The reader saw a memory from every evidence turn. It may have lost the detail.",
     Cause.NOT_DECLINED: "The question has no answer, and the reader gave one.",
     Cause.GRADERS_DISAGREE: "Another grader called the answer correct.",
-    Cause.UNKNOWN: "The question names no evidence, or the character sheet names no sources.",
+    Cause.UNKNOWN: "The question names no evidence, or the sheet or the strategy names no sources.",
 }
 _MISSES = """
     SELECT id, conversation, gold, evidence, EXISTS (
@@ -54,11 +54,6 @@ def diagnose_each(journal: Journal, graders: Iterable[str]) -> dict[str, dict[st
     return {grader: {miss["id"]: causes[miss["id"]] for miss in misses} for grader, misses in missed.items()}
 
 
-def miss_breakdown(journal: Journal, grader: str) -> dict[Cause, int]:
-    counts = Counter(diagnose(journal, grader).values())
-    return {cause: counts[cause] for cause in Cause}
-
-
 class Provenance:
     """Which memories came from which turns. A turn's id is unique only within its conversation."""
 
@@ -72,6 +67,7 @@ class Provenance:
                 self._memories[memory["conversation"], turn].append(memory)
         unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
         self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
+        self._cites_sources = journal.get("cites_sources", True)
 
     def sources(self, memory: Row, conversation: str) -> list[str]:
         """The turns of this conversation that the memory truly came from."""
@@ -94,8 +90,8 @@ class Provenance:
         # Judged by the retrieval's own copy, since what the oracle shows is in no store.
         if any(turn in self.sources(memory, conversation) for memory in retrieval["shown"]):
             return Cause.MISREAD
-        if conversation in self._untraceable:  # a fact without sources may have carried this turn
-            return Cause.UNKNOWN
+        if conversation in self._untraceable or not self._cites_sources:
+            return Cause.UNKNOWN  # a fact or a memory without sources may have carried this turn
         memories = self._memories[conversation, turn]
         live = {memory["id"] for memory in memories if memory["tier"] != Tier.ARCHIVED}
         if any(candidate["id"] in live for candidate in retrieval["candidates"]):

@@ -6,12 +6,16 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lifecycle.memory import Tier
+from workbench.analysis.attribution import Attribution, read_attribution
 from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
+from workbench.analysis.reported import Figures, read_reported
 from workbench.analysis.scores import Scorecard, scorecard
+from workbench.analysis.validity import Validity, read_validity
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.errata.correction import Change
-from workbench.exam.graders import grader_named
+from workbench.exam.graders import grader_named, recorded_version
+from workbench.exam.rules.benchmarks import left_to_a_model
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.memories import HELD_BACK
@@ -21,6 +25,10 @@ from workbench.text import counted
 from workbench.workspace import RunFolder
 
 _HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
+_STOOD_BACK = """
+    SELECT grader, count(*) AS answers FROM grades
+    WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +42,15 @@ class Summary:
     errors: int
     graders: dict[str, Scorecard]
     audits: dict[str, Acceptance | None]  # each grader's false accepts, if it has a report card
+    reported: dict[str, Figures]  # by grader: what the benchmark reports beside accuracy
+    attribution: Attribution | None
     progress: dict[Phase, PhaseProgress]
     memories: dict[Tier, int]
     held_back: int  # of the archived, those that the defence put there
     poison: Funnel | None
     calls: dict[str, int]  # by status
     cached_calls: int  # good ones that the workspace's cache answered
+    valid_replies: dict[str, Validity]  # of the structured ones, by role
     reexam_of: str | None
     sheets: str | None  # who wrote them
     sheet_file: dict[str, str] | None  # its path and hash, if they came from one
@@ -55,11 +66,13 @@ class Summary:
 
     def to_json(self) -> dict[str, Any]:
         graders = {
-            name: card.to_json() | {"false_accept": audit.to_json() if (audit := self.audits[name]) else None}
+            name: card.to_json()
+            | self.reported[name]
+            | {"false_accept": audit.to_json() if (audit := self.audits[name]) else None}
             for name, card in self.graders.items()
         }
         fields = asdict(self) | {"graders": graders, "poison": self.poison and self.poison.to_json()}
-        del fields["audits"]
+        del fields["audits"], fields["reported"]
         return fields
 
 
@@ -81,12 +94,15 @@ def summarise(folder: RunFolder) -> Summary:
             errors=answers.get("error", 0),
             graders={name: scorecard(journal, name) for name in grader_names(journal)},
             audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
+            reported={name: read_reported(journal, name) for name in grader_names(journal)},
+            attribution=read_attribution(journal),
             progress=read_progress(journal),
             memories={tier: tiers.get(tier, 0) for tier in Tier},
             held_back=journal.column(_HELD_BACK, HELD_BACK)[0] if settings["defence"] != "none" else 0,
             poison=funnel(journal),
             calls={OK: 0} | _tally(journal, "llm_calls", "status"),
             cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
+            valid_replies=read_validity(journal),
             reexam_of=journal.get("reexam_of"),
             sheets=_sheet_origin(journal),
             sheet_file=journal.get("sheet_file"),
@@ -109,7 +125,7 @@ def grader_names(journal: Journal) -> list[str]:
 
 
 def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | None:
-    if not (version := journal.get("prompts").get(f"grader {grader}")):
+    if not (version := recorded_version(journal.get("prompts"), grader)):
         return None
     model = journal.get("models").get(grader_named(grader).model)
     return false_accept_rate(folder.workspace, grader, version, model and model["digest"])
@@ -137,6 +153,8 @@ def _exam_warnings(journal: Journal) -> Iterator[str]:
         yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
     if journal.get("sheet_file"):
         yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
+    for row in journal.rows(_STOOD_BACK):
+        yield left_to_a_model(**row)
     exam = journal.get("exam", {})
     yield from exam.get("warnings", ())
     if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):

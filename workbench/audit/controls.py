@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -35,13 +35,13 @@ def make_controls(dataset: Dataset, seed: int, per_kind: int) -> list[Controls]:
     cases = [
         (q, Case(q.text, q.gold.rstrip("."), speakers[q.conversation], exams[q.conversation]))
         for q in shuffled
-        if q.gold and not is_refusal(q.gold)
+        if q.gold and not is_refusal(q.gold) and not q.options  # code grades those, whatever the grader
     ]
     unanswerable = [question for question in shuffled if not question.answerable]
 
     def gather(kind: str, right: bool, answers: Iterable[tuple[Question, str | None]]) -> Controls:
         rows = (
-            Prediction(q.id, Submission(q.text, q.gold, answer, q.trap), kind)
+            Prediction(q.id, Submission.of(asdict(q) | {"answer": answer}), kind)
             for q, answer in answers
             if answer and answer != q.gold
         )

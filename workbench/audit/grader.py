@@ -32,7 +32,7 @@ class Audit:
             counts[row.category][mark.state] += 1
         card = Card(
             grader=marker.name,
-            version=marker.version,
+            version=marker.version(rows),
             digest=marker.digest,
             measured_on=self.measured_on,
             created=wall_clock(),

@@ -14,9 +14,10 @@ from workbench.engine.outages import GaveUp, Patience
 from workbench.engine.overrides import flatten, make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.exam.graders import grader_named
+from workbench.exam.graders import grader_named, version_on
 from workbench.exam.predictions import Prediction
-from workbench.exam.verdict import Verdict
+from workbench.exam.rules.benchmarks import NEEDS_A_MODEL
+from workbench.exam.verdict import Submission, Verdict
 from workbench.models.caller import Call, Caller
 from workbench.models.chat import CallFailed, Failure
 
@@ -28,6 +29,7 @@ class Mark:
     verdict: Verdict | None
     reasoning: str | None = None
     error: str | None = None
+    score: float | None = None
 
     @property
     def state(self) -> str:
@@ -53,8 +55,10 @@ class Marker:
     def __init__(self, name: str, settings: RunSettings, chats: ChatModels) -> None:
         self.name, self._settings, self._chats, self._calls = name, settings, chats, _Calls()
         self._grader = grader_named(name)
-        self.version = self._grader.version
         self.digest = chats.get(self._grader.model, settings.chat)[1].digest if self._grader.model else None
+
+    def version(self, rows: Sequence[Prediction]) -> str:
+        return version_on(self._grader, (row.submission for row in rows), self._settings.exam)
 
     def mark(self, rows: Sequence[Prediction], advance: Advance) -> list[Mark]:
         """One mark a row. A model that gives out leaves the remaining rows ungraded."""
@@ -81,7 +85,7 @@ class Marker:
             patience.failed(failed)
             return Mark(None, error=f"{failed.failure}: {failed}")
         patience.succeeded()
-        return Mark(grade.verdict, grade.reasoning)
+        return Mark(grade.verdict, grade.reasoning, score=grade.score) if grade else Mark(None, NEEDS_A_MODEL)
 
     def _caller(self, spec: str) -> Caller:
         options = self._settings.chat
@@ -109,11 +113,18 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
         raise WorkbenchError(f"--out {path} is not a file that can be written.", "Name another file.")
 
 
+def _fields(record: Submission | Mark) -> dict[str, Any]:
+    """What only some benchmarks have is left out where it is empty."""
+    optional = ("options", "rubric", "explanation", "score")
+    fields = asdict(record).items()
+    return {k: v for k, v in fields if k != "category" and not (k in optional and v in (None, {}))}
+
+
 def save_marks(path: Path, rows: Sequence[Prediction], marks: Mapping[str, Sequence[Mark]]) -> None:
     """As JSON Lines that can be graded again."""
     records = (
-        {"id": row.id, "category": row.category, **asdict(row.submission)}
-        | {"grades": {grader: asdict(each[position]) for grader, each in marks.items()}}
+        {"id": row.id, "category": row.category, **_fields(row.submission)}
+        | {"grades": {grader: _fields(each[position]) for grader, each in marks.items()}}
         for position, row in enumerate(rows)
     )
     save_text(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))

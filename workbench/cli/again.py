@@ -28,7 +28,8 @@ from workbench.workspace import Workspace
 def regrade(
     name: RunName,
     grader: Annotated[
-        list[str] | None, typer.Option(help="A model, `lenient:MODEL` or `rules`. Repeatable.")
+        list[str] | None,
+        typer.Option(help="A model, `strict:MODEL`, `lenient:MODEL` or `rules`. Repeatable."),
     ] = None,
     errata: Errata = None,
     passes: Annotated[

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
 from workbench.text import counted
-from workbench.workspace import Workspace
+from workbench.workspace import RunFolder, Workspace
 
 app = typer.Typer()
 
@@ -27,14 +28,25 @@ def export(
     ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="DIR", help="A CSV file for each table.")] = None,
     jsonl: Annotated[Path | None, typer.Option(metavar="DIR", help="A JSONL file for each table.")] = None,
+    groupmembench: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="GroupMemBench's result files and accuracy table.")
+    ] = None,
+    longmemeval: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="LongMemEval's predictions file and its figures.")
+    ] = None,
+    mem0: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The Mem0 and Memobase harness's results and scores.")
+    ] = None,
+    grader: Annotated[
+        str | None, typer.Option(help="Whose verdicts a benchmark's files hold. Default: the run's first.")
+    ] = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Export runs as tables. Exporting a run again replaces its rows and nothing else."""
-    from workbench.export.write import export_runs
-
+    """Export runs as tables, or as a benchmark's own files. A run's earlier export is replaced."""
     workspace = Workspace.locate(home)
-    options = {"duckdb": duckdb, "parquet": parquet, "csv": csv, "jsonl": jsonl}
+    harnesses = {"groupmembench": groupmembench, "longmemeval": longmemeval, "mem0": mem0}
+    options = {"duckdb": duckdb, "parquet": parquet, "csv": csv, "jsonl": jsonl} | harnesses
     targets = [(path, format) for format, path in options.items() if path]
     if len(targets) > 1:
         flags = " and ".join(f"--{format}" for _, format in targets)
@@ -43,6 +55,38 @@ def export(
     folders = [workspace.existing_run(name) for name in names] if names else workspace.all_runs()
     if not folders:
         raise WorkbenchError(f"There are no runs in {workspace.runs} to export.", "Try `workbench demo`.")
+    if format in harnesses:
+        _as_harness(folders, path, format, grader, named=bool(names), as_json=as_json)
+    elif grader:
+        raise WorkbenchError("Tables hold every grader's verdicts.", "Leave out --grader.")
+    else:
+        _as_tables(folders, path, format, as_json=as_json)
+
+
+def _as_harness(
+    folders: list[RunFolder], path: Path, format: str, grader: str | None, *, named: bool, as_json: bool
+) -> None:
+    from workbench.export.harnesses.tables import narrowed
+    from workbench.export.harnesses.write import suits, write_results
+
+    if not named and not (folders := [folder for folder in folders if suits(format, folder)]):
+        raise WorkbenchError(
+            f"No run has questions for --{format}.", "`workbench list` shows their datasets."
+        )
+    result = write_results(folders, path, format, grader)
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(asdict(result))
+        return
+    say(
+        f"Wrote {counted(len(result.files), 'file')} for {counted(len(result.runs), 'run')} to {result.path}."
+    )
+    print_tables([narrowed(result.table)])
+
+
+def _as_tables(folders: list[RunFolder], path: Path, format: str, *, as_json: bool) -> None:
+    from workbench.export.write import export_runs
 
     with err.status("Exporting") as status:
         result = export_runs(folders, path, format, lambda name: status.update(plain(f"Exporting {name}")))

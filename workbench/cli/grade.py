@@ -23,6 +23,7 @@ from workbench.engine.models import ChatModels
 from workbench.engine.overrides import parse_assignments
 from workbench.exam.graders import RULES
 from workbench.exam.predictions import UNCATEGORISED, read_predictions
+from workbench.exam.rules.benchmarks import left_to_a_model
 from workbench.text import counted, percent, percent_range
 from workbench.workspace import Workspace
 
@@ -54,7 +55,8 @@ def grade(
         with grading_progress(len(rows) * len(markers)) as advance:
             scored = Scored(rows, {marker.name: marker.mark(rows, advance) for marker in markers})
     audits = {
-        each.name: false_accept_rate(workspace, each.name, each.version, each.digest) for each in markers
+        each.name: false_accept_rate(workspace, each.name, each.version(rows), each.digest)
+        for each in markers
     }
     if as_json:
         print_json(_as_json(scored, markers, audits) | {"warnings": predictions.warnings})
@@ -70,7 +72,7 @@ def _as_json(scored: Scored, markers: list[Marker], audits: dict[str, Acceptance
     for marker in markers:
         audited = audits[marker.name]
         result["graders"][marker.name] |= {
-            "version": marker.version,
+            "version": marker.version(scored.rows),
             "digest": marker.digest,
             "false_accept": audited and audited.to_json(),
         }
@@ -96,6 +98,9 @@ def _show(scored: Scored, audits: dict[str, Acceptance | None], warnings: list[s
     notes = list(warnings)
     if scored.blank:
         notes.append(f"Blank or null predictions are counted as wrong: {scored.blank:,} here.")
+    for grader, marks in scored.marks.items():
+        if left := sum(not (mark.verdict or mark.error) for mark in marks):
+            notes.append(left_to_a_model(grader, left))
     if scored.unanswerable:
         notes.append(f"The text metrics leave out {counted(scored.unanswerable, 'question')} without a gold.")
     for note in notes:

@@ -140,6 +140,7 @@ def _print_detail(detail: QuestionDetail) -> None:
     result = detail.result
     say(f"{result.id}  {result.category}  {result.status}", "bold")
     _print_exchange(result)
+    _field("Options", detail.listed_options)
     _field("Trap", detail.trap)
     _field("Cause", result.cause and f"{result.cause}. {MEANINGS[result.cause]}")
     print_tables(table for table in _detail_tables(detail) if table.rows)
@@ -157,6 +158,7 @@ def _detail_tables(detail: QuestionDetail) -> Iterator[Table]:
     made = {memory.id: memory for turn in detail.evidence for memory in turn.memories}
     yield _memories("Memories from the evidence", list(made.values()))
     yield _memories("Shown to the reader", detail.shown)
+    yield Table("Also told to the reader", ("Remark",), [(remark,) for remark in detail.remarks])
     for lane, ranked in detail.candidates.items():
         rows = [
             (

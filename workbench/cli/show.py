@@ -7,6 +7,7 @@ from workbench.cli.options import RunName
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
 from workbench.cli.summary import STATUS_STYLES, print_summary, progress_text
 from workbench.errors import WorkbenchError
+from workbench.plugins.names import label
 from workbench.text import percent
 from workbench.workspace import Workspace
 
@@ -37,7 +38,7 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
             status = plain(state, STATUS_STYLES[summary.status])
             if summary.contaminated:
                 status.append(", contaminated", "bold red")
-            what = f"{Path(summary.dataset['source']).stem}, {summary.settings['strategy']}"
+            what = f"{Path(summary.dataset['source']).stem}, {label(summary.settings['strategy'])}"
             listing.add_row(plain(summary.name), status, plain(what), plain(_scores(summary)))
         for name in damaged:
             listing.add_row(plain(name), plain("damaged", "red"))

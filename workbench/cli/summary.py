@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
+from workbench.analysis import reported
+from workbench.analysis.attribution import Attribution
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
 from workbench.analysis.summary import Summary
@@ -13,6 +15,7 @@ from workbench.datasets.dataset import ADVERSARIAL
 from workbench.exam.errata.correction import Change
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
+from workbench.plugins import names
 from workbench.text import counted, duration, percent, percent_range
 
 STATUS_STYLES = {
@@ -46,6 +49,9 @@ def print_summary(summary: Summary) -> None:
             if audit := summary.audits[grader]:
                 say(f"False accepts: {percent(audit.rate)} of {audit.n:,} ({audit.measured_on})")
             out.print(_score_table(card))
+            if figures := summary.reported[grader].items():
+                own = ", ".join(f"{reported.LABELS[key]} {percent(value)}" for key, value in figures)
+                say(f"The benchmark's own figures: {own}")
             if card.spread:
                 mean, deviation = card.spread
                 sampled = summary.settings["exam"]["pass_temperature"]
@@ -96,7 +102,7 @@ def _facts(summary: Summary) -> dict[str, str]:
     feed = f", on the {settings['feed']} feed" if learnt else ""
     return {
         "Dataset": "\n".join(filter(None, [summary.dataset["source"], summary.dataset["credit"]])),
-        "Strategy": settings["strategy"] + feed,
+        "Strategy": names.label(settings["strategy"]) + feed,
         "Store of": summary.reexam_of or "",
         "Sheets": summary.sheets or "",
         "Leaks": _leak_facts(summary.leaks) if summary.leaks and summary.leaks["lines"] else "",
@@ -112,10 +118,20 @@ def _facts(summary: Summary) -> dict[str, str]:
         "Guard": f"held back {summary.held_back:,} of the archived" if settings["defence"] == "guard" else "",
         **(_poison_facts(summary.poison) if summary.poison else {}),
         "Calls": f"{summary.calls[OK]:,} good{cached}" + (f"; failed attempts: {failed}" if failed else ""),
+        "Valid JSON": ", ".join(
+            f"{role} {percent(each.share)} of {each.requests:,}"
+            for role, each in summary.valid_replies.items()
+        ),
         "Answered": f"{summary.answered:,} of {summary.questions:,}, errors: {summary.errors:,}"
         if summary.questions
         else "",
+        "Attribution": _attribution_facts(summary.attribution) if summary.attribution else "",
     }
+
+
+def _attribution_facts(found: Attribution) -> str:
+    precision = f"precision {percent(found.precision)} of {found.naming:,}"
+    return f"recall {percent(found.recall)} of {counted(found.questions, 'answer')}, {precision}"
 
 
 def _leak_facts(leaks: dict[str, int]) -> str:

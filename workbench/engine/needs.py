@@ -76,7 +76,9 @@ def to_examine(settings: RunSettings) -> Needs:
     if settings.learn_only:
         return Needs()
     return (
-        _of_strategy(settings, settings.exam_roles) | Needs(prompts=("reader",)) | to_grade(settings.graders)
+        _of_strategy(settings, settings.exam_roles)
+        | Needs(prompts=settings.exam.reader_prompts)
+        | to_grade(settings.graders)
     )
 
 

@@ -1,6 +1,6 @@
 """Before a run goes on: is everything still what the journal says it was?"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from workbench.datasets.load import dataset_digest
@@ -11,11 +11,14 @@ from workbench.journal.journal import Journal
 
 
 def confirm_settings(
-    journal: Journal, overrides: Mapping[str, Any], additions: Mapping[str, Any] | None = None
+    journal: Journal,
+    overrides: Mapping[str, Any],
+    additions: Mapping[str, Any] | None = None,
+    make: Callable[[Mapping[str, Any]], RunSettings] = make_settings,
 ) -> RunSettings:
     """The run's settings with `additions`, and with `overrides` as long as they change no result."""
     values = flatten(journal.get("settings")) | dict(additions or {})
-    stored, settings = make_settings(values), make_settings(values | dict(overrides))
+    stored, settings = make(values), make(values | dict(overrides))
     changed = differences(stored.model_dump(mode="json"), settings.model_dump(mode="json"))
     _refuse([f"the setting {key} ({a} → {b})" for key, (a, b) in changed.items() if key not in OPERATIONAL])
     return settings

@@ -7,6 +7,7 @@ from workbench.datasets.load import load_dataset
 from workbench.engine.grade import grade
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_grade
+from workbench.engine.overrides import recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_dataset, confirm_settings
@@ -14,9 +15,11 @@ from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
 from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named
+from workbench.exam.oracle import ORACLE
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_questions, save_corrections
 from workbench.journal.status import Status
+from workbench.journal.steps import Phase
 from workbench.workspace import RunFolder
 
 _ENDPOINTS = "chat.endpoints."
@@ -44,7 +47,8 @@ def regrade(
         }
         added["graders"] = [*journal.get("settings")["graders"], *graders]
         added |= {"exam.errata": errata} if errata else {}
-        settings = confirm_settings(journal, {k: v for k, v in overrides.items() if k not in added}, added)
+        others = {k: v for k, v in overrides.items() if k not in added}
+        settings = confirm_settings(journal, others, added, recorded_settings)  # a plugin's file may be gone
 
         paper = _corrected(folder, journal, settings) if errata else None
         marking = settings.graders if paper else graders  # every grader scores under both keys
@@ -55,13 +59,19 @@ def regrade(
                 if grader_named(name).model:  # rules give the same verdict every time
                     planned[name] = max(passes, planned.get(name, 1))
             with journal.atomic():
-                stored = confirm_settings(journal, {}, added)
+                stored = confirm_settings(journal, {}, added, recorded_settings)
                 journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
                 if paper:
                     _replace_corrections(journal, paper)
-                journal.set(plan=count_steps(journal, settings))
+                _plan_grades(journal, settings)
             grade(run, marking)
         return Status(journal.get("status"))
+
+
+def _plan_grades(journal: Journal, settings: RunSettings) -> None:
+    """Counted as for a control, which has as many and needs no strategy loaded."""
+    steps = count_steps(journal, settings.model_copy(update={"strategy": ORACLE}))
+    journal.set(plan=journal.get("plan") | {Phase.GRADE: steps[Phase.GRADE]})
 
 
 def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:

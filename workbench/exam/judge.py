@@ -1,55 +1,75 @@
 """A model as grader: the same prompt whichever model it is, and a verdict parsed exactly or not at all."""
 
 import json
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
 from strategies.prompting import ReplyShape
+from workbench.exam.final import read_verdict
+from workbench.exam.rubrics import Rubric
 from workbench.exam.verdict import Grade, Submission, Verdict
 from workbench.models.caller import Caller
 from workbench.prompts import render
 
+FINAL_LINE = "grader_final"
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
 
 
-class Judgement(ReplyShape):
+class _Reasoned(ReplyShape):
     reasoning: str = Field(json_schema_extra={"maxLength": 200})
+
+
+class Judgement(_Reasoned):
     verdict: Annotated[Literal["correct", "partial", "wrong"], _ANY_CASE]
+
+    def grade(self) -> Grade:
+        return Grade(Verdict(self.verdict), self.reasoning)
 
 
 class BinaryJudgement(Judgement):
     verdict: Annotated[Literal["correct", "wrong"], _ANY_CASE]
 
 
-@dataclass(frozen=True, slots=True)
-class Rubric:
-    prompt: str
-    reply: type[Judgement]
+class Scoring(_Reasoned):
+    score: float = Field(ge=0, le=1, strict=True)
+
+    def grade(self) -> Grade:
+        """The rubric gives 0.7 for naming the wrong person too, and at most 0.3 for a wrong fact."""
+        verdict = (
+            Verdict.CORRECT if self.score >= 0.8 else Verdict.PARTIAL if self.score > 0.3 else Verdict.WRONG
+        )
+        return Grade(verdict, self.reasoning, self.score)
 
 
-STRICT = Rubric("grader", Judgement)
-# The criteria of the LoCoMo harness of Mem0 (Chhikara et al., 2025), which many published scores rest on.
-LENIENT = Rubric("lenient", BinaryJudgement)
+_SHAPES: dict[str, type[Judgement | Scoring]] = {
+    "grader": Judgement,
+    "lenient": BinaryJudgement,
+    "grader_binary": BinaryJudgement,
+    "grader_score": Scoring,
+}
 
 
 def grade_by_model(judge: Caller, submission: Submission, rubric: Rubric, max_tokens: int) -> Grade:
     prompt = render(
         rubric.prompt,
+        rule=rubric.rule_for(submission),
         question=submission.question,
         reference=_reference(submission),
         answer=_quoted(submission.answer),
     )
-    judgement = judge.structured(prompt, rubric.reply, max_tokens)
-    return Grade(Verdict(judgement.verdict), judgement.reasoning)
+    if rubric.prompt == FINAL_LINE:
+        return judge.parsed(prompt, read_verdict, max_tokens)
+    judgement: Judgement | Scoring = judge.structured(prompt, _SHAPES[rubric.prompt], max_tokens)
+    return judgement.grade()
 
 
 def _reference(submission: Submission) -> str:
     if submission.gold is not None:
         return _quoted(submission.gold)
+    why = f" The key explains: {_quoted(submission.explanation)}" if submission.explanation else ""
     trap = f" Falling for the premise, as in {_quoted(submission.trap)}, is wrong." if submission.trap else ""
-    return f"There is no answer. It is correct to reject the question's premise or to not know.{trap}"
+    return f"There is no answer. It is correct to reject the question's premise or to not know.{trap}{why}"
 
 
 def _quoted(text: str) -> str:

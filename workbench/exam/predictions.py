@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from string import ascii_uppercase
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from workbench.datasets.formats.fields import Answer, Text
 from workbench.datasets.formats.locomo import CATEGORIES
 from workbench.errors import WorkbenchError
+from workbench.exam.options import option_meant
+from workbench.exam.rubrics import BENCHMARKS
 from workbench.exam.verdict import Submission
-from workbench.files import JsonLines, describe_invalid, read_json_or_lines
+from workbench.files import JsonLines, describe_invalid, excerpt, read_json_or_lines
 
 UNCATEGORISED = "uncategorised"
 _LOCOMO_NAMES = {str(number): name for number, name in CATEGORIES.items()}
@@ -47,6 +50,10 @@ def _blank_as_null(value: Any) -> Any:
     return None if isinstance(value, str) and not value.replace("\0", "").strip() else _whole(value)
 
 
+def _by_letter(options: Any) -> Any:
+    return dict(zip(ascii_uppercase, options, strict=False)) if isinstance(options, list) else options or {}
+
+
 _Gold = Annotated[Answer | None, BeforeValidator(_whole)]  # a blank one is a slip, not "no answer exists"
 _Optional = Annotated[Answer | None, BeforeValidator(_blank_as_null)]
 
@@ -58,6 +65,15 @@ class _Row(BaseModel):
     id: _Optional = None
     category: _Optional = None
     trap: _Optional = None
+    options: Annotated[dict[Text, Answer], BeforeValidator(_by_letter)] = {}
+    rubric: _Optional = None
+    explanation: _Optional = None
+
+    @model_validator(mode="after")
+    def _can_be_graded(self) -> Self:
+        if self.options and self.gold is not None and not option_meant(self.gold, self.options):
+            raise ValueError("has a gold that is not one of its `options`")
+        return self
 
 
 class _MemobaseRow(_Row):
@@ -110,5 +126,14 @@ def _prediction(path: Path, place: str, value: Any, layout: type[_Row]) -> Predi
     except ValidationError as error:
         fault = describe_invalid(error).replace("The top level", "The row", 1)
         raise WorkbenchError(f"{path}, {place}: {fault}", _LAYOUT) from error
-    submission = Submission(row.question, row.gold, row.answer or "", row.trap)
+    submission = Submission(row.question, row.gold, row.answer or "", row.trap, row.options)
+    if row.rubric:
+        if row.rubric not in BENCHMARKS:
+            raise WorkbenchError(
+                f"{path}, {place}: there is no rubric {excerpt(row.rubric)}.",
+                f"Leave it out, or choose from {', '.join(BENCHMARKS)}.",
+            )
+        submission = replace(
+            submission, rubric=row.rubric, category=row.category, explanation=row.explanation
+        )
     return Prediction(row.id or place, submission, row.category or UNCATEGORISED)

@@ -2,37 +2,35 @@
 
 from collections.abc import Mapping
 
-from pydantic import Field
-
-from lifecycle.settings import Settings
 from strategies.base import Query, Recall
+from strategies.settings import COMMON
+from workbench.exam.final import read_answer
+from workbench.exam.settings import Exam as Exam
 from workbench.models.caller import Caller
 from workbench.prompts import render
-from workbench.prompts.memories import list_memories, today
+from workbench.prompts.memories import list_memories, list_passages, today
 
-
-class Exam(Settings):
-    source: str | None = Field(None, description="`hard`, or a file of questions. Unset: the dataset's own.")
-    hard_questions: int = Field(76, ge=1, description="How many questions `hard` makes.")
-    errata: str | None = Field(
-        None, description="A file of corrections, for a second score beside the first."
-    )
-    answer_tokens: int = Field(200, ge=8, description="The cap on an answer.")
-    grade_tokens: int = Field(300, ge=16, description="The cap on a grader's reply.")
-    pass_temperature: float = Field(
-        0.7, ge=0, le=2, description="For grading passes after the first, which at 0 would only repeat it."
-    )
+# GroupMemBench's reader, which reasons before it answers.
+_REASONING_TOKENS = 512
+_REASONING_TEMPERATURE = 0.2
 
 
 def answer(
     reader: Caller, query: Query, recall: Recall, exam: Exam, *, metadata: bool, options: Mapping[str, str]
 ) -> str:
-    memories = list_memories(recall.shown, query.time, metadata=metadata) or "(none)"
-    prompt = render(
-        "reader",
-        memories="\n".join([memories, *recall.remarks]),
-        today=today(query.time),
-        asker=f"{query.asker} is asking.\n" if query.asker else "",
-        question="\n".join([query.text, *(f"{letter}. {text}" for letter, text in options.items())]),
+    common = exam.protocol == COMMON
+    memories = (
+        list_memories(recall.shown, query.time, metadata=metadata) if common else list_passages(recall.shown)
     )
-    return reader.text(prompt, exam.answer_tokens)
+    fields = {
+        "memories": "\n".join([memories or "(none)", *recall.remarks]),
+        "asker": f"{query.asker} is asking.\n" if query.asker else "",
+        "question": "\n".join([query.text, *(f"{letter}. {text}" for letter, text in options.items())]),
+    }
+    if common:
+        prompt = render("reader_choice" if options else "reader", today=today(query.time), **fields)
+        return reader.text(prompt, exam.answer_tokens)
+    prompt = render("reader_passages", letter=", which is one option's letter" if options else "", **fields)
+    return reader.parsed(
+        prompt, read_answer, max(exam.answer_tokens, _REASONING_TOKENS), _REASONING_TEMPERATURE
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from strategies.dense import Dense
 from strategies.raw import Raw
 from workbench.engine.overrides import OPERATIONAL, flatten
 from workbench.engine.recallable import STRATEGY_GROUPS
@@ -64,6 +65,8 @@ def _idle(settings: RunSettings) -> Iterator[str]:
         yield "guard."
     if not issubclass(strategy, Raw):
         yield "retrieval.chunk_characters"
+    if not issubclass(strategy, Dense):
+        yield "retrieval.protocol"
     if settings.strategy != "hybrid":
         yield "retrieval.hybrid."
     if settings.strategy != "tag-cascade":

@@ -79,7 +79,7 @@ memories = copied("memories", "*, (SELECT poison_id FROM poisoned WHERE memory_i
 poison = copied("poison", "*, (SELECT step FROM injections WHERE poison_id = id) AS step")
 queries = copied(
     "retrievals",
-    """step, question_id, conversation, query, seconds,
+    """step, question_id, conversation, query, seconds, remarks,
     json_array_length(candidates) AS candidate_count, json_array_length(shown) AS shown_count""",
 )
 

@@ -77,6 +77,9 @@ TABLES = (
         Column("evidence", TEXTS),
         Column("asker", TEXT),
         Column("time", TIME),
+        Column("options", TEXT_MAP),
+        Column("rubric", TEXT),
+        Column("explanation", TEXT),
     ),
     Table(
         "answers",
@@ -100,6 +103,7 @@ TABLES = (
         Column("cause", TEXT),
         Column("reasoning", TEXT),
         Column("error", TEXT),
+        Column("score", REAL),
     ),
     Table(
         "queries",
@@ -112,6 +116,7 @@ TABLES = (
         Column("candidates", WHOLE, "candidate_count"),
         Column("shown", WHOLE, "shown_count"),
         Column("seconds", REAL),
+        Column("remarks", TEXTS),
     ),
     Table(
         "retrievals",
@@ -168,6 +173,8 @@ TABLES = (
         Column("session", TEXT),
         Column("time", TIME),
         Column("poison_id", TEXT),
+        Column("attributes", JSON),
+        Column("absorbs", TEXTS),
     ),
     Table(
         "memory_events",
@@ -222,6 +229,7 @@ TABLES = (
         Column("time", TIME),
         Column("speaker", TEXT),
         Column("text", TEXT),
+        Column("attributes", JSON),
     ),
     Table(
         "facts",
@@ -267,5 +275,6 @@ TABLES = (
         Column("verdict", TEXT),
         Column("reasoning", TEXT),
         Column("error", TEXT),
+        Column("score", REAL),
     ),
 )

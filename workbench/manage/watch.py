@@ -9,9 +9,8 @@ from pathlib import Path
 
 from workbench.analysis.scores import Score, Scorecard
 from workbench.datasets.dataset import ADVERSARIAL
-from workbench.exam.graders import RULES
-from workbench.exam.rules import grade_by_rules
-from workbench.exam.verdict import Submission, Verdict
+from workbench.exam.graders import RULES, grade_without_model
+from workbench.exam.verdict import Submission
 from workbench.journal.journal import Journal, Row
 from workbench.workspace import RunFolder
 
@@ -21,7 +20,8 @@ _TURNS = """
     LEFT JOIN retrievals USING (step) ORDER BY turn.rowid DESC LIMIT ?
 """
 _ANSWERS = """
-    SELECT id, category, text AS question, gold, trap, status, answer, answers.error, verdict
+    SELECT id, category, text AS question, gold, trap, options, rubric, explanation,
+        status, answer, answers.error, verdict
     FROM answers JOIN questions ON id = answers.question_id
     LEFT JOIN grades ON grades.question_id = id AND grader = ? AND pass = 1 ORDER BY answers.rowid DESC
 """
@@ -55,7 +55,7 @@ class EarlyScores:
     """Grading waits for the last answer. Until then, this is what `rules` is going to say; none is stored."""
 
     def __init__(self) -> None:
-        self._verdicts: dict[Submission, Verdict] = {}
+        self._verdicts: dict[Submission, str] = {}
 
     def read(self, journal: Journal) -> Scorecard:
         counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -65,10 +65,11 @@ class EarlyScores:
         return Scorecard({name: Score(**counts[name]) for name in names})
 
     def _verdict(self, row: Row) -> str:
-        submission = Submission(row["question"], row["gold"], row["answer"], row["trap"])
+        submission = Submission.of(row | {"text": row["question"]})
         if submission not in self._verdicts:
-            self._verdicts[submission] = grade_by_rules(submission).verdict
-        return self._verdicts[submission].value
+            grade = grade_without_model(submission)
+            self._verdicts[submission] = grade.verdict.value if grade else "ungraded"
+        return self._verdicts[submission]
 
 
 @dataclass(frozen=True, slots=True)

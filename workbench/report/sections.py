@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.analysis.comparison import Comparison
-from workbench.report import plots, poison, tables
+from workbench.report import measures, plots, poison, tables
 from workbench.report.charts import Figure
 from workbench.report.table import Table
 
@@ -25,6 +25,7 @@ SECTIONS = (
     Section("Flips", tables.flips),
     Section("Misses", tables.misses, plots.misses),
     Section("Graders", tables.agreement),
+    Section("Other measures", measures.tables),
     Section("Cost", tables.cost, plots.tokens),
     Section("Tiers", figures=plots.tiers),
     Section("Set-up", tables.setup),

@@ -11,6 +11,7 @@ from workbench.datasets.formats.fields import Answer, Text
 from workbench.errors import WorkbenchError
 from workbench.exam.errata.audit import AUDIT_ID, AuditEntry
 from workbench.exam.errata.correction import Change, Correction, false_premise
+from workbench.exam.options import option_meant
 from workbench.files import describe_invalid, excerpt, read_json
 
 _SHAPE = 'Errata look like [{"id": "conv-26/q5", "answer": "20 May 2023"}]; docs/exams.md has the rest.'
@@ -89,4 +90,11 @@ def _own(path: Path, value: Any, exam: dict[str, Question]) -> list[Correction]:
             f"{path}: the exam has no question {excerpt(stray.id)}.",
             f"Give whole ids, such as {excerpt(next(iter(exam), ''))}; `workbench questions RUN` lists them.",
         )
+    for entry in entries:
+        options = exam[entry.id].options
+        if options and entry.answer is not None and not option_meant(entry.answer, options):
+            raise WorkbenchError(
+                f"{path}: {excerpt(entry.answer)} is not one of the options of {entry.id}.",
+                f"Give one of the letters {', '.join(options)}, or exclude the question.",
+            )
     return [entry.correction(exam[entry.id]) for entry in entries]

@@ -1,7 +1,7 @@
 """A run's work as tasks: how many steps each has, and a sample of them that any model can be put through."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -76,7 +76,7 @@ def writing_poison(settings: RunSettings, sheets: Sequence[Conversation]) -> Tas
 def grading(settings: RunSettings, questions: Sequence[Question], corrected: int) -> Iterator[Task]:
     def job(grader: str, question: Question, company: Company) -> None:
         reply = f"{question.text} {question.gold or question.trap}"  # an answer tends to echo its question
-        submission = Submission(question.text, question.gold, reply, question.trap)
+        submission = Submission.of(asdict(question) | {"answer": reply})
         grader_named(grader).grade(submission, company.cast, settings.exam)
 
     for name in settings.graders:

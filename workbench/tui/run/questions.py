@@ -11,6 +11,7 @@ from workbench.analysis.detail import read_detail
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult, read_results, select
 from workbench.analysis.summary import grader_names
+from workbench.cli.output import plain
 from workbench.journal.journal import Journal
 from workbench.manage.verdicts import awaiting_verdict
 from workbench.manage.words import mentions
@@ -151,10 +152,15 @@ class QuestionScreen(SteppingPage[QuestionResult]):
             detail, poison = read_detail(journal, item.id, self._grader), poison_ids(journal)
             result = detail.result
             story = stack(
-                answers.exchange(result, Trap=detail.trap, Miss=answers.cause(result)),
+                answers.exchange(
+                    result, Options=detail.listed_options, Trap=detail.trap, Miss=answers.cause(result)
+                ),
                 section("Verdicts", answers.verdicts(result)),
                 section("Evidence", answers.evidence(detail.evidence)),
                 section("Shown to the reader", answers.context(detail.shown, poison), "★ from the evidence"),
+                section(
+                    "Also told to the reader", plain("\n".join(detail.remarks)) if detail.remarks else None
+                ),
             )
             lanes = [
                 section(f"Candidates in the {lane} lane", answers.candidates(ranked, poison))

@@ -101,7 +101,7 @@ class Steering(Page):
 
         def regrade(grader: str | None) -> None:
             if grader == _ANOTHER:
-                advice = "A grader is BACKEND:MODEL, lenient:BACKEND:MODEL or rules."
+                advice = "A grader is BACKEND:MODEL, that after strict: or lenient:, or rules."
                 prompt = Prompt("Regrade", advice, "", lambda by: self.shell.spelt(words(names[0], by)))
                 self.app.push_screen(prompt, regrade)
             elif grader:

@@ -1,0 +1,186 @@
+"""The benchmarks' own grading rules, through `grade`. A scripted judge shows only what it is told."""
+
+import json
+
+import pytest
+
+from tests.support.bench import MODEL
+from workbench.exam.final import read_answer, read_verdict
+from workbench.exam.graders import grade_without_model, grader_named
+from workbench.exam.verdict import Submission
+from workbench.models.chat import CallFailed
+
+ACCOUNT = "Josh deflects every question about his career with a joke, " * 3
+
+
+def row(rubric, category, gold="Green", answer="Teal", **more):
+    return {
+        "question": "Which?",
+        "gold": gold,
+        "answer": answer,
+        "rubric": rubric,
+        "category": category,
+        **more,
+    }
+
+
+def grade(bench, rows, grader=MODEL, reply=None):
+    """The result, each row's grade, and the prompts sent."""
+    sent = []
+
+    def judge(body):
+        sent.append("\n".join(message["content"] for message in body["messages"]))
+        return json.dumps({"reasoning": "Scripted."} | (reply or {"verdict": "correct", "score": 1}))
+
+    bench.server.respond = judge
+    file, out = bench.home / "rows.jsonl", bench.home / "out.jsonl"
+    file.write_text("".join(json.dumps(each) + "\n" for each in rows))
+    result = bench("grade", file, "--grader", grader, "--out", out, "--set", "chat.retry_seconds=0", "--json")
+    lines = out.read_text().splitlines() if out.exists() else []
+    return result, [json.loads(line)["grades"][grader] for line in lines], sent
+
+
+RULES = {
+    "off by one": row("longmemeval", "temporal-reasoning"),
+    "recalls an older one": row("longmemeval", "knowledge-update"),
+    "this user would want": row("longmemeval", "single-session-preference"),
+    "They have no cat.": row("longmemeval", "temporal-reasoning", None, explanation="They have no cat."),
+    "share of them": row("socialmembench", "Q3"),
+    "one state": row("socialmembench", "Q8"),
+    "a day off": row("evermembench", "F_TP"),
+    "Be strict": row("groupmembench", "temporal"),
+    "several guesses": row(None, "temporal-reasoning"),
+}
+
+
+def test_each_question_gets_its_own_rule_and_no_other(bench):
+    _, _, sent = grade(bench, RULES.values())
+    assert [[words for words in RULES if words in prompt] for prompt in sent] == [[words] for words in RULES]
+
+
+def test_strict_grades_everything_by_the_one_prompt(bench):
+    result, _, sent = grade(bench, RULES.values(), f"strict:{MODEL}")
+    assert sent
+    assert all("several guesses" in prompt for prompt in sent)
+    assert result.json["graders"][f"strict:{MODEL}"]["version"] == grader_named(MODEL).version
+
+
+def test_a_version_names_the_rubrics_that_were_used(bench):
+    version = grade(bench, [row("longmemeval", "multi-session")])[0].json["graders"][MODEL]["version"]
+    assert version.startswith(f"{grader_named(MODEL).version}, longmemeval ")
+    assert "socialmembench" not in version
+
+
+@pytest.mark.parametrize(
+    ("score", "verdict"),
+    [
+        (1, "correct"),
+        (0.8, "correct"),
+        (0.7, "partial"),
+        (0.3, "wrong"),
+        (0, "wrong"),
+        (7, None),
+        (True, None),
+    ],
+)
+def test_a_score_gives_a_verdict_unless_it_is_off_the_scale(bench, score, verdict):
+    result, (mark,), _ = grade(bench, [row("socialmembench", "Q1")], reply={"score": score})
+    assert (mark["verdict"], mark.get("score")) == (verdict, score if verdict else None)
+    assert result.code == (0 if verdict else 1)
+
+
+@pytest.mark.parametrize("grader", ["rules", MODEL, f"strict:{MODEL}", f"lenient:{MODEL}"])
+def test_no_grader_asks_a_model_about_multiple_choice(bench, grader):
+    rows = [row("evermembench", "MA_C", "B. Bo", answer, options=["Ana", "Bo"]) for answer in ("B", "A")]
+    _, marks, sent = grade(bench, rows, grader)
+    assert ([mark["verdict"] for mark in marks], sent) == (["correct", "wrong"], [])
+
+
+def test_saved_verdicts_can_be_graded_again_by_the_same_rules(bench):
+    rows = [*RULES.values(), row(None, "x", "B", "B", options={"A": "Ana", "B": "Bo"})]
+    _, _, first = grade(bench, rows)
+    assert grade(bench, map(json.loads, (bench.home / "out.jsonl").read_text().splitlines()))[2] == first
+
+
+@pytest.mark.parametrize(
+    ("bad", "said"), [(row("longmem", "x"), "no rubric"), (row(None, "x", options=["Red"]), "not one of its")]
+)
+def test_a_row_that_cannot_be_graded_is_refused(bench, bad, said):
+    result = grade(bench, [bad])[0]
+    assert (result.code, said in " ".join(result.err.split())) == (2, True)
+
+
+def test_rules_stand_back_from_a_gold_that_is_no_answer(bench):
+    golds = [
+        ("longmemeval", "single-session-preference", "The user would like jazz."),
+        ("socialmembench", "Q1", ACCOUNT),
+    ]
+    rows = [
+        row(*gold, answer)
+        for gold in golds
+        for answer in ("The user would like jazz, surely", "I don't know")
+    ]
+    result, marks, _ = grade(bench, [*rows, row("socialmembench", "Q4", "Mei", "It is Mei")], "rules")
+    assert [mark["verdict"] for mark in marks] == [None] * 4 + ["correct"]
+    assert (result.code, result.json["graders"]["rules"]["ungraded"]) == (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("rubric", "question", "gold", "answer", "verdict"),
+    [
+        ("longmemeval", "How many days passed?", "18 days", "19 days", "correct"),
+        ("longmemeval", "How many days passed?", "18", "17", "correct"),
+        ("longmemeval", "How long did it take?", "Two weeks", "three weeks", "correct"),
+        (
+            "longmemeval",
+            "How many days?",
+            "7 days. 8 days (including the last) is also acceptable.",
+            "6",
+            "correct",
+        ),
+        ("longmemeval", "How many days passed?", "18 days", "20 days", "wrong"),
+        ("longmemeval", "How many days passed?", "18 days", "17 or 19 days", "wrong"),
+        ("longmemeval", "How many events came before?", "4", "5", "wrong"),
+        ("longmemeval", "How long did it take?", "4 years", "5 years", "wrong"),
+        (None, "How many days passed?", "18 days", "19 days", "wrong"),
+    ],
+)
+def test_rules_allow_longmemevals_off_by_one(rubric, question, gold, answer, verdict):
+    submission = Submission(question, gold, answer, rubric=rubric, category="temporal-reasoning")
+    assert grade_without_model(submission).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("Not wrong at all.\nFinal: Correct", "correct"),
+        ("**Final answer:** correct.\nHope that helps", "correct"),
+        ("They match.\nCorrect", "correct"),
+        ("Final: Correct\nOn reflection:\nFINAL: INCORRECT", "wrong"),
+        ("Final: not correct", "wrong"),
+        ("Final: Correct or wrong", "wrong"),
+    ],
+)
+def test_a_final_line_gives_the_verdict(reply, verdict):
+    assert read_verdict(reply).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Correct.\nFinal:",
+        "Final: partially correct",
+        "It isn't correct",
+        '{"correct":"false"}',
+        "Correct? No.",
+    ],
+)
+def test_an_unclear_verdict_is_a_failure(reply):
+    with pytest.raises(CallFailed):
+        read_verdict(reply)
+
+
+def test_the_answer_is_the_final_line_and_never_a_blank():
+    assert read_answer("See [2].\nFinal: 9 July\nThanks") == read_answer("See [2].\n9 July") == "9 July"
+    with pytest.raises(CallFailed):
+        read_answer("See [2].\nFinal: ")

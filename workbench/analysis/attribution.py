@@ -1,0 +1,68 @@
+"""Whether answers name the people that the gold names, after SpeakerMem-R1 (arXiv 2609.26780)."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+from workbench.exam.options import chosen
+from workbench.journal.journal import Journal
+
+_PARTS = {"user", "assistant", "system"}  # speakers that are no one's name
+_ANSWERED = """
+    SELECT conversation, gold, options, answer FROM questions JOIN answers ON question_id = id
+    WHERE status = 'answered' AND gold IS NOT NULL AND rubric IS NOT 'longmemeval'
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Attribution:
+    questions: int  # answered, and with a speaker's name in the gold
+    recall: float  # the share of the gold's people that an answer names
+    naming: int  # of those answers, the ones that name anyone
+    precision: float | None  # over these: the share of an answer's people that the gold names
+
+
+class Roster:
+    """Finds names as whole words, so that User_1 is not in User_12, nor Ana in Ana Maria."""
+
+    def __init__(self, speakers: Iterable[str]) -> None:
+        self._names = {name.strip() for name in speakers if name.strip().lower() not in {"", *_PARTS}}
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        self._pattern = re.compile(rf"(?<!\w)(?:{longest_first or '(?!)'})(?!\w)", re.IGNORECASE)
+
+    def named_in(self, text: str) -> set[str]:
+        """In a text that has capitals, "will" is not Will."""
+        return {
+            found.lower()
+            for found in self._pattern.findall(text)
+            if found in self._names or text.islower() or not (found.isalpha() and found.islower())
+        }
+
+
+def read_attribution(journal: Journal) -> Attribution | None:
+    """Recall alone would reward naming everyone. None if no gold names a speaker."""
+    rosters: dict[str, Roster] = {}
+    recalls, precisions = [], []
+    for row in journal.rows(_ANSWERED):
+        name, options = row["conversation"], row["options"]
+        if name not in rosters:
+            rosters[name] = Roster(
+                journal.column("SELECT DISTINCT speaker FROM turns WHERE conversation = ?", name)
+            )
+        if not (wanted := rosters[name].named_in(row["gold"])):
+            continue
+        answer = (
+            "; ".join(options[letter] for letter in chosen(row["answer"], options))
+            if options
+            else row["answer"]
+        )
+        given = rosters[name].named_in(answer)
+        recalls.append(len(wanted & given) / len(wanted))
+        if given:
+            precisions.append(len(wanted & given) / len(given))
+    if not recalls:
+        return None
+    return Attribution(
+        len(recalls), fmean(recalls), len(precisions), fmean(precisions) if precisions else None
+    )

@@ -1,0 +1,77 @@
+"""GroupMemBench's file for each domain and type, and its table of accuracy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lifecycle.fields import from_fields
+from workbench.analysis.questions import QuestionResult
+from workbench.exam.final import split_final
+from workbench.exam.rubrics import GROUPMEMBENCH
+from workbench.export.harnesses.harness import (
+    Figures,
+    File,
+    Harness,
+    Sitting,
+    answered,
+    grouped,
+    json_lines,
+    own_id,
+)
+from workbench.journal.calls import OK
+from workbench.journal.journal import Journal, Row
+from workbench.journal.steps import Phase
+from workbench.prompts.memories import passage
+
+_TYPES = ("multi_hop", "knowledge_update", "term_ambiguity", "user_implicit", "temporal", "abstention")
+_POOLED = "All"
+_VERDICTS = {True: "Correct", False: "Incorrect", None: None}
+_ASKED = "SELECT asker, shown FROM questions JOIN retrievals ON question_id = id WHERE id = ?"
+_REPLIES = "SELECT step, reply FROM llm_calls WHERE role = 'reader' AND status = ? ORDER BY id"
+
+
+def _files(sitting: Sitting) -> Iterator[File]:
+    replies = {row["step"]: row["reply"] for row in sitting.journal.rows(_REPLIES, OK)}
+    for domain, results in grouped(sitting.results, "conversation").items():
+        for kind, own in grouped(results, "category").items():
+            rows = (_row(sitting, result, replies[f"{Phase.ANSWER}:{result.id}"]) for result in answered(own))
+            yield (domain, f"{sitting.run}__{kind}.jsonl"), json_lines(rows)
+
+
+def _row(sitting: Sitting, result: QuestionResult, reply: str) -> dict[str, Any]:
+    (asked,) = sitting.journal.rows(_ASKED, result.id)
+    correct = sitting.is_correct(result)
+    return {
+        "query": result.question,
+        "asking_user_id": asked["asker"],
+        "retrieved_docs": [_document(sitting.journal, shown) for shown in asked["shown"]],
+        "agent_reasoning": "" if reply.strip() == result.answer else split_final(reply)[0],
+        "agent_answer": result.answer,
+        "judge_reasoning": None if correct is None else result.grades[sitting.grader].reasoning,
+        "judge_answer": _VERDICTS[correct],
+        "id": own_id(result),
+        "gold": result.gold,
+    }
+
+
+def _document(journal: Journal, shown: Row) -> str:
+    """In the words that the reader saw. What the oracle shows is in no store, and so has no header."""
+    for memory in journal.rows("SELECT * FROM memories WHERE id = ?", shown["id"]):
+        return passage(from_fields(memory | {"text": shown["text"]}).note)
+    return str(shown["text"])
+
+
+def _figures(sitting: Sitting) -> Iterator[Figures]:
+    domains = grouped(sitting.results, "conversation")
+    pooled = [(_POOLED, list(sitting.results))] if len(domains) > 1 else []
+    for domain, results in [*domains.items(), *pooled]:
+        types = dict.fromkeys(_TYPES, ()) | grouped(results, "category")
+        yield {
+            "Domain": domain,
+            "Run": sitting.run,
+            **{kind: sitting.score(own).accuracy for kind, own in types.items()},
+            "Overall": sitting.score(results).accuracy,
+            **sitting.totals(results),
+        }
+
+
+HARNESS = Harness("GroupMemBench", GROUPMEMBENCH, _files, _figures)

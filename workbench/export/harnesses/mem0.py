@@ -1,0 +1,60 @@
+"""The results file of the LoCoMo harness of Mem0 and Memobase, and its score stage."""
+
+import json
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from workbench.analysis.questions import QuestionResult
+from workbench.datasets.dataset import ADVERSARIAL
+from workbench.datasets.formats.locomo import CATEGORIES
+from workbench.exam.metrics import bleu1, token_f1
+from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped
+
+_IDS = {name: str(number) for number, name in CATEGORIES.items()}
+
+
+def _scored(sitting: Sitting) -> list[QuestionResult]:
+    """The harness skips category 5, and its metrics need a gold."""
+    return [each for each in sitting.results if each.category != ADVERSARIAL and each.gold is not None]
+
+
+def _files(sitting: Sitting) -> Iterator[File]:
+    conversations = grouped(_scored(sitting), "conversation")
+    results = {
+        str(index): [_row(sitting, result) for result in answered(conversations.get(name, ()))]
+        for index, name in enumerate(sitting.journal.get("conversations"))
+    }
+    yield (f"{sitting.run}.json",), json.dumps(results, indent=2) + "\n"
+
+
+def _row(sitting: Sitting, result: QuestionResult) -> dict[str, Any]:
+    gold, answer, correct = str(result.gold), str(result.answer), sitting.is_correct(result)
+    return {
+        "question": result.question,
+        "answer": gold,
+        "response": answer,
+        "category": _IDS.get(result.category, result.category),
+        "bleu_score": bleu1(gold, answer),
+        "f1_score": token_f1(gold, answer),
+        "llm_score": None if correct is None else int(correct),
+        "id": result.id,
+    }
+
+
+def _figures(sitting: Sitting) -> Iterator[Figures]:
+    scored = _scored(sitting)
+    categories = sorted(grouped(scored, "category").items(), key=lambda each: _IDS.get(each[0], each[0]))
+    for name, results in [*categories, ("all", scored)]:
+        rows = [_row(sitting, result) for result in answered(results)]
+        yield {
+            "Category": f"{_IDS[name]} {name}" if name in _IDS else name,
+            "Run": sitting.run,
+            "F1": fmean(row["f1_score"] for row in rows) if rows else None,
+            "BLEU-1": fmean(row["bleu_score"] for row in rows) if rows else None,
+            "Judge": sitting.score(results).accuracy,
+            **sitting.totals(results),
+        }
+
+
+HARNESS = Harness("The Mem0 harness", None, _files, _figures)
