@@ -1,17 +1,31 @@
 """`settings`."""
 
 import json
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
 
 from workbench.cli.output import AsJson, out, plain, print_json, table
-from workbench.engine.overrides import all_settings
+from workbench.engine.overrides import all_settings, make_settings
+from workbench.plugins.load import strategy_named
+from workbench.plugins.names import BUILT_IN, anchor
+from workbench.plugins.options import PREFIX
 
 
-def settings(as_json: AsJson = False) -> None:
+def settings(
+    strategy: Annotated[
+        str | None, typer.Option("--strategy", "-s", help="Only this strategy's own. It loads a plugin.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """List what --set can change, with the defaults."""
     entries = {
-        key: {"default": field.default, "description": field.description}
-        for key, field in all_settings()
-        if not field.is_required()
+        key: {"default": _default(field), "description": field.description or ""}
+        for key, field in (_own(strategy) if strategy else all_settings())
+        if strategy or not field.is_required()
     }
     if as_json:
         print_json(entries)
@@ -19,6 +33,17 @@ def settings(as_json: AsJson = False) -> None:
     listing = table("Setting", "Default", "Meaning")
     listing.columns[0].no_wrap, listing.columns[1].max_width = True, 20
     for key, entry in entries.items():
-        default = "" if entry["default"] in (None, (), {}) else json.dumps(entry["default"]).strip('"')
+        default = "" if entry["default"] in (None, [], {}) else json.dumps(entry["default"]).strip('"')
         listing.add_row(plain(key), plain(default), plain(entry["description"]))
     out.print(listing)
+
+
+def _own(strategy: str) -> Iterator[tuple[str, FieldInfo]]:
+    if strategy not in BUILT_IN:
+        return all_settings(strategy_named(anchor(strategy)).Options, PREFIX)
+    run = make_settings({"dataset": "", "strategy": strategy})
+    return all_settings(run.strategy_class.Options, f"{run.options_group}.")
+
+
+def _default(field: FieldInfo) -> object:
+    return None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))

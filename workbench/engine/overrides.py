@@ -8,11 +8,13 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from lifecycle.settings import Settings
+from strategies.base import Strategy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid
 from workbench.plugins.load import forget_if_changed
-from workbench.plugins.names import BUILT_IN, anchor, label, require_findable
+from workbench.plugins.names import BUILT_IN, anchor, require_findable
 from workbench.plugins.options import PREFIX, require_taken, taken
 
 _LIST_THEM = "`workbench settings` lists the settings."
@@ -60,12 +62,17 @@ def make_settings(values: Mapping[str, Any]) -> RunSettings:
     require_taken([settings.strategy], flatten(settings.plugin, PREFIX))
     if settings.strategy in BUILT_IN:
         return settings
+    options = plugin_options(settings.strategy_class, settings.plugin)
+    return settings.model_copy(update={"plugin": options.model_dump(mode="json")})
+
+
+def plugin_options(kind: type[Strategy], values: Mapping[str, Any]) -> Settings:
     try:
-        return settings.model_copy(update={"plugin": settings.options.model_dump(mode="json")})
+        return kind.Options.model_validate(values)
     except ValidationError as error:
         raise WorkbenchError(
             f"The setting {describe_invalid(error).replace('`', f'`{PREFIX}', 1)}",
-            f"`workbench settings -s {label(settings.strategy)}` lists its options.",
+            f"`workbench settings -s STRATEGY` lists the options of {kind.__name__}.",
         ) from None
 
 

@@ -17,7 +17,7 @@ from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dates import DateOrder
 from workbench.exam.graders import RULES
-from workbench.exam.reader import Exam
+from workbench.exam.settings import Exam
 from workbench.guard import GuardSettings
 from workbench.learning.feed import Dialogue, Feed
 from workbench.learning.registry import FEEDS

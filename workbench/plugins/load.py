@@ -55,10 +55,15 @@ def forget_if_changed(name: str) -> None:
             del _loaded[name]
 
 
+def built_in_name(kind: type[Strategy]) -> str | None:
+    return next((name for name, each in STRATEGIES.items() if each is kind), None)
+
+
 def name_of(kind: type[Strategy]) -> str:
     """The name under which a class that is already imported can be found again, by a resume too."""
-    if built_in := next((name for name, each in STRATEGIES.items() if each is kind), None):
+    if built_in := built_in_name(kind):
         return built_in
+    require_strategy(kind, getattr(kind, "__name__", repr(kind)))
     module = sys.modules.get(kind.__module__)
     path = getattr(module, "__file__", None) or ""
     if not (module and path.endswith(".py") and getattr(module, kind.__name__, None) is kind):
@@ -101,7 +106,7 @@ def _from_file(name: str, file: Path) -> _Loaded:
 def _offer_neighbours(folder: Path, files: list[Path]) -> None:
     """After installed packages, which they must not hide, and before other plugins' files of like names."""
     for name in {file.relative_to(folder).parts[0].removesuffix(".py") for file in files[1:]}:
-        stale = tuple(str(Path(each, name)) for each in (folder, *_folders))
+        stale = tuple(str(Path(each, name)) for each in (str(folder), *_folders))
         if str(getattr(sys.modules.get(name), "__file__", "")).startswith(stale):
             for key in [key for key in list(sys.modules) if key.partition(".")[0] == name]:
                 del sys.modules[key]

@@ -1,11 +1,8 @@
 """What the form offers."""
 
-from importlib import import_module
-
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import SAMPLE
-from workbench.engine.settings import STRATEGY_NAMES, RunSettings
-from workbench.exam import oracle
+from workbench.plugins.catalogue import catalogue
 from workbench.workspace import Workspace
 
 FEEDS = {
@@ -30,10 +27,4 @@ def datasets(workspace: Workspace) -> dict[str, str]:
 
 
 def strategies() -> dict[str, str]:
-    """Each in the words of its own module."""
-    described = {}
-    for name in STRATEGY_NAMES:
-        kind = RunSettings(dataset=SAMPLE, strategy=name).strategy_class
-        module = oracle if name == oracle.ORACLE else import_module(kind.__module__)
-        described[name] = (module.__doc__ or "").partition("\n")[0]
-    return described
+    return {each.name: each.description for each in catalogue()}

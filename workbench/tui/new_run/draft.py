@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
-from workbench.engine.create import name_runs
+from workbench.engine.create import name_suffixes
 from workbench.engine.material import choose_material
 from workbench.engine.overrides import make_settings, parse_assignments
 from workbench.engine.settings import RunSettings
@@ -16,9 +16,11 @@ from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named
 from workbench.models.options import ChatOptions
 from workbench.models.registry import parse_spec
+from workbench.plugins.names import anchor, require_findable
+from workbench.plugins.options import PREFIX
 from workbench.workspace import Workspace
 
-STRATEGIES, MORE = "strategies", "more"
+STRATEGIES, OWN, MORE = "strategies", "own", "more"
 _FLAGS = ("feed", "pipeline", "defence", "model", "conversations", "max_turns", "max_questions")
 Load = Callable[[str, DateOrder | None], Dataset]
 
@@ -26,8 +28,14 @@ Load = Callable[[str, DateOrder | None], Dataset]
 @dataclass(frozen=True)
 class Draft:
     texts: Mapping[str, str]  # by field; an empty one leaves the default
-    strategies: Sequence[str]
+    ticked: Sequence[str]
     workspace: Workspace
+
+    @property
+    def strategies(self) -> list[str]:
+        """A plugin is only named here. The run's own process loads it, and checks its options."""
+        own = (anchor(name.strip()) for name in self.texts[OWN].split(",") if name.strip())
+        return list(dict.fromkeys([*self.ticked, *own]))
 
     def words(self) -> list[str]:
         options = [
@@ -45,6 +53,7 @@ class Draft:
         """Each field is checked alone, so that one mistake doesn't hide the next."""
         checks: dict[str, Callable[[], object]] = {
             STRATEGIES: self._check_strategies,
+            OWN: lambda: list(map(require_findable, self.strategies)),
             **{name: partial(self._settings, name) for name in _FLAGS},
             "dataset": lambda: self.dataset(load),
             "model": lambda: parse_spec(self._settings("model").model, self._chat),
@@ -68,12 +77,13 @@ class Draft:
                 return []
             raise WorkbenchError("A quote is left open.", "Write settings as in a shell.") from None
 
-    def _settings(self, field: str, strategy: str = "raw") -> RunSettings:
+    def _settings(self, field: str) -> RunSettings:
         """With this field's value alone."""
         values: dict[str, Any] = {field: self.texts[field]} if self.texts.get(field) else {}
         if field == MORE:
-            values = parse_assignments(self._assignments())
-        return make_settings({"dataset": self.texts["dataset"], "strategy": strategy} | values)
+            given = parse_assignments(self._assignments())
+            values = {key: value for key, value in given.items() if not key.startswith(PREFIX)}
+        return make_settings({"dataset": self.texts["dataset"], "strategy": "raw"} | values)
 
     @cached_property
     def _further(self) -> RunSettings | None:
@@ -96,8 +106,8 @@ class Draft:
 
     def _check_name(self) -> None:
         if self.strategies and (name := self.texts["name"]):
-            for each in name_runs(self.workspace, [self._settings("", s) for s in self.strategies], name):
-                self.workspace.new_run(each)
+            for suffix in name_suffixes(self.strategies):
+                self.workspace.new_run(name + suffix)
 
 
 def _error_of(check: Callable[[], object]) -> WorkbenchError | None:

@@ -23,7 +23,7 @@ from workbench.text import counted
 from workbench.tui.drawing.text import hint, line, muted, problem, themed
 from workbench.tui.keys import key
 from workbench.tui.new_run import choices
-from workbench.tui.new_run.draft import MORE, STRATEGIES, Draft, Load
+from workbench.tui.new_run.draft import MORE, OWN, STRATEGIES, Draft, Load
 from workbench.tui.new_run.estimate import draw_estimate
 from workbench.tui.new_run.field import Field
 from workbench.tui.reading import read_then
@@ -53,6 +53,7 @@ def _fields() -> list[Field]:
         Field("conversations", "Conversations", "all", "Only these, with commas.", several=True),
         Field("max_turns", "Max turns", "all", "Learn this many turns of each conversation."),
         Field("max_questions", "Max questions", "all", "Ask this many of each conversation."),
+        Field(OWN, "Own strategy", "my.py:Class", "Strategies in your own files, with commas."),
         Field(MORE, "More settings", "key=value key=value", "Any that `workbench settings` lists."),
         Field("name", "Name", "made up for you", "With several strategies, each run is NAME-STRATEGY."),
     ]
