@@ -14,7 +14,7 @@ _CALLS = """
         total(prompt_tokens) AS prompt_tokens, total(reply_tokens) AS reply_tokens
     FROM llm_calls GROUP BY status, cached, phase
 """
-_CONTEXT = "SELECT avg(prompt_tokens) FROM llm_calls WHERE status = ? AND phase = ? AND role = 'reader'"
+_CONTEXT = "SELECT avg(prompt_tokens) FROM llm_calls WHERE status = ? AND phase = ? AND role != 'selector'"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,9 @@ from workbench.engine.run import Run
 from workbench.exam.errata.correction import REGRADED
 from workbench.exam.graders import grader_named, version_key, version_on
 from workbench.exam.rules.benchmarks import NEEDS_A_MODEL
+from workbench.exam.settings import Exam
 from workbench.exam.verdict import Grade, Submission
-from workbench.journal.journal import Row
+from workbench.journal.journal import Journal, Row
 from workbench.journal.material import load_questions
 from workbench.journal.steps import Phase, Step, finishing, is_done
 from workbench.models.caller import Caller
@@ -33,7 +34,7 @@ _CORRECTED = """
 
 def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
-    _settle_versions(run, graders)
+    run.journal.set(prompts=exam_versions(run.journal, run.settings.exam, graders))
     answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes", {})
     corrected = run.journal.rows(_CORRECTED, *REGRADED)
     reader = run.settings.model_for("reader")
@@ -48,19 +49,18 @@ def grade(run: Run, graders: Sequence[str]) -> None:
             run.report(f"The grader {grader} stopped: {reason}")
 
 
-def _settle_versions(run: Run, graders: Sequence[str]) -> None:
-    """A benchmark's rules are versioned only in the runs that use them, and bind from the first verdict."""
-    journal, questions = run.journal, load_questions(run.journal)
-    prompts = journal.get("prompts")
+def exam_versions(journal: Journal, exam: Exam, graders: Sequence[str]) -> dict[str, str]:
+    """The run's versions, with those of its benchmark's rules. They bind from the first verdict."""
+    questions, prompts = load_questions(journal), journal.get("prompts")
     for name in graders:
         grader, key = grader_named(name), version_key(name)
-        version = version_on(grader, questions, run.settings.exam)
+        version = version_on(grader, questions, exam)
         if journal.rows("SELECT 1 FROM grades WHERE grader = ? AND verdict IS NOT NULL LIMIT 1", name):
             confirm_prompts(journal, {key: version})
         prompts.pop(key, None)  # a re-examination starts with its source's
         if version != grader.version:
             prompts[key] = version
-    journal.set(prompts=prompts)
+    return dict(prompts)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workbench.datasets.load import load_dataset
-from workbench.engine.grade import grade
+from workbench.engine.grade import exam_versions, grade
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_grade
 from workbench.engine.overrides import recorded_settings
@@ -52,6 +52,7 @@ def regrade(
 
         paper = _corrected(folder, journal, settings) if errata else None
         marking = settings.graders if paper else graders  # every grader scores under both keys
+        exam_versions(journal, settings.exam, marking)  # refuses before anything has changed
 
         with sitting(folder, journal, settings, chats, to_grade(marking)) as run:
             planned = journal.get("grading_passes", {})
