@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from strategies.base import Candidate, Query
 from strategies.dates import spoken_date
-from strategies.emem.excerpts import numbered
-from strategies.emem.shapes import line, narrowed, numbers, one_line, several
 from strategies.emem.units import TEMPLATES, dated
+from strategies.excerpts import numbered
 from strategies.prompting import ReplyShape
 from strategies.protocols import Chat
+from strategies.shapes import line, narrowed, numbers, one_line, several
 
 _LONGEST_MENTION = 60
 _TOKENS, _TOKENS_A_NUMBER = 64, 6

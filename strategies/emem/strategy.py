@@ -9,12 +9,12 @@ import numpy as np
 from lifecycle.memory import Note, Vector
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.emem.arguments import Arguments
-from strategies.emem.excerpts import excerpts
 from strategies.emem.graph import Graph
 from strategies.emem.selector import Selector
 from strategies.emem.settings import EmemSettings
 from strategies.emem.units import LANE, TEMPLATES, for_the_reader, indexed
 from strategies.emem.writer import Writer
+from strategies.excerpts import excerpts
 from strategies.protocols import Role
 
 _PAPER_UNITS = 10

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from lifecycle.memory import Note
-from strategies.emem.excerpts import MOST_CITED, drawn_from, script
 from strategies.emem.settings import Writing
-from strategies.emem.shapes import line, narrowed, numbers, one_line, several
 from strategies.emem.units import LANE, TEMPLATES, indexed
+from strategies.excerpts import MOST_CITED, drawn_from, script
 from strategies.lines import said
 from strategies.prompting import ReplyShape
 from strategies.protocols import Chat
+from strategies.shapes import line, narrowed, numbers, one_line, several
 
 _LONGEST_LABEL, _LONGEST_ARGUMENT = 30, 80
 _MOST_UNITS = 100  # about as many as the default cap on a reply has room for

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator
 
 from lifecycle.memory import Note
-from strategies.emem.excerpts import MOST_CITED, numbered, script
-from strategies.emem.shapes import line, narrowed, numbers, several
+from strategies.excerpts import MOST_CITED, numbered, script
 from strategies.profile.settings import Writing
 from strategies.profile.stores import Key
 from strategies.profile.topics import label, read_topics
 from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat, Shape
+from strategies.shapes import line, narrowed, numbers, several
 
 TEMPLATES = Templates("strategies.profile.prompts")
 _SUBTOPIC: Any = Annotated[line(30), AfterValidator(lambda name: label(name) or "general")]

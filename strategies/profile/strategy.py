@@ -7,14 +7,14 @@ import numpy as np
 
 from lifecycle.memory import Note, Vector
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
-from strategies.emem.excerpts import excerpts
-from strategies.emem.shapes import one_line
+from strategies.excerpts import excerpts
 from strategies.hybrid.people import People
 from strategies.profile.composition import Perspective, compose
 from strategies.profile.scribe import TEMPLATES, Scribe
 from strategies.profile.settings import ProfileSettings
 from strategies.profile.stores import GIST, PersonalStore, Stores
 from strategies.profile.writer import Writer
+from strategies.shapes import one_line
 
 _UNNAMED = "user"
 

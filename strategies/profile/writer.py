@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from lifecycle.memory import Memory, Note, Vector
-from strategies.emem.excerpts import drawn_from
+from strategies.excerpts import drawn_from
 from strategies.profile.scribe import Scribe, Update
 from strategies.profile.stores import GIST, SLOT, Key, PersonalStore, key_of
 
