@@ -1,4 +1,4 @@
-"""The benchmarks' protocols in whole runs, and their result files. The scripted models prove plumbing only."""
+"""The benchmarks' protocols in whole runs, and their result files. Scripted models prove plumbing only."""
 
 import csv
 import json
@@ -10,7 +10,7 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from tests.support.bench import MODEL, QUICK, Bench, conversation
-from tests.support.cast import question_of, role_of, user_of
+from tests.support.cast import question_of, role_of
 from tests.support.groupmem import write_domain
 from tests.support.longmem import write_instances
 from tests.support.servers import ScriptedOllama

@@ -129,7 +129,7 @@ def test_contamination_and_corrections_go_with_the_scores(bench):
     bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('contaminated', 'true')")
     bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('leaks', '{\"questions\": 1}')")
     bench.sql("flawed", "INSERT INTO corrections (question_id, change, gold) VALUES ('q', 'answer', 'Kale')")
-    bench.sql("flawed", "INSERT INTO corrected_grades VALUES ('q', 'rules', 'wrong', '', NULL)")
+    bench.sql("flawed", "INSERT INTO corrected_grades VALUES ('q', 'rules', 'wrong', '', NULL, NULL)")
     with exported(bench, "flawed", "oracle") as db:
         flags = db.sql("SELECT run, contaminated FROM accuracy WHERE grader = 'rules'").fetchall()
         assert dict(flags) == {"flawed": True, "oracle": False}
