@@ -26,7 +26,7 @@ class Seat:
 
     @property
     def selects(self) -> bool:
-        """Whether recall calls a model or a service, and so can fail. Each question is then recalled alone."""
+        """Whether recall calls a model or a service, and so can fail. Questions are then taken singly."""
         return "selector" in self.chats or self.strategy.remote
 
     def recall(self, query: Query, cast: Cast) -> TimedRecall:
