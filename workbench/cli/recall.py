@@ -1,8 +1,9 @@
 """`recall`."""
 
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -77,16 +78,17 @@ def recall(
     }
     values = given(flags, assignments, no_cache)
     workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)
-    if run:
-        folders = list(dict.fromkeys(map(workspace.existing_run, run)))
-        trials = _of_runs(folders, dataset, _variants(strategy, values) if strategy else [values], depth)
-    elif dataset and strategy:
-        trials = _of_dataset(workspace, settings_for_each(strategy, {"dataset": dataset} | values), depth)
-    else:
-        raise WorkbenchError(
-            "There is nothing to score.",
-            "Name a dataset and a strategy, as in `workbench recall sample -s hybrid`, or a run with --run.",
-        )
+    with redirect_stdout(sys.stderr):  # what a plugin prints is no part of the result
+        if run:
+            folders = list(dict.fromkeys(map(workspace.existing_run, run)))
+            trials = _of_runs(folders, dataset, _variants(strategy, values) if strategy else [values], depth)
+        elif dataset and strategy:
+            trials = _of_dataset(workspace, settings_for_each(strategy, {"dataset": dataset} | values), depth)
+        else:
+            raise WorkbenchError(
+                "There is nothing to score.",
+                "Name a dataset and a strategy, as in `workbench recall sample -s hybrid`, or a run with --run.",
+            )
     results = summarise(trials, depth)
     if as_json:
         print_json([result.to_json() for result in results])

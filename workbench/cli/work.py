@@ -1,7 +1,9 @@
 """Working through runs in view of the user, and reporting how they ended."""
 
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import typer
@@ -22,7 +24,7 @@ def announce_checks() -> None:
 def carry_out(folders: Sequence[RunFolder], work: Callable[[RunFolder], object], as_json: bool) -> None:
     for position, folder in enumerate(folders):
         try:
-            with showing_progress(folder):
+            with showing_progress(folder), redirect_stdout(sys.stderr):  # a plugin may print
                 work(folder)
         except KeyboardInterrupt:
             names = " ".join(waiting.name for waiting in folders[position:])

@@ -131,5 +131,5 @@ def _questions(folder: RunFolder, journal: Journal, settings: RunSettings) -> li
                 "Restore it, or learn it again.",
             )
         exam = list(dataset.questions)
-    conversations = [load_conversation(journal, name) for name in settings.conversations or learnt]
+    conversations = (load_conversation(journal, name) for name in settings.conversations or learnt)
     return choose_questions(conversations, exam, settings, folder.workspace)

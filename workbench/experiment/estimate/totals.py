@@ -121,10 +121,9 @@ def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes
 
 def _bytes(rehearsal: Rehearsal, loads: Sequence[_Load], share: float) -> float:
     conversations = rehearsal.dataset.conversations
-    texts = [turn.text for c in conversations for turn in c.turns]
-    texts += [fact.text for c in conversations for fact in c.facts]
+    characters = sum(c.outline.characters + sum(len(fact.text) for fact in c.facts) for c in conversations)
     stores = rehearsal.stores * _BYTES_A_STORE + rehearsal.memories * _BYTES_A_MEMORY
-    size = share * (_BYTES_A_RUN + 2 * sum(map(len, texts)) + stores)
+    size = share * (_BYTES_A_RUN + 2 * characters + stores)
     for task, steps, pace in loads:
         size += steps * (pace.characters + pace.calls * _BYTES_A_CALL)
         if task.seen and task.models:
