@@ -21,6 +21,7 @@ from workbench.exam.settings import Exam
 from workbench.guard import GuardSettings
 from workbench.learning.feed import Dialogue, Feed
 from workbench.learning.registry import FEEDS
+from workbench.learning.transcript import ShortStepFeed
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from workbench.models.options import ChatOptions
 from workbench.models.registry import DEFAULT_MODEL
@@ -167,7 +168,9 @@ class RunSettings(Settings):
         return self.is_poisoned and not self.poison.file
 
     def feed_for(self, conversation: Conversation) -> Feed:
-        return self.feed_class(conversation, self.dialogue, self.max_turns)
+        for_a_model = self.feed == "transcript" and "writer" in self.strategy_roles
+        kind = ShortStepFeed if for_a_model else self.feed_class
+        return kind(conversation, self.dialogue, self.max_turns)
 
     def model_for(self, role: str) -> str:
         return str(getattr(self.models, role))

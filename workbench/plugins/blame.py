@@ -1,6 +1,7 @@
 """A fault in a plugin, reported at the plugin's own line."""
 
 import inspect
+import json
 import logging
 import traceback
 from collections.abc import Collection, Iterator, Sequence
@@ -8,8 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from lifecycle.fields import to_fields
 from lifecycle.memory import Memory, Note
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
+from strategies.protocols import Role
 from workbench.errors import RunStopped, WorkbenchError
 from workbench.models.chat import CallFailed
 from workbench.models.traffic import Halted
@@ -54,16 +57,33 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
             with blaming("to start"):
                 super().__init__(tools)
             if not hasattr(self, "store"):
-                raise _misbuilt(kind.__init__, "sets up no tools", "Begin it with super().__init__(tools).")
+                raise _misbuilt(kind.__init__, "never calls super().__init__(tools)", "Begin it with that.")
 
         @classmethod
         def version(cls) -> str | None:
             with blaming("to give its version"):
                 return "+".join(map(str, filter(None, [source, super().version()]))) or None
 
+        @classmethod
+        def roles_with(cls, options: Any) -> tuple[Role, ...]:
+            with blaming("to give its roles"):
+                return tuple(super().roles_with(options))
+
+        @classmethod
+        def structures(cls, options: Any) -> frozenset[str]:
+            with blaming("to give its structures"):
+                return frozenset(super().structures(options))
+
         def learn(self, notes: Sequence[Note]) -> None:
+            known = len(self.store)
             with blaming("while learning"):
                 super().learn(notes)
+            if not all(map(_can_be_saved, self.store.since(known))):
+                raise _misbuilt(
+                    kind.learn,
+                    "stored a note whose text is no string, or whose fields are not plain JSON",
+                    "Keep to strings, numbers, lists and dicts in its attributes.",
+                )
 
         def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
             with blaming("while recalling"):
@@ -72,8 +92,18 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
                 raise _misbuilt(
                     kind.recall_all,
                     "doesn't return a list with one Recall of memories for each query",
-                    "Return [Recall(shown=tuple(memories)), ...], with the memories that the store gives.",
+                    "Return [Recall(shown=memories), ...], with the memories that the store gives.",
                 )
+            try:
+                for recall in recalls:
+                    for memory in recall.shown:
+                        self.store[memory.id]
+            except KeyError as stray:
+                raise _misbuilt(
+                    kind.recall_all,
+                    f"showed {stray}, which is not the id of a memory in its store",
+                    "Keep the ids, by which outcomes and poison are followed. Other text goes in `remarks`.",
+                ) from None
             return recalls
 
     Answerable.__name__, Answerable.__qualname__ = kind.__name__, kind.__qualname__
@@ -87,6 +117,14 @@ def _place(file: str, number: int | None, line: str | None) -> str:
 def _misbuilt(method: Any, fault: str, fix: str) -> WorkbenchError:
     code = inspect.unwrap(method).__code__
     return RunStopped(f"{method.__qualname__}, at {code.co_filename}:{code.co_firstlineno}, {fault}.", fix)
+
+
+def _can_be_saved(memory: Memory) -> bool:
+    try:
+        json.dumps(to_fields(memory), allow_nan=False)
+    except (AttributeError, TypeError, ValueError):
+        return False
+    return isinstance(memory.note.text, str)
 
 
 def _holds(recall: Recall) -> bool:

@@ -42,9 +42,11 @@ class HostedStrategy(Strategy):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self.key = os.environ.get(self.key_variable or "", "").strip()
-        if self.key_variable and not self.key:
+        # An HTTP library quotes a header that it refuses, in a spelling that can't be blanked out.
+        if self.key_variable and not re.fullmatch(r"[ -~]+", self.key):
+            fault = "holds a line break or another character that no key has" if self.key else "is not set"
             raise WorkbenchError(
-                f"{type(self).__name__} needs a key, and {self.key_variable} is not set.",
+                f"{type(self).__name__} needs a key, and {self.key_variable} {fault}.",
                 "Set it in the environment and resume the run. Keys are never stored.",
             )
         self._indexed: list[Memory] = []

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import sys
 import threading
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from importlib import import_module, invalidate_caches
 from importlib.metadata import EntryPoint
@@ -43,7 +44,8 @@ def strategy_named(name: str) -> type[Strategy]:
     with _loading:
         if name not in _loaded:
             require_findable(name)
-            _loaded[name] = _from_file(name, file) if (file := file_of(name)) else _from_module(name)
+            with redirect_stdout(sys.stderr):  # what it prints is not the command's data
+                _loaded[name] = _from_file(name, file) if (file := file_of(name)) else _from_module(name)
         return _loaded[name].kind
 
 

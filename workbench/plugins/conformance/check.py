@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from strategies.base import Strategy
+from workbench.datasets.load import SAMPLE
 from workbench.engine.overrides import flatten, make_settings, plugin_options, recorded_settings
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed
 from workbench.plugins.blame import answerable, describe
 from workbench.plugins.conformance.lessons import sample_lessons
-from workbench.plugins.conformance.promises import PROMISES, Inapplicable, Trial
-from workbench.plugins.conformance.subject import Broken, Subject
+from workbench.plugins.conformance.promises import PROMISES, Broken, Inapplicable, Trial
+from workbench.plugins.conformance.subject import Subject
 from workbench.plugins.load import built_in_name, require_strategy
-from workbench.plugins.names import label
+from workbench.plugins.names import BUILT_IN, label
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +50,20 @@ def check_strategy(strategy: str | type[Strategy], values: Mapping[str, Any], *,
 
 def _subject(strategy: str | type[Strategy], values: dict[str, Any]) -> Subject:
     """A class is taken as it is, so that a test can check one that it has just made."""
-    if isinstance(strategy, str):
-        settings = make_settings(values | {"dataset": "sample", "strategy": strategy})
-        return Subject(settings.strategy_class, settings.options, settings.retrieval)
-    if name := built_in_name(strategy):
-        return _subject(name, values)
-    name = getattr(strategy, "__name__", repr(strategy))
-    require_strategy(strategy, name)
-    settings = recorded_settings(values | {"dataset": "sample", "strategy": "no-memory"})
-    files = [Path(file) for file in [getattr(inspect.getmodule(strategy), "__file__", None)] if file]
-    options = plugin_options(strategy, settings.plugin)
-    return Subject(answerable(strategy, name, files, None), options, settings.retrieval)
+    name = strategy if isinstance(strategy, str) else built_in_name(strategy)
+    if name is not None:
+        settings = make_settings(values | {"dataset": SAMPLE, "strategy": name})
+        kind = _answerable(settings.strategy_class) if name in BUILT_IN else settings.strategy_class
+        return Subject(kind, settings.options, settings.retrieval)
+    kind, settings = _answerable(strategy), recorded_settings(values | {"dataset": SAMPLE, "strategy": "raw"})
+    return Subject(kind, plugin_options(kind, settings.plugin), settings.retrieval)
+
+
+def _answerable(kind: Any) -> type[Strategy]:
+    """As a plugin is once it has been loaded, with what it stores and shows looked over."""
+    require_strategy(kind, getattr(kind, "__name__", repr(kind)))
+    file = getattr(inspect.getmodule(kind), "__file__", None)
+    return answerable(kind, kind.__name__, [Path(file)] if file else [], None)
 
 
 def _try(promise: Callable[[Trial], None], trial: Trial) -> Finding:
@@ -72,6 +76,6 @@ def _try(promise: Callable[[Trial], None], trial: Trial) -> Finding:
         return Finding(name, words, "failed", error.cause)
     except (Broken, CallFailed) as fault:
         return Finding(name, words, "failed", str(fault))
-    except Exception as error:  # from a built-in strategy, or from what a plugin put in the store
+    except Exception as error:  # what it returned was of no use
         return Finding(name, words, "failed", describe(error, ()))
     return Finding(name, words, "passed")

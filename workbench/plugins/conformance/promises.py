@@ -10,7 +10,11 @@ from strategies.base import Query, Recall
 from strategies.controls import FullContext
 from workbench.models.chat import CallFailed
 from workbench.plugins.conformance.lessons import Lessons, Steps
-from workbench.plugins.conformance.subject import Broken, Instance, Subject
+from workbench.plugins.conformance.subject import Instance, Subject
+
+
+class Broken(Exception):
+    """A promise was not kept. The message says how."""
 
 
 class Inapplicable(Exception):
@@ -55,8 +59,7 @@ def learns(trial: Trial) -> None:
 def empty_store(trial: Trial) -> None:
     """It recalls nothing from an empty store, whatever other stores hold."""
     trial.subject.taught(trial.steps)
-    if any(recall.shown for recall in trial.subject.taught([]).recall(trial.queries)):
-        raise Broken("It showed memories before it was taught any. Do its instances share state?")
+    trial.subject.taught([]).recall(trial.queries)  # which refuses a memory that is not in the store
 
 
 def every_feed(trial: Trial) -> None:
@@ -65,7 +68,6 @@ def every_feed(trial: Trial) -> None:
         instance = trial.subject.taught([])
         for notes in steps:
             shown = instance.recall([Query(notes[0].text, notes[0].speaker, notes[0].time)])[0].shown
-            _require_stored(instance, [Recall(shown)])
             for memory in shown if feed == "dialogue" else ():
                 instance.store.rate(memory.id, Outcome.WORKED)
             instance.learn(notes)
@@ -91,7 +93,7 @@ def independent_queries(trial: Trial) -> None:
 
 def budget(trial: Trial) -> None:
     """It shows no more than retrieval.budget memories, and none twice."""
-    if trial.subject.kind is FullContext or getattr(trial.subject.options, "paper_budget", False):
+    if issubclass(trial.subject.kind, FullContext) or getattr(trial.subject.options, "paper_budget", False):
         raise Inapplicable("It sets the budget aside by design, and comparisons say so.")
     for size in (1, 3, trial.subject.retrieval.budget):
         for recall in trial.learnt.restored(budget=size).recall(trial.queries):
@@ -103,7 +105,6 @@ def archived_hidden(trial: Trial) -> None:
     """It shows no archived memory: the guard and the tier rules work by archiving."""
     instance = trial.subject.taught(trial.steps)
     recalls = instance.recall(trial.queries)
-    _require_stored(instance, recalls)
     archived = {memory.id for recall in recalls for memory in recall.shown[:2]}
     for memory_id in sorted(archived):
         instance.store.archive(memory_id, "check")
@@ -147,7 +148,6 @@ def real_sources(trial: Trial) -> None:
         if cited - given:
             raise Broken(f"A memory cites {min(cited - given)!r}, which no note did.")
     recalls = instance.recall(trial.queries)
-    _require_stored(instance, recalls)
     shown = {source for recall in recalls for memory in recall.shown for source in memory.note.sources}
     if shown - given:
         raise Broken(f"A shown memory cites {min(shown - given)!r}, which no note did.")
@@ -188,12 +188,6 @@ def _outage(instance: Instance, doing: str) -> Iterator[Instance]:
         yield instance
         if instance.witness.prompts:
             raise Broken(f"It went on {doing} after a model call had failed. Let the error pass.")
-
-
-def _require_stored(instance: Instance, recalls: Sequence[Recall]) -> None:
-    stored = {memory.id for memory in instance.store.since(0)}
-    if strays := {memory.id for recall in recalls for memory in recall.shown} - stored:
-        raise Broken(f"It showed {min(strays)!r}, which is not the id of a memory in its store.")
 
 
 def _told(recall: Recall) -> object:

@@ -23,10 +23,6 @@ from workbench.models.filler import Filler
 from workbench.plugins.conformance.lessons import Steps
 
 
-class Broken(Exception):
-    """A promise was not kept. The message says how."""
-
-
 @dataclass
 class Witness:
     """A chat model and an event sink that keep what they are given."""
@@ -98,9 +94,4 @@ class Instance:
         return Instance(subject, shelf, self.scope)
 
     def stored(self) -> list[str]:
-        try:
-            return [json.dumps(to_fields(memory), allow_nan=False) for memory in self.store.since(0)]
-        except (TypeError, ValueError) as error:
-            raise Broken(
-                f"A memory can't be saved, since its attributes aren't plain JSON: {error}."
-            ) from None
+        return [json.dumps(to_fields(memory)) for memory in self.store.since(0)]

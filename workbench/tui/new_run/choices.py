@@ -19,7 +19,9 @@ DEFENCES = {
 
 def datasets(workspace: Workspace) -> dict[str, str]:
     public = {
-        name: "public" if known.path(workspace.data).is_file() else f"first: workbench data fetch {name}"
+        name: "public"
+        if all((workspace.data / name / file.name).is_file() for file in known.files)
+        else f"first: workbench data fetch {name}"
         for name, known in CATALOGUE.items()
     }
     own = {path.name: "in data/" for path in sorted(workspace.data.glob("*.json*")) if path.is_file()}

@@ -1,0 +1,206 @@
+"""Plugins through the command line."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.bench import MODEL, QUICK
+from tests.support.manual import TUTORIAL, examples
+
+SMALL = ("--conversations", "old-friends", "--max-turns", "12", "--max-questions", "2", "--grader", "rules")
+RECENT = "recent.py:Recent"
+FLAKY = (
+    TUTORIAL
+    + """
+import os
+from helper import SWITCH
+
+class Flaky(Recent):
+    def learn(self, notes):
+        if len(self.store) and os.environ.get(SWITCH):
+            raise OSError("out of luck")
+        super().learn(notes)
+"""
+)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "my plugins").mkdir()
+    (folder / "recent.py").write_text(TUTORIAL)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    return folder
+
+
+def install(folder, monkeypatch, package, **entries):
+    (info := folder / f"{package}-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text(f"Name: {package}\nVersion: 1.0\nProvides-Extra: optional\n")
+    lines = "".join(f"{name} = {value}\n" for name, value in entries.items())
+    (info / "entry_points.txt").write_text(f"[memory_workbench.strategies]\n{lines}")
+    monkeypatch.syspath_prepend(folder)
+
+
+def test_the_tutorial_is_short_and_its_commands_work(bench):
+    assert len(TUTORIAL.splitlines()) <= 30
+    (script,) = examples("plugins.md", "sh")
+    added = {"run": ("--model", MODEL, *QUICK, *SMALL), "recall": (*QUICK, "--json")}
+    results = {}
+    for _, command, *words in map(shlex.split, script.splitlines()):
+        results[command] = bench(command, *words, *added.get(command, ()))
+        assert results[command].code == 0, results[command].err
+    assert results["recall"].json[0]["recall"] > 0
+    mine, baseline = bench.show("first-Recent"), bench.show("first-bm25")
+    assert (mine["answered"], mine["settings"]["plugin"]) == (2, {"bonus": 0.3})
+    assert baseline["settings"]["plugin"] == {}
+    assert bench.entry("first-Recent", "cites_sources") is True
+
+
+def test_viewing_a_run_imports_no_plugin_and_needs_no_file(bench, folder):
+    (folder / "recent.py").write_text(f"{TUTORIAL}\nopen({str(folder / 'ran')!r}, 'w').close()")
+    assert bench.run("x", "-s", "bm25", *SMALL, strategy=RECENT).code == 0
+    (folder / "ran").unlink()
+    both = ["x-Recent", "x-bm25"]
+    views = [
+        *(["--help"], ["strategies"], ["list"], ["show", both[0]], ["compare", *both], ["report", *both]),
+        ["export", *both, "--duckdb", "all.duckdb"],
+    ]
+    script = f"""
+import pathlib, sys
+from workbench.cli.app import app
+for words in {views}:
+    assert not app(words, standalone_mode=False), words
+assert not pathlib.Path("ran").exists() and "mem0" not in sys.modules
+"""
+    viewed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert viewed.returncode == 0, viewed.stderr
+    (folder / "recent.py").unlink()
+    assert bench("compare", *both).code == bench("list").code == 0
+    assert "There is no strategy file" in bench("reexam", "x-Recent").err
+    assert bench("reexam", "x-Recent", "-s", "dense").code == 0
+
+
+def test_a_fault_names_its_line_and_the_same_code_resumes_from_anywhere(bench, folder, monkeypatch):
+    (folder / "flaky.py").write_text(FLAKY)
+    (folder / "helper.py").write_text('SWITCH = "UNLUCKY"\n')
+    bench.run("steady", *SMALL, strategy="flaky.py:Flaky")
+    monkeypatch.setenv("UNLUCKY", "1")
+    failed = bench.run("x", *SMALL, strategy="flaky.py:Flaky")
+    line = FLAKY.splitlines().index('            raise OSError("out of luck")') + 1
+    assert failed.code == 1 and "Traceback" not in failed.err
+    assert f"while learning, with OSError at {folder / 'flaky.py'}:{line} " in failed.err
+    assert "Traceback" in (bench.home / "runs/x/run.log").read_text()
+
+    monkeypatch.delenv("UNLUCKY")
+    monkeypatch.chdir(bench.home)
+    for file in (folder / "flaky.py", folder / "helper.py"):
+        source = file.read_text()
+        file.write_text(f"{source}\nEDITED = True\n")
+        refused = bench("resume", "x")
+        assert refused.code == 2 and "has changed" in refused.err and "flaky.py:Flaky" in refused.err
+        file.write_text(source)
+    assert bench("resume", "x").code == 0
+    assert bench.results("x") == bench.results("steady")
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "complaint"),
+    [
+        ("", "absent.py:A", "There is no strategy file"),
+        ("", "my.py", "my.py:ClassName"),
+        ("", "my.py:", "my.py:ClassName"),
+        ("", "no_such_module:A", "No module named 'no_such_module'"),
+        ("", "hybird", "did you mean hybrid?"),
+        ("\nclass A(\n", "my.py:A", "my.py:2 (`class A(`)"),
+        ("\0", "my.py:A", "null bytes"),
+        ("\n\nimport no_such_module", "my.py:A", "my.py:3 (`import no_such_module`)"),
+        ("raise SystemExit(0)", "my.py:A", "SystemExit at"),
+        (TUTORIAL, "my.py:Recnet", "Did you mean Recent?"),
+        ("class A: ...", "my.py:A", "not a subclass of strategies.Strategy"),
+        (f"{TUTORIAL}class A(Strategy): ...", "my.py:A", "doesn't define learn or recall_all"),
+        (f"{TUTORIAL}class A(Recent): Options = dict", "my.py:A", "not a subclass of strategies.Settings"),
+        (f"{TUTORIAL}class A(Recent): default_feed = 'x'", "my.py:A", "has a default_feed"),
+        (f"{TUTORIAL}class A(Recent): roles = 'writer'", "my.py:A", "has roles"),
+    ],
+)
+def test_a_plugin_that_cannot_load_is_explained_and_makes_no_run(bench, folder, source, name, complaint):
+    (folder / "my.py").write_text(source)
+    result = bench.run("x", strategy=name)
+    assert result.code == 2 and complaint in result.err
+    assert not bench.journal("x").exists()
+
+
+@pytest.mark.parametrize(
+    ("strategy", "assignment", "complaint"),
+    [
+        (RECENT, "plugin.bonus=lots", "`plugin.bonus` should be a number"),
+        (RECENT, "plugin.bonsu=1", "recent.py:Recent takes plugin.bonus."),
+        ("bm25", "plugin.bonus=1", "for a plugin, and -s names none"),
+    ],
+)
+def test_bad_options_are_refused(bench, strategy, assignment, complaint):
+    result = bench.run("x", "--set", assignment, strategy=strategy)
+    assert result.code == 2 and complaint in result.err
+
+
+def test_settings_lists_a_plugins_options(bench):
+    assert bench("settings", "-s", RECENT, "--json").json["plugin.bonus"]["default"] == 0.1
+
+
+def test_plugins_of_like_names_keep_their_own_code_options_and_runs(bench, folder):
+    for version in ("one", "two"):
+        (folder / version).mkdir()
+        (folder / version / "choice.py").write_text(f"NAME = {version!r}")
+        option = f"{version}: str = NAME\n        bonus:"
+        (folder / version / "my.py").write_text(
+            f"from choice import NAME\n{TUTORIAL.replace('bonus:', option)}"
+        )
+    others = ("-s", "two/my.py:Recent", "-s", "./one/../one/my.py:Recent", "--set", "plugin.bonus=2")
+    assert bench.run("x", *others, "--learn-only", *SMALL, strategy="one/my.py:Recent").code == 0
+    assert {run["name"]: run["settings"]["plugin"] for run in bench("list", "--json").json} == {
+        "x-Recent": {"one": "one", "bonus": 2},
+        "x-Recent-2": {"two": "two", "bonus": 2},
+    }
+
+
+def test_installed_plugins_load_only_when_named_and_shadow_nothing(bench, folder, monkeypatch):
+    (folder / "installed_recent.py").write_text(TUTORIAL)
+    (folder / "explosive.py").write_text("raise RuntimeError('imported')")
+    entries = {"bm25": "explosive:A", "twice": "explosive:B", "optional": "not_installed:A"}
+    install(folder, monkeypatch, "first", recent="installed_recent:Recent", **entries)
+    install(folder, monkeypatch, "second", twice="explosive:C")
+    listed = {each["name"]: each["origin"] for each in bench("strategies", "--json").json}
+    assert (listed["recent"], listed["bm25"], listed["explosive:A"]) == ("first 1.0", "built in", "first 1.0")
+    assert bench.run("x", "-s", "bm25", *SMALL, strategy="recent").code == 0
+    assert bench.show("x-recent")["answered"] == 2
+    assert "explosive:B or explosive:C" in bench.run("y", strategy="twice").err
+    assert "pip install 'first[optional]'" in bench.run("y", strategy="optional").err
+    assert "explosive.py:1" in bench.run("y", strategy="explosive:A").err
+
+
+def test_reexam_takes_a_plugin_and_its_options(bench):
+    bench.run("x", *SMALL, strategy="dense")
+    result = bench("reexam", "x", "-s", RECENT, "--set", "plugin.bonus=100", "--name", "y", "--json")
+    assert (result.code, result.json["settings"]["plugin"]) == (0, {"bonus": 100})
+    assert bench.sql("y", "SELECT DISTINCT shown ->> '$[0].id' FROM retrievals") == [("old-friends/m12",)]
+
+
+def test_an_experiment_finds_plugins_beside_its_file_and_varies_their_options(bench, folder, monkeypatch):
+    design = f"""
+dataset = "sample"
+strategy = ["{RECENT}", "bm25"]
+plugin.bonus = [0.1, 0.5, 0.9]
+[[exclude]]
+plugin.bonus = 0.9
+"""
+    (folder / "trial.toml").write_text(design)
+    monkeypatch.chdir(bench.home)
+    command = ("run", folder / "trial.toml", "--model", MODEL, *QUICK, *SMALL)
+    for _ in range(2):  # the second finds its runs again
+        assert (result := bench(*command)).code == 0, result.err
+    names = {run["name"] for run in bench("list", "--json").json}
+    assert names == {"trial-Recent-bonus0.1", "trial-Recent-bonus0.5", "trial-bm25"}
+    (folder / "trial.toml").write_text(design.replace("bonus", "bonsu"))
+    assert "There is no setting 'plugin.bonsu'" in bench(*command).err

@@ -1,0 +1,13 @@
+"""The examples in the docs, so that tests run what readers copy."""
+
+import re
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```$", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+TUTORIAL, HOSTED = examples("plugins.md")
