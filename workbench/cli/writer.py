@@ -1,5 +1,188 @@
 """`writer`."""
 
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from workbench.cli import settings as listing
+from workbench.cli import writer_output as output
+from workbench.cli.output import AsJson, Home, err, say
+from workbench.engine.overrides import all_settings, parse_assignments
+from workbench.models.encoders import DEFAULT_EMBEDDER
+from workbench.training import train as training
+from workbench.training.changes import changed
+from workbench.training.collect import Shares
+from workbench.training.collect import collect as collect_runs
+from workbench.training.compare import Terms
+from workbench.training.compare import compare as compare_writers
+from workbench.training.entry_file import read_entries
+from workbench.training.folder import WriterFolder
+from workbench.training.generation.conversations import Size
+from workbench.training.generation.folder import write_generated
+from workbench.training.progress import Progress
+from workbench.training.rewards.memory import score_memory
+from workbench.training.settings import DEFAULT_BASE, TrainingSettings
+from workbench.training.summary import summarise
+from workbench.training.trajectories import Split
+from workbench.training.trial import Decoding
+from workbench.workspace import Workspace
+
 app = typer.Typer(help="Train a small model as speakermem's writer.", no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A training's folder.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="`workbench writer settings` lists them. Repeatable."),
+]
+
+
+def _share(purpose: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        min=0, max=0.9, metavar="SHARE", help=f"Of the conversations, {purpose}."
+    )
+    return option
+
+
+def _out(default: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        metavar="FOLDER", help=f"A new folder. Default: {default}."
+    )
+    return option
+
+
+@app.command()
+def collect(
+    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Finished speakermem runs.")],
+    out: Annotated[Path | None, _out("data/trajectories")] = None,
+    held_out: Annotated[float, _share("to compare writers on")] = 0.2,
+    development: Annotated[float, _share("to choose settings on")] = 0.1,
+    keep_out: Annotated[str, typer.Option(metavar="A,B", help="Hold out these, and not a share.")] = "",
+    seed: Annotated[int, typer.Option(help="Another holds out others.")] = 0,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn what the runs' writer did into trajectories to train on. They are model-labelled."""
+    workspace = Workspace.locate(home)
+    folder, teachers = out or workspace.data / "trajectories", list(map(workspace.existing_run, runs))
+    named = tuple(filter(None, map(str.strip, keep_out.split(","))))
+    splits, warnings = collect_runs(teachers, folder, Shares(held_out, development, named, seed))
+    output.print_splits(folder, splits, warnings, as_json)
+
+
+@app.command()
+def generate(
+    out: Annotated[Path | None, _out("data/generated")] = None,
+    training: Annotated[int, typer.Option(min=1, max=10_000, help="Conversations to train on.")] = 160,
+    development: Annotated[int, typer.Option(min=0, max=10_000, help="To choose settings on.")] = 8,
+    held_out: Annotated[int, typer.Option(min=0, max=10_000, help="To compare writers on.")] = 16,
+    people: Annotated[int, typer.Option(min=2, max=12, help="In a conversation.")] = 3,
+    sessions: Annotated[int, typer.Option(min=2, max=100, help="In a conversation.")] = 3,
+    messages: Annotated[int, typer.Option(min=1, max=50, help="In a session, which is a segment.")] = 4,
+    seed: Annotated[int, typer.Option(help="Another gives other conversations.")] = 0,
+    embedder: Annotated[str, typer.Option(help="For the memories, or `hash`.")] = DEFAULT_EMBEDDER,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make group conversations whose facts are known by construction: a dataset, and trajectories."""
+    folder = out or Workspace.locate(home).data / "generated"
+    counts = {Split.TRAINING: training, Split.DEVELOPMENT: development, Split.HELD_OUT: held_out}
+    splits = write_generated(folder, counts, Size(people, sessions, messages), seed, embedder)
+    output.print_splits(folder, splits, [], as_json)
+
+
+@app.command()
+def train(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A folder from `collect` or `generate`.")],
+    out: Annotated[Path | None, _out("writers/ and the base's name")] = None,
+    base: Annotated[str, typer.Option(metavar="MODEL", help="A Hugging Face name or folder.")] = DEFAULT_BASE,
+    assignments: Assignments = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Teach a model to write as the teacher does, and then reinforce it. Needs the extra `train`."""
+    workspace = Workspace.locate(home)
+    values = {"base": base.removeprefix("hf:")} | parse_assignments(assignments or ())
+    settings = changed(TrainingSettings(), values)
+    folder = WriterFolder(out or workspace.home / "writers" / Path(settings.base).name)
+    _carry_out(folder, lambda progress: training.start(folder, data, settings, workspace, progress), as_json)
+
+
+@app.command()
+def resume(path: Folder, assignments: Assignments = None, home: Home = None, as_json: AsJson = False) -> None:
+    """Go on from the last checkpoint. A higher reinforced.steps lengthens a finished training."""
+    folder, changes, workspace = (
+        WriterFolder(path),
+        parse_assignments(assignments or ()),
+        Workspace.locate(home),
+    )
+    _carry_out(folder, lambda progress: training.resume(folder, changes, workspace, progress), as_json)
+
+
+@app.command()
+def show(path: Folder, as_json: AsJson = False) -> None:
+    """How a training stands, and how to use its writers."""
+    output.print_training(summarise(WriterFolder(path)), as_json)
+
+
+@app.command()
+def compare(
+    path: Folder,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Trajectories. Default: those it was trained from.")
+    ] = None,
+    development: Annotated[
+        bool, typer.Option("--development", help="Use that split, and leave the held-out one unseen.")
+    ] = False,
+    decoding: Annotated[Decoding | None, typer.Option(help="Only one. Default: both.")] = None,
+    others: Annotated[
+        list[str] | None, typer.Option("--with", metavar="MODEL", help="Another writer. Repeatable.")
+    ] = None,
+    no_questions: Annotated[bool, typer.Option("--no-questions", help="Use no reader.")] = False,
+    assignments: Assignments = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare the untrained, supervised and reinforced writers, with retrieval and reader frozen."""
+    terms = Terms(
+        source=data,
+        split=Split.DEVELOPMENT if development else Split.HELD_OUT,
+        decodings=[decoding] if decoding else list(Decoding),
+        others=others or (),
+        asks=not no_questions,
+        changes=parse_assignments(assignments or ()),
+    )
+    with output.showing_steps() as progress:
+        comparison = compare_writers(WriterFolder(path), terms, Workspace.locate(home), progress)
+    output.print_comparison(comparison, as_json)
+
+
+@app.command()
+def score(
+    predicted: Annotated[Path, typer.Argument(help="A JSON list of entries: owner, source, layer, content.")],
+    reference: Annotated[Path, typer.Argument(help="The entries that it should hold.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score a memory against a reference: SpeakerLevenshtein, and its update chains."""
+    output.print_score(score_memory(read_entries(predicted), read_entries(reference)), as_json)
+
+
+@app.command()
+def settings(as_json: AsJson = False) -> None:
+    """List what --set can change in a training, with the defaults."""
+    listing.print_settings(all_settings(TrainingSettings), as_json)
+
+
+def _carry_out(folder: WriterFolder, work: Callable[[Progress], None], as_json: bool) -> None:
+    say("Checking the trajectories and the models…", "dim", err)
+    try:
+        with output.showing_steps() as progress:
+            work(progress)
+    except KeyboardInterrupt:
+        if folder.path.exists():
+            again = f"workbench writer resume {shlex.quote(str(folder.path))}"
+            say(f"Interrupted. Continue with `{again}`.", console=err)
+        raise typer.Exit(130) from None
+    output.print_training(summarise(folder), as_json)

@@ -1,5 +1,6 @@
 """The `hf:` back end. torch is imported only when the model is first needed."""
 
+import gc
 import threading
 import time
 from collections.abc import Iterator
@@ -22,6 +23,12 @@ def _load(name: str, bfloat16: bool) -> "Engine":
     from workbench.models.hf.engine import Engine
 
     return Engine(name, files, bfloat16)
+
+
+def unload() -> None:
+    """Free the weights of every model that has no call in flight. The next call loads its own again."""
+    _load.cache_clear()
+    gc.collect()
 
 
 class InProcessChat:

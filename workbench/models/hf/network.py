@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,8 @@ class Network:
 
         ends = model.generation_config.eos_token_id
         self.end_tokens: list[int | None] = ends if isinstance(ends, list) else [ends]
+        # A model that was taught to repeat itself, as a writer of JSON is, says so with a penalty of 1.
+        self.penalises_repeats: bool = _stated(folder).get("repetition_penalty") != 1
         self.trained_context: int | None = getattr(
             model.config.get_text_config(), "max_position_embeddings", None
         )
@@ -114,6 +117,12 @@ class Reading:
             self.network.batcher.submit((self, Pass(unread[:_PASS_TOKENS], self.cache, rows=1)))
             unread = unread[_PASS_TOKENS:]
         return self.network.batcher.submit((self, Pass(unread + guess, self.cache, rows=len(guess) + 1)))
+
+
+def _stated(folder: Path) -> dict[str, Any]:
+    """Its own generation settings, without the defaults that some releases of transformers fill in."""
+    path = folder / "generation_config.json"
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
 
 
 def _shared(first: list[int], second: list[int]) -> int:

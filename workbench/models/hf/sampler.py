@@ -12,7 +12,8 @@ _REPETITION_PENALTY = 1.1  # on the reply's own tokens only, so that quoting the
 
 
 class Sampler:
-    def __init__(self, request: Request, vocabulary: LLTokenizer) -> None:
+    def __init__(self, request: Request, vocabulary: LLTokenizer, penalises_repeats: bool = True) -> None:
+        self._penalty = _REPETITION_PENALTY if penalises_repeats else 1.0
         self._temperature = request.temperature
         self._random = torch.Generator().manual_seed(request.seed % 2**63)
         self._chosen: list[int] = []
@@ -49,7 +50,7 @@ class Sampler:
     def _draw(self, logits: torch.Tensor) -> int:
         scores = logits.clone()
         repeats = scores[self._chosen]
-        scores[self._chosen] = torch.minimum(repeats / _REPETITION_PENALTY, repeats * _REPETITION_PENALTY)
+        scores[self._chosen] = torch.minimum(repeats / self._penalty, repeats * self._penalty)
         if self._matcher:
             allowed = torch.frombuffer(bytearray(self._matcher.compute_logit_bias()), dtype=torch.uint8)
             scores = scores[: len(allowed)]  # a model's vocabulary may be padded

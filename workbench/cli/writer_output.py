@@ -1,0 +1,166 @@
+"""What the `writer` commands print."""
+
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+
+from workbench.cli.output import err, out, plain, print_json, say, table, warn
+from workbench.text import counted, duration
+from workbench.training import progress
+from workbench.training.rewards.memory import MemoryScore
+from workbench.training.trajectories import Trajectories
+from workbench.training.trial import MEASURES
+
+_SECONDS_BETWEEN_LINES = 20
+_HEADINGS = dict(zip(MEASURES, ("Valid replies", "SpeakerLevenshtein", "Chain", "Accuracy"), strict=True))
+_SHOWN = ("loss", "reward", "valid", "kl")
+
+
+@contextmanager
+def showing_steps() -> Iterator[progress.Progress]:
+    """On stderr: bars in a terminal, a line now and then in a log."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(30), MofNCompleteColumn()
+    bars = Progress(*columns, TextColumn("{task.fields[note]}"), console=err, disable=not err.is_terminal)
+    begun: dict[str, tuple[TaskID, int, float]] = {}
+    said_at = 0.0
+
+    def show(name: str, done: int, total: int, measured: Mapping[str, Any]) -> None:
+        nonlocal said_at
+        now = time.monotonic()
+        if name not in begun:
+            begun[name] = bars.add_task(name, total=total, note=""), done, now
+        task, first, since = begun[name]
+        notes = [f"{key} {measured[key]:.3f}" for key in _SHOWN if measured.get(key) is not None]
+        if first < done < total:
+            notes.append(f"{duration((now - since) / (done - first) * (total - done))} left")
+        bars.update(task, completed=done, note=", ".join(notes))
+        if not err.is_terminal and (done in (first, total) or now - said_at > _SECONDS_BETWEEN_LINES):
+            say(", ".join([f"{name} {done:,}/{total:,}", *notes]), console=err)
+            said_at = now
+
+    with bars:
+        yield show
+
+
+def print_splits(
+    folder: Path, splits: Sequence[Trajectories], warnings: Sequence[str], as_json: bool
+) -> None:
+    labels = splits[0].labels
+    for warning in warnings:
+        warn(warning)
+    if as_json:
+        described = {
+            each.split: each.counts() | {"ids": [one.conversation for one in each.trajectories]}
+            for each in splits
+        }
+        teachers = sorted({one.teacher for each in splits for one in each.trajectories})
+        about = {"folder": str(folder.resolve()), "labels": labels, "teachers": teachers}
+        print_json(about | {"splits": described, "warnings": warnings})
+        return
+    listing = table(
+        "Split", "Conversations", "Segments", "Questions", "ADD", "UPDATE", "NOOP", numeric=range(1, 7)
+    )
+    for each in splits:
+        listing.add_row(each.split, *(f"{count:,}" for count in each.counts().values()))
+    out.print(listing)
+    say(f"The actions are {labels if labels == 'model-labelled' else 'known ' + labels}.")
+    say(f"Train on them with `workbench writer train {shlex.quote(str(folder))}`.")
+
+
+def print_training(summary: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+        return
+    say(f"{summary['folder']}: {summary['status']}", "bold")
+    if summary["reason"]:
+        say(summary["reason"], "yellow")
+    say(f"{summary['base']}, on {counted(summary['segments'], 'segment')} from {summary['data']}")
+    listing = table("Stage", "Steps", "Time", "Mean of the first and the last fifth", numeric=range(1, 3))
+    for name, stage in summary["stages"].items():
+        trend = f"{stage['figure']} {stage['first']:.3f} → {stage['last']:.3f}" if stage["done"] else ""
+        listing.add_row(
+            name, f"{stage['done']:,}/{stage['steps']:,}", duration(stage["seconds"]), plain(trend)
+        )
+    out.print(listing)
+    folder = shlex.quote(summary["folder"])
+    if summary["status"] == "stopped":
+        say(f"Continue with `workbench writer resume {folder}`.")
+    if models := [stage["model"] for stage in summary["stages"].values() if stage["model"]]:
+        modelfile = shlex.quote(f"{models[-1].removeprefix('hf:')}/Modelfile")
+        say(f"Compare:    workbench writer compare {folder}")
+        say(f"Use:        workbench run DATASET -s speakermem --set models.writer={shlex.quote(models[-1])}")
+        say(f"For Ollama: ollama create my-writer -f {modelfile}")
+
+
+def print_score(score: MemoryScore, as_json: bool) -> None:
+    parts = {
+        "speaker_levenshtein": score.speaker_levenshtein,
+        "mean": score.mean,
+        "worst": score.worst,
+        "chain": score.chain,
+        "memory_reward": score.reward,
+    }
+    if as_json:
+        print_json(parts | {"owners": score.owners})
+        return
+    owners = table("Owner", "Soft F1", numeric=range(1, 2))
+    for owner, value in score.owners.items():
+        owners.add_row(plain(owner), f"{value:.4f}")
+    out.print(owners)
+    say(
+        f"SpeakerLevenshtein {score.speaker_levenshtein:.4f} (mean {score.mean:.4f}, worst {score.worst:.4f})"
+    )
+    say(f"Update chains      {score.chain:.4f}")
+    say(f"Memory reward      {score.reward:.4f}")
+
+
+def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(comparison)
+        return
+    exam, writers = comparison["exam"], comparison["writers"]
+    sizes = (counted(comparison[f"{noun}s"], noun) for noun in ("conversation", "segment", "question"))
+    say(
+        f"{comparison['split'].capitalize()}: {', '.join(sizes)}. References: {comparison['labels']}.", "bold"
+    )
+    if exam:
+        say(f"Reader {exam['reader']}, grader {exam['grader'] or exam['reader']}.")
+    measures = [measure for measure in MEASURES if any(writer[measure] for writer in writers)]
+    listing = table("Writer", "Decoding", *map(_HEADINGS.__getitem__, measures))
+    for writer in writers:
+        listing.add_row(
+            plain(writer["writer"]), writer["decoding"], *(_cell(writer[each]) for each in measures)
+        )
+    out.print(listing, "")
+    pairs = table("Pair", "Decoding", "Measure", "Difference", "p", "Holm", numeric=range(4, 6))
+    for pair in comparison["pairs"]:
+        pairs.add_row(
+            plain(f"{pair['a']} - {pair['b']}"),
+            pair["decoding"],
+            _HEADINGS[pair["measure"]],
+            f"{pair['difference']:+.2f}{_interval(pair['interval'])}",
+            *(f"{pair[key]:.3f}" if pair[key] >= 0.001 else "<0.001" for key in ("p", "p_holm")),
+        )
+    out.print(pairs)
+    say(
+        "Constrained decoding holds a reply to its schema, as a run does, and so hides broken JSON. "
+        "Intervals (95%) and tests resample whole conversations.",
+        "dim",
+    )
+
+
+def _cell(estimate: Mapping[str, Any] | None) -> str:
+    if not estimate:
+        return ""
+    mean = "n/a" if estimate["mean"] is None else f"{estimate['mean']:.2f}"
+    errors = f", {counted(estimate['errors'], 'error')}" if estimate["errors"] else ""
+    return mean + _interval(estimate["interval"]) + errors
+
+
+def _interval(interval: tuple[float, float] | None) -> str:
+    return f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else ""

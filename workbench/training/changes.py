@@ -1,0 +1,62 @@
+"""Training settings by dotted key, as `--set` gives them."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+
+from workbench.engine.overrides import all_settings, differences, flatten
+from workbench.errors import WorkbenchError
+from workbench.files import describe_invalid
+from workbench.training.folder import WriterFolder
+from workbench.training.settings import Stage, TrainingSettings
+
+_LIST_THEM = "`workbench writer settings` lists the settings."
+# They say where and how patiently the work is done, or how long it goes on.
+_ANY_TIME = (
+    "device",
+    "gradient_checkpointing",
+    "max_tokens",
+    "concurrency",
+    "chat.",
+    "supervised.checkpoint_steps",
+    "reinforced.rollouts_at_once",
+    "reinforced.steps",
+)
+
+
+def changed(settings: TrainingSettings, values: Mapping[str, Any]) -> TrainingSettings:
+    tree, known = settings.model_dump(), [name for name, _ in all_settings(TrainingSettings)]
+    for key, value in flatten(values).items():
+        if key not in known and not key.startswith("chat.endpoints."):
+            close = [name for name in known if name.endswith(f".{key}")] or get_close_matches(key, known, n=1)
+            hint = f"Did you mean {close[0]}? " if close else ""
+            raise WorkbenchError(f"There is no training setting {key!r}.", hint + _LIST_THEM)
+        *groups, name = key.split(".")
+        branch = tree
+        for group in groups:
+            branch = branch.setdefault(group, {})
+        branch[name] = value
+    try:
+        return TrainingSettings.model_validate(tree)
+    except ValidationError as error:
+        raise WorkbenchError(f"The setting {describe_invalid(error)}", _LIST_THEM) from None
+
+
+def changed_on_resume(folder: WriterFolder, values: Mapping[str, Any]) -> TrainingSettings:
+    """Nothing that has shaped the weights so far may change."""
+    old = folder.state().settings
+    new, reinforced = changed(old, values), folder.checkpoints(Stage.REINFORCED).last_step()
+    free = _ANY_TIME if reinforced else (*_ANY_TIME, "reinforced.", "exam.")
+    if fixed := [key for key in differences(old.model_dump(), new.model_dump()) if not key.startswith(free)]:
+        raise WorkbenchError(
+            f"The setting {fixed[0]} can't change once its stage has begun.",
+            "Start another training with `workbench writer train`.",
+        )
+    if new.reinforced.steps < reinforced:
+        raise WorkbenchError(
+            f"The reinforcement has already taken {reinforced} steps.",
+            f"Set reinforced.steps to {reinforced} or more.",
+        )
+    return new

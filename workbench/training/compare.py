@@ -1,0 +1,82 @@
+"""A training's writers, beside the model that they came from, on conversations that none of them has seen."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.models.encoders import load_embedder
+from workbench.models.registry import parse_spec
+from workbench.training.changes import changed
+from workbench.training.examiner import Examiner
+from workbench.training.folder import WriterFolder
+from workbench.training.frozen import open_frozen
+from workbench.training.kinship import copies
+from workbench.training.progress import Progress
+from workbench.training.settings import Stage
+from workbench.training.standings import standings
+from workbench.training.trajectories import Split, Trajectory, read_split
+from workbench.training.trial import Decoding, Trial
+from workbench.workspace import Workspace
+
+_MAY_CHANGE = ("exam.", "chat.", "concurrency", "device")
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    source: Path | None  # None: where the training's trajectories came from
+    split: Split
+    decodings: Sequence[Decoding]
+    others: Sequence[str]  # more models, such as the teacher
+    asks: bool  # whether the questions are put
+    changes: Mapping[str, Any]
+
+
+def compare(folder: WriterFolder, terms: Terms, workspace: Workspace, progress: Progress) -> dict[str, Any]:
+    state = folder.state()
+    settings = changed(state.settings, terms.changes)
+    if fixed := [key for key in terms.changes if not key.startswith(_MAY_CHANGE)]:
+        raise WorkbenchError(
+            f"The setting {fixed[0]} has no part in a comparison.",
+            "Set exam.*, chat.*, concurrency or device.",
+        )
+    trained = {
+        str(stage): f"hf:{folder.model(stage).resolve()}" for stage in Stage if stage in state.exported
+    }
+    if not trained:
+        raise WorkbenchError(
+            f"{folder.path} has no finished stage.", f"Go on with `workbench writer resume {folder.path}`."
+        )
+    for model in terms.others:
+        parse_spec(model, settings.chat)
+    writers = {"untrained": f"hf:{settings.base}", **trained, **{model: model for model in terms.others}}
+    data = read_split(terms.source or Path(state.data), terms.split)
+    _must_be_unseen(data.trajectories, folder.trajectories().trajectories)
+
+    with (
+        open_frozen(settings.chat, settings.concurrency, workspace) as frozen,
+        closing(load_embedder(data.setup.embedder, settings.device, None, settings.chat)) as embedder,
+    ):
+        asks = terms.asks and any(each.questions for each in data.trajectories)
+        examiner = Examiner(settings.exam, frozen) if asks else None
+        entrants = Trial(data, embedder, frozen, progress).run(writers, terms.decodings, examiner)
+    return {
+        "split": terms.split,
+        "labels": data.labels,
+        **{key: data.counts()[key] for key in ("conversations", "segments", "questions")},
+        "embedder": data.setup.embedder,
+        "exam": settings.exam.model_dump() if asks else None,
+        **standings(entrants),
+    }
+
+
+def _must_be_unseen(tested: Sequence[Trajectory], taught: Sequence[Trajectory]) -> None:
+    both = [*tested, *taught]
+    for first, second in copies(both):
+        if first < len(tested) <= second:
+            raise WorkbenchError(
+                f"{both[first].conversation} was trained on, as {both[second].conversation}.",
+                "Compare on the held-out conversations that were collected with the training's own.",
+            )

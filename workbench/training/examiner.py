@@ -1,0 +1,58 @@
+"""Puts questions to an episode's memory, through speakermem's recall and the exam's reader."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+
+from workbench.datasets.dataset import Question
+from workbench.engine.examine import query_for
+from workbench.exam.graders import grader_named
+from workbench.exam.reader import Exam, answer
+from workbench.exam.verdict import Submission, Verdict
+from workbench.models.caller import BAD_REPLIES
+from workbench.models.chat import CallFailed
+from workbench.training.episode import Episode
+from workbench.training.frozen import Frozen
+from workbench.training.settings import Examining
+
+Marks = list[bool | None]  # for each question: correct or not, or None if it got no verdict
+
+
+class Examiner:
+    def __init__(self, settings: Examining, frozen: Frozen) -> None:
+        """Checks its models, so that a missing one stops the work before it starts."""
+        self._frozen, self._exam = frozen, Exam(answer_tokens=settings.answer_tokens)
+        self._grader = grader_named(settings.grader or settings.reader)
+        self._reader = frozen.caller(settings.reader, "reader")
+        self._selector = frozen.caller(settings.selector or settings.reader, "selector")
+        if self._grader.model:
+            frozen.caller(self._grader.model, "grader")
+        self._settings = settings
+
+    def marks(self, episode: Episode, questions: Sequence[Question], *, entries: bool = True) -> Marks:
+        """Without `entries`, the reader is shown messages alone: System 1."""
+        return list(self._frozen.each(partial(self._mark, episode, entries), questions))
+
+    def gains(self, episodes: Sequence[Episode], questions: Sequence[Question]) -> tuple[list[float], int]:
+        """The accuracy that each episode's entries add, and how many questions were left out of that.
+
+        One that lacks a verdict anywhere is left out for all, so that an error favours no rollout.
+        """
+        alone = self.marks(episodes[0], questions, entries=False)
+        marked = [self.marks(episode, questions) for episode in episodes]
+        kept = [at for at, marks in enumerate(zip(alone, *marked, strict=True)) if None not in marks]
+        leads = [sum(bool(marks[at]) - bool(alone[at]) for at in kept) for marks in marked]
+        return [lead / max(1, len(kept)) for lead in leads], len(questions) - len(kept)
+
+    def _mark(self, episode: Episode, entries: bool, question: Question) -> bool | None:
+        query = query_for(question)
+        try:
+            recall = episode.recall(query, self._settings, self._selector if entries else None)
+            text = answer(self._reader, query, recall, self._exam, metadata=False, options=question.options)
+            submission = Submission.of(asdict(question) | {"answer": text})
+            grade = self._grader.grade(submission, partial(self._frozen.caller, role="grader"), self._exam)
+        except CallFailed as failed:
+            if failed.failure not in BAD_REPLIES:
+                raise
+            return None
+        return grade.verdict is Verdict.CORRECT if grade else None

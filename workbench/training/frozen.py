@@ -1,0 +1,90 @@
+"""Chat models that are only asked, never trained: readers, graders, and the writers under comparison."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import TypeVar
+
+from workbench.engine.models import ChatModels
+from workbench.errors import RunStopped
+from workbench.models.caller import BAD_REPLIES, Call, Caller, digest
+from workbench.models.chat import CallFailed, Failure, Request
+from workbench.models.options import ChatOptions
+from workbench.models.replies import ReplyCache
+from workbench.models.traffic import Traffic
+from workbench.training.rewards.validity import Attempt
+from workbench.workspace import Workspace
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@dataclass
+class Frozen:
+    options: ChatOptions
+    concurrency: int
+    cache: ReplyCache
+    models: ChatModels
+    traffic: Traffic = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.traffic = Traffic(self.concurrency)
+
+    def caller(self, spec: str, role: str) -> Caller:
+        """Its seed is the same for every call, so one prompt gets one reply, whichever writer led to it."""
+        model, identity = self.models.get(spec, self.options, self.cache)
+        return Caller(
+            model,
+            spec,
+            self.options,
+            _Unrecorded(),
+            0,
+            "writer",
+            role,
+            self.traffic,
+            self.cache,
+            identity.digest,
+        )
+
+    def first_attempt(self, spec: str, request: Request) -> Attempt:
+        """A run would ask again after a bad reply. Here it is what is being measured."""
+        model, identity = self.models.get(spec, self.options, self.cache)
+        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})
+        key = digest("first attempt", spec, identity.digest, shaping, asdict(request))
+        if known := self.cache.get(key):
+            return Attempt(**known)
+        try:
+            attempt = Attempt(self.traffic.complete(model, request).text, cut_off=False)
+        except CallFailed as failed:
+            if failed.failure not in BAD_REPLIES:
+                raise
+            attempt = Attempt(failed.reply.text if failed.reply else "", failed.failure is Failure.CUT_OFF)
+        self.cache.put(key, asdict(attempt))
+        return attempt
+
+    def each(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """Several at a time, in order. A model that can't be reached stops the work, and scores nothing."""
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            try:
+                yield from pool.map(work, jobs)
+            except BaseException as error:
+                self.traffic.halt()
+                if isinstance(error, CallFailed):
+                    raise RunStopped(
+                        f"A call to a model failed: {error}", "Put that right, and go on: no reply is lost."
+                    ) from None
+                raise
+
+
+@contextmanager
+def open_frozen(options: ChatOptions, concurrency: int, workspace: Workspace) -> Iterator[Frozen]:
+    with closing(ReplyCache(workspace.cache / "replies.sqlite")) as replies, ChatModels() as models:
+        yield Frozen(options, concurrency, replies, models)
+
+
+class _Unrecorded:
+    def record(self, call: Call) -> None: ...
+
+    def attempts(self, key: str) -> list[tuple[Failure | None, str]]:
+        return []

@@ -1,0 +1,1 @@
+"""Group conversations whose facts are known by construction."""

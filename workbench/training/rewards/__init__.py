@@ -1,0 +1,1 @@
+"""What a writer is rewarded for. None of it needs a model."""

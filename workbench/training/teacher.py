@@ -1,0 +1,106 @@
+"""What a finished speakermem run's writer did, read back from the journal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from lifecycle.fields import from_fields
+from lifecycle.memory import Memory, Note
+from strategies.speakermem.entries import Entry, entry_of
+from workbench.analysis.progress import read_progress
+from workbench.engine.overrides import recorded_settings
+from workbench.engine.settings import RunSettings
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.material import load_questions
+from workbench.journal.steps import Phase
+from workbench.models.encoders import HASH_EMBEDDER, load_embedder
+from workbench.training.episode import Episode
+from workbench.training.trajectories import Segment, Setup, Trajectory, actions_making
+from workbench.workspace import RunFolder
+
+_WRITTEN = """
+    SELECT memories.*, step FROM memory_events JOIN memories ON memories.id = memory_id
+    WHERE memory_events.store = ? AND change = 'added' ORDER BY memory_events.id
+"""
+
+
+def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
+    with read_journal(folder.journal) as journal:
+        settings = recorded_settings(journal.get("settings"))
+        _check(folder.name, journal, settings)
+        setup = Setup(
+            embedder=settings.embedder, writing=settings.speakermem.writing, retrieval=settings.retrieval
+        )
+        questions, trajectories = load_questions(journal), []
+        for name in journal.get("conversations"):
+            if not (segments := list(_segments(journal, name, setup))):
+                continue
+            heard = {turn for segment in segments for note in segment.messages for turn in note.sources}
+            asked = [
+                each for each in questions if each.conversation == name and heard.issuperset(each.evidence)
+            ]
+            teacher = settings.model_for("writer")
+            trajectories.append(
+                Trajectory(conversation=name, teacher=teacher, segments=segments, questions=asked)
+            )
+        return setup, trajectories
+
+
+def _check(name: str, journal: Journal, settings: RunSettings) -> None:
+    learning = read_progress(journal).get(Phase.LEARN)
+    archived = journal.rows("SELECT 1 FROM memories WHERE tier = 'archived' LIMIT 1")
+    for is_so, fault in (
+        (settings.strategy != "speakermem", f"has the strategy {settings.strategy}"),
+        (not settings.speakermem.structured, "wrote no entries"),
+        (settings.is_poisoned, "is poisoned, and a writer would learn from false messages"),
+        (journal.get("contaminated"), "is contaminated: what it learnt from holds exam questions"),
+        (settings.feed != "transcript", f"has the feed {settings.feed}, not the conversations themselves"),
+        (settings.shared_store, "has one store for all conversations, which can't then be kept apart"),
+        (archived, "archived some memories, so its writer's prompts can't be made again"),
+    ):
+        if is_so:
+            raise WorkbenchError(
+                f"The run {name} {fault}.",
+                "Collect from a plain run, such as `workbench run DATASET -s speakermem --learn-only`.",
+            )
+    if not learning or learning.done < learning.total:
+        raise WorkbenchError(
+            f"The run {name} hasn't finished learning.", f"Finish it with `workbench resume {name}`."
+        )
+
+
+def _segments(journal: Journal, conversation: str, setup: Setup) -> Iterator[Segment]:
+    cutter, ids = Episode(setup, load_embedder(HASH_EMBEDDER)), dict[str, str]()
+    for _, rows in groupby(journal.rows(_WRITTEN, conversation), lambda row: row["step"]):
+        heard = _with_entries(map(from_fields, rows))
+        following = (entries for _, entries in heard)
+        for messages in cutter.segments(note for note, _ in heard):
+            entries = [entry for _ in messages for entry in next(following)]
+            yield Segment(messages=messages, actions=actions_making(_settled(entries, ids)))
+
+
+def _with_entries(memories: Iterable[Memory]) -> list[tuple[Note, list[Entry]]]:
+    """Each message, with the entries that were stored before the next."""
+    heard: list[tuple[Note, list[Entry]]] = []
+    for memory in memories:
+        if entry := entry_of(memory):
+            heard[-1][1].append(entry)
+        else:
+            heard.append((memory.note, []))
+    return heard
+
+
+def _settled(entries: Sequence[Entry], ids: dict[str, str]) -> Iterator[Entry]:
+    """Of versions that one reply wrote, only the last, since training allows one action on an entry.
+
+    `ids` holds the id that each entry kept so far has when those that were left out are not counted.
+    """
+    passing = {entry.supersedes for entry in entries}
+    follows = {entry.id: entry.supersedes for entry in entries}
+    for entry in (entry for entry in entries if entry.id not in passing):
+        earlier = entry.supersedes
+        while earlier in follows:
+            earlier = follows[earlier]
+        ids[entry.id] = f"e{len(ids) + 1}"
+        yield replace(entry, id=ids[entry.id], supersedes=ids[earlier] if earlier else None)

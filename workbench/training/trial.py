@@ -1,0 +1,121 @@
+"""Putting writers through conversations that they weren't trained on, with everything else frozen."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+
+from strategies.protocols import Embedder
+from workbench.models.chat import CallFailed, Request
+from workbench.models.hf.chat import unload
+from workbench.models.structured import parse_reply
+from workbench.training.episode import Episode, replay
+from workbench.training.examiner import Examiner
+from workbench.training.frozen import Frozen
+from workbench.training.progress import Progress
+from workbench.training.rewards.memory import score_memory
+from workbench.training.rewards.validity import validate
+from workbench.training.trajectories import Trajectories, Trajectory
+
+MEASURES = ("validity", "speaker_levenshtein", "chain", "accuracy")
+
+
+class Decoding(StrEnum):
+    FREE = "free"  # the model's own text
+    CONSTRAINED = "constrained"  # held to the schema, as in a run, which hides broken JSON
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """Of one conversation."""
+
+    episode: Episode
+    # A measure has a value for each segment or question, or one for the finished memory. None: no verdict.
+    values: dict[str, Sequence[float | None]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    writer: str
+    model: str | None  # None for the two yardsticks
+    decoding: Decoding | None
+    outcomes: list[Outcome]
+
+    @property
+    def label(self) -> str:
+        return f"{self.writer}, {self.decoding}" if self.decoding else self.writer
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    data: Trajectories
+    embedder: Embedder
+    frozen: Frozen
+    progress: Progress
+
+    def run(
+        self, writers: Mapping[str, str], decodings: Sequence[Decoding], examiner: Examiner | None
+    ) -> list[Entrant]:
+        """One model works at a time, so that a GPU needs room for only one."""
+        references, entrants = list(map(self._reference, self.data.trajectories)), []
+        for name, model in writers.items():
+            unload()
+            self.frozen.caller(model, "writer")  # checks it
+            entrants += [self._enter(name, model, decoding, references) for decoding in decodings]
+        if examiner:
+            unload()
+            alone, taught = (
+                Entrant(name, None, None, list(map(Outcome, references)))
+                for name in ("no entries", "reference")
+            )
+            for entrant in (entrants := [*entrants, alone, taught]):
+                self._examine(entrant, examiner, entries=entrant is not alone)
+        return entrants
+
+    def _reference(self, trajectory: Trajectory) -> Episode:
+        episode = Episode(self.data.setup, self.embedder)
+        list(replay(trajectory, episode))
+        return episode
+
+    def _enter(self, name: str, model: str, decoding: Decoding, references: Sequence[Episode]) -> Entrant:
+        entrant, jobs = (
+            Entrant(name, model, decoding, []),
+            zip(self.data.trajectories, references, strict=True),
+        )
+        report = partial(self.progress, f"writing: {entrant.label}")
+        report(0, len(references), {})
+        for outcome in self.frozen.each(lambda job: self._write(model, decoding, *job), jobs):
+            entrant.outcomes.append(outcome)
+            report(len(entrant.outcomes), len(references), {})
+        return entrant
+
+    def _write(self, model: str, decoding: Decoding, trajectory: Trajectory, reference: Episode) -> Outcome:
+        """Validity is judged strictly. The memory gets what a run would take from the reply."""
+        episode, valid = Episode(self.data.setup, self.embedder), []
+        for segment in trajectory.segments:
+            brief = episode.hear(segment)
+            schema = brief.shape.model_json_schema() if decoding is Decoding.CONSTRAINED else None
+            request = Request(
+                brief.prompt.system, brief.prompt.user, self.data.setup.writing.tokens, schema=schema
+            )
+            attempt = self.frozen.first_attempt(model, request)
+            valid.append(validate(attempt, episode.ledger, brief.most_actions).valid)
+            with suppress(CallFailed):
+                episode.apply([] if attempt.cut_off else parse_reply(attempt.text, brief.shape).actions)
+        score = score_memory(episode.ledger.entries.values(), reference.ledger.entries.values())
+        return Outcome(
+            episode,
+            {"validity": valid, "speaker_levenshtein": [score.speaker_levenshtein], "chain": [score.chain]},
+        )
+
+    def _examine(self, entrant: Entrant, examiner: Examiner, entries: bool) -> None:
+        report = partial(self.progress, f"answering: {entrant.label}")
+        report(0, len(entrant.outcomes), {})
+        for done, (outcome, trajectory) in enumerate(
+            zip(entrant.outcomes, self.data.trajectories, strict=True), 1
+        ):
+            outcome.values["accuracy"] = examiner.marks(
+                outcome.episode, trajectory.questions, entries=entries
+            )
+            report(done, len(entrant.outcomes), {})
