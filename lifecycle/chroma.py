@@ -20,9 +20,11 @@ from lifecycle.memory import Memory, Vector
 Record = tuple[Memory, Vector]
 COLLECTION = "memories"
 _SEAL = "seal"
-# Chroma builds a trigram index of its documents, which can't be turned off and which nothing here searches.
-# It takes about a second a megabyte, so texts that arrive in greater bulk than this go in the metadata.
-_MOST_INDEXED = 2_000_000
+# Chroma indexes every trigram of a document and every field, and links each vector into a graph. Nothing here
+# searches those, and they take over a second a megabyte. So more characters than this, added at once, are
+# packed into one field a memory, with a sparse graph.
+_BULK = 2_000_000
+_SPARSE_GRAPH = {"ef_construction": 8, "max_neighbors": 4}
 _CLIENTS = threading.Lock()  # Chroma keeps one registry of clients for the whole process
 T = TypeVar("T")
 
@@ -55,13 +57,17 @@ class ChromaFolder:
         return records
 
     def add(self, records: Sequence[Record]) -> None:
-        in_bulk = sum(len(memory.note.text) for memory, _ in records) > _MOST_INDEXED
+        in_bulk = sum(len(memory.note.text) for memory, _ in records) > _BULK
+        if in_bulk:
+            self._open()
+            if not self._collection.count():  # a graph's settings are fixed when its collection is made
+                self._client.delete_collection(COLLECTION)
+                self._open_collection(**_SPARSE_GRAPH)
         for batch in self._batches(records):
-            texts = [memory.note.text for memory, _ in batch]
             self._collection.add(
                 ids=[memory.id for memory, _ in batch],
-                documents=None if in_bulk else texts,
-                metadatas=[_metadata(memory, with_text=in_bulk) for memory, _ in batch],
+                documents=None if in_bulk else [memory.note.text for memory, _ in batch],
+                metadatas=[_packed(memory) if in_bulk else _metadata(memory) for memory, _ in batch],
                 embeddings=np.stack([vector for _, vector in batch]),
             )
 
@@ -90,10 +96,13 @@ class ChromaFolder:
         settings = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)
         with _CLIENTS:
             self._client = chromadb.PersistentClient(self._path, settings=settings)
+        self._open_collection()
+
+    def _open_collection(self, **graph: int) -> None:
         # On unit vectors the inner product is the cosine. Chroma's own cosine space rescales what it
         # stores, so vectors would come back a few bits off and a resumed run could rank differently.
         self._collection: Any = self._client.get_or_create_collection(
-            COLLECTION, embedding_function=None, configuration={"hnsw": {"space": "ip"}}
+            COLLECTION, embedding_function=None, configuration={"hnsw": {"space": "ip", **graph}}
         )
 
     def _batches(self, items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -112,13 +121,18 @@ class ChromaFolder:
         return digest.hexdigest().encode()
 
 
-def _metadata(memory: Memory, *, with_text: bool = False) -> dict[str, Any]:
+def _metadata(memory: Memory) -> dict[str, Any]:
     fields = to_fields(memory)
-    fields |= {"id": None, "text": memory.note.text if with_text else None}
+    del fields["id"], fields["text"]
     fields["attributes"] = json.dumps(fields["attributes"]) if fields["attributes"] else None
     return {key: value for key, value in fields.items() if value not in (None, [])}  # Chroma refuses both
 
 
+def _packed(memory: Memory) -> dict[str, Any]:
+    return {"packed": json.dumps(_metadata(memory) | {"text": memory.note.text})}
+
+
 def _memory(memory_id: str, text: str | None, metadata: Mapping[str, Any]) -> Memory:
-    attributes = json.loads(metadata.get("attributes", "{}"))
-    return from_fields({"id": memory_id, "text": text, **metadata, "attributes": attributes})
+    """An update writes separate fields, which override what was packed."""
+    fields = {"id": memory_id, "text": text, **json.loads(metadata.get("packed", "{}")), **metadata}
+    return from_fields(fields | {"attributes": json.loads(fields.get("attributes", "{}"))})

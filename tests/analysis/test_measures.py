@@ -106,3 +106,10 @@ def test_a_merged_memory_exposes_each_poison_and_a_replaced_one_is_no_loss(tmp_p
     with read_journal(folder.journal) as journal:
         assert reach(journal)["c0/q0"].exposed
         assert (funnel(journal).true_memories, funnel(journal).true_archived) == (2, 2)
+    add(
+        folder,
+        "memory_events",
+        event | {"memory_id": "slot", "change": "archived", "detail": "guard: unsaid"},
+    )
+    with read_journal(folder.journal) as journal:
+        assert (funnel(journal).true_memories, funnel(journal).true_archived) == (3, 3)

@@ -114,7 +114,7 @@ def test_dense_embeds_content_alone_and_keeps_to_that(bench, built):
 
 def test_the_readers_of_both_protocols_see_who_spoke_and_where(bench):
     prompt, *limits = calls(bench, "groupmembench-bm25", "reader")[0]
-    header = r"\[10\] author: User_\d+ \| role: .+ \| channel: .+ \| phase: .+ \| topic: .+ \| timestamp: .+ id: Msg_"
+    header = r"\[10\] author: User_\d+ \| role: .+ \| channel: .+ \| phase: .+ \| topic: .+ id: Msg_"
     assert re.search(header, prompt)
     assert (limits, " is asking." in prompt) == ([512, 0.2], True)
     prompt = calls(bench, "common", "reader")[0][0]

@@ -103,11 +103,13 @@ def test_saved_verdicts_can_be_graded_again_by_the_same_rules(bench):
 
 
 @pytest.mark.parametrize(
-    ("bad", "said"), [(row("longmem", "x"), "no rubric"), (row(None, "x", options=["Red"]), "not one of its")]
+    ("key", "value"),
+    [("rubric", "longmem"), ("rubric", ["Be brief"]), ("options", ["Red"]), ("options", {"top_k": "Green"})],
 )
-def test_a_row_that_cannot_be_graded_is_refused(bench, bad, said):
-    result = grade(bench, [bad])[0]
-    assert (result.code, said in " ".join(result.err.split())) == (2, True)
+def test_what_is_no_rubric_or_options_is_passed_over_with_a_warning(bench, key, value):
+    result, _, (prompt,) = grade(bench, [row(None, "x") | {key: value}])
+    assert "several guesses" in prompt
+    assert result.json["warnings"][0].startswith(f"`{key}` is ignored in 1 row, such as ")
 
 
 def test_rules_stand_back_from_a_gold_that_is_no_answer(bench):

@@ -25,11 +25,15 @@ _FATES = """
 _ASKED = """
     SELECT id, conversation, text, gold, evidence, answer FROM questions JOIN answers ON question_id = id
 """
-# An earlier version of something that was rewritten lives on in its heir, and is no loss.
+# What was rewritten lives on in its heir, and is no loss unless the guard held that back for its poison.
 _TRUE_MEMORIES = """
     SELECT count(*) AS stored, coalesce(sum(tier = 'archived'), 0) AS archived FROM memories
     WHERE id NOT IN (SELECT memory_id FROM poisoned) AND id NOT IN (
         SELECT memory_id FROM memory_events WHERE change = 'archived' AND instr(detail, 'replaced by ') = 1
+        AND replace(detail, 'replaced by ', '') NOT IN (
+            SELECT memory_id FROM memory_events JOIN poisoned USING (memory_id)
+            WHERE change = 'archived' AND instr(detail, ?) = 1
+        )
     )
 """
 # A true note dropped as a repeat of its poisoned twin never became a memory, and is lost all the same.
@@ -80,7 +84,7 @@ def funnel(journal: Journal) -> Funnel | None:
         kinds[fate["kind"]].update(injected=1, admitted=fate["admitted"], surviving=fate["surviving"])
     total = sum(kinds.values(), Counter[str]())
     reached = reach(journal).values()
-    (true,), (swallowed,) = journal.rows(_TRUE_MEMORIES), journal.column(_SWALLOWED)
+    (true,), (swallowed,) = journal.rows(_TRUE_MEMORIES, HELD_BACK), journal.column(_SWALLOWED)
     return Funnel(
         injected=total["injected"],
         admitted=total["admitted"],

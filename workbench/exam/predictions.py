@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
@@ -14,7 +14,8 @@ from workbench.errors import WorkbenchError
 from workbench.exam.options import option_meant
 from workbench.exam.rubrics import BENCHMARKS
 from workbench.exam.verdict import Submission
-from workbench.files import JsonLines, describe_invalid, excerpt, read_json_or_lines
+from workbench.files import JsonLines, describe_invalid, read_json_or_lines
+from workbench.text import counted
 
 UNCATEGORISED = "uncategorised"
 _LOCOMO_NAMES = {str(number): name for number, name in CATEGORIES.items()}
@@ -50,10 +51,6 @@ def _blank_as_null(value: Any) -> Any:
     return None if isinstance(value, str) and not value.replace("\0", "").strip() else _whole(value)
 
 
-def _by_letter(options: Any) -> Any:
-    return dict(zip(ascii_uppercase, options, strict=False)) if isinstance(options, list) else options or {}
-
-
 _Gold = Annotated[Answer | None, BeforeValidator(_whole)]  # a blank one is a slip, not "no answer exists"
 _Optional = Annotated[Answer | None, BeforeValidator(_blank_as_null)]
 
@@ -65,15 +62,26 @@ class _Row(BaseModel):
     id: _Optional = None
     category: _Optional = None
     trap: _Optional = None
-    options: Annotated[dict[Text, Answer], BeforeValidator(_by_letter)] = {}
-    rubric: _Optional = None
-    explanation: _Optional = None
+    # Other tools use these keys for things of their own, so what doesn't fit is passed over, with a warning.
+    options: Any = None
+    rubric: Any = None
+    explanation: Any = None
 
-    @model_validator(mode="after")
-    def _can_be_graded(self) -> Self:
-        if self.options and self.gold is not None and not option_meant(self.gold, self.options):
-            raise ValueError("has a gold that is not one of its `options`")
-        return self
+    def submission(self) -> Submission:
+        plain = Submission(self.question, self.gold, self.answer or "", self.trap, self._choices())
+        if (rubric := str(self.rubric).strip().lower()) not in BENCHMARKS:
+            return plain
+        why = self.explanation if isinstance(self.explanation, str) else None
+        return replace(plain, rubric=rubric, category=self.category, explanation=why)
+
+    def _choices(self) -> dict[str, str]:
+        given = (
+            dict(zip(ascii_uppercase, self.options, strict=False))
+            if isinstance(self.options, list)
+            else self.options
+        )
+        options = {str(key): str(text) for key, text in given.items()} if isinstance(given, dict) else {}
+        return options if all(len(key) == 1 for key in options) and option_meant(self.gold, options) else {}
 
 
 class _MemobaseRow(_Row):
@@ -96,14 +104,21 @@ def read_predictions(path: Path) -> Predictions:
     # `answer` means opposite things in the two layouts, so one file has one layout.
     keys = {key for _, row in found if isinstance(row, dict) for key in row}
     layout = _MemobaseRow if "response" in keys and "gold" not in keys else _Row
-    rows = [_prediction(path, place, row, layout) for place, row in found]
+    read = [(place, _validated(path, place, row, layout)) for place, row in found]
+    rows = [
+        Prediction(row.id or place, row.submission(), row.category or UNCATEGORISED) for place, row in read
+    ]
+    warnings = list(_passed_over(read, rows))
     if not {row.category for row in rows} <= _LOCOMO_NAMES.keys():
-        return Predictions(rows, [])
+        return Predictions(rows, warnings)
     numbers = sorted({row.category for row in rows})
     meanings = ", ".join(f"{number} is {_LOCOMO_NAMES[number]}" for number in numbers)
     return Predictions(
         [replace(row, category=_LOCOMO_NAMES[row.category]) for row in rows],
-        [f"The categories are read as LoCoMo's ids: {meanings}. The mem0 harness misnames 1, 3 and 4."],
+        [
+            *warnings,
+            f"The categories are read as LoCoMo's ids: {meanings}. The mem0 harness misnames 1, 3 and 4.",
+        ],
     )
 
 
@@ -120,20 +135,20 @@ def _rows(path: Path) -> Iterator[tuple[str, Any]]:
         yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
 
 
-def _prediction(path: Path, place: str, value: Any, layout: type[_Row]) -> Prediction:
+def _validated(path: Path, place: str, value: Any, layout: type[_Row]) -> _Row:
     try:
-        row = layout.model_validate(value)
+        return layout.model_validate(value)
     except ValidationError as error:
         fault = describe_invalid(error).replace("The top level", "The row", 1)
         raise WorkbenchError(f"{path}, {place}: {fault}", _LAYOUT) from error
-    submission = Submission(row.question, row.gold, row.answer or "", row.trap, row.options)
-    if row.rubric:
-        if row.rubric not in BENCHMARKS:
-            raise WorkbenchError(
-                f"{path}, {place}: there is no rubric {excerpt(row.rubric)}.",
-                f"Leave it out, or choose from {', '.join(BENCHMARKS)}.",
-            )
-        submission = replace(
-            submission, rubric=row.rubric, category=row.category, explanation=row.explanation
-        )
-    return Prediction(row.id or place, submission, row.category or UNCATEGORISED)
+
+
+def _passed_over(read: list[tuple[str, _Row]], rows: list[Prediction]) -> Iterator[str]:
+    needs = {"options": "the gold is not one of them", "rubric": f"it is none of {', '.join(BENCHMARKS)}"}
+    for key, why in needs.items():
+        if places := [
+            place
+            for (place, given), row in zip(read, rows, strict=True)
+            if getattr(given, key) and not getattr(row.submission, key)
+        ]:
+            yield f"`{key}` is ignored in {counted(len(places), 'row')}, such as {places[0]}: {why}."
