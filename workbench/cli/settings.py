@@ -1,7 +1,7 @@
 """`settings`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import typer
@@ -22,10 +22,13 @@ def settings(
     as_json: AsJson = False,
 ) -> None:
     """List what --set can change, with the defaults."""
+    optional = ((key, field) for key, field in all_settings() if not field.is_required())
+    print_settings(_own(strategy) if strategy else optional, as_json)
+
+
+def print_settings(fields: Iterable[tuple[str, FieldInfo]], as_json: bool) -> None:
     entries = {
-        key: {"default": _default(field), "description": field.description or ""}
-        for key, field in (_own(strategy) if strategy else all_settings())
-        if strategy or not field.is_required()
+        key: {"default": _default(field), "description": field.description or ""} for key, field in fields
     }
     if as_json:
         print_json(entries)
