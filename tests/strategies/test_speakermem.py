@@ -82,7 +82,7 @@ def run(bench):
                 "speaker": who,
                 "text": text,
             }
-            | ({"attributes": more[0]} if more else {})
+            | dict(*more)
             for n, (session, who, text, *more) in enumerate(talk, 1)
         ]
         exam = [{"question": question, "answer": "cocoa", "evidence": ["t1"], "asker": asker}]

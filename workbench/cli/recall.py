@@ -87,7 +87,7 @@ def recall(
         else:
             raise WorkbenchError(
                 "There is nothing to score.",
-                "Name a dataset and a strategy, as in `workbench recall sample -s hybrid`, or a run with --run.",
+                "Name a dataset and a strategy, as in `workbench recall sample -s hybrid`, or use --run.",
             )
     results = summarise(trials, depth)
     if as_json:
