@@ -1,6 +1,6 @@
 """The part of a dataset that a run uses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,7 +49,7 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
 
 
 def choose_questions(
-    conversations: Sequence[Conversation],
+    conversations: Iterable[Conversation],
     own: Sequence[Question],
     settings: RunSettings,
     workspace: Workspace,

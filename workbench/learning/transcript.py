@@ -1,7 +1,7 @@
 """The `transcript` feed: the real turns, a stretch of one session at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -15,19 +15,33 @@ _LONGEST_STRETCH = 50
 _STEP_BYTES = 16_000  # about 4,000 tokens, which leaves a 16k context room for what is known and the reply
 
 
+@dataclass(frozen=True, slots=True)
+class _Step:
+    """Positions, not turns: a feed must not keep those that are read from their file on demand."""
+
+    start: int
+    stop: int
+    text_start: int = 0
+    text_stop: int | None = None
+
+
 class TranscriptFeed(Feed):
     reads_sheets = False
 
     def __len__(self) -> int:
-        return len(self._stretches)
+        return len(self._steps)
 
     def experience(self, position: int, scene: Scene) -> Experience:
-        turns = self._stretches[position]
+        step = self._steps[position]
+        turns = [
+            replace(turn, text=turn.text[step.text_start : step.text_stop])
+            for turn in self.conversation.turns[step.start : step.stop]
+        ]
         return Experience(turns[-1].time, [verbatim(turn, self.conversation.id) for turn in turns])
 
     @property
     def facts(self) -> Sequence[Fact]:
-        fed = {turn.id for stretch in self._stretches for turn in stretch}
+        fed = {turn.id for turn in self.conversation.turns[: self.max_turns]}
         return [fact for fact in self.conversation.facts if fed.issuperset(fact.sources)]
 
     def as_note(self, fact: Fact, lane: Lane) -> Note:
@@ -42,38 +56,42 @@ class TranscriptFeed(Feed):
         return replace(verbatim(said, self.conversation.id), sources=fact.sources)
 
     @cached_property
-    def _stretches(self) -> list[Sequence[Turn]]:
-        return stretches(self.conversation.turns[: self.max_turns], _LONGEST_STRETCH)
+    def _steps(self) -> list[_Step]:
+        steps, start = [], 0
+        for stretch in stretches(self.conversation.turns[: self.max_turns], _LONGEST_STRETCH):
+            steps += self._divide(stretch, start)
+            start += len(stretch)
+        return steps
+
+    def _divide(self, stretch: Sequence[Turn], start: int) -> list[_Step]:
+        return [_Step(start, start + len(stretch))]
 
 
 class ShortStepFeed(TranscriptFeed):
     """The transcript for a strategy that hands each step to a model, whose context it has to fit."""
 
-    @cached_property
-    def _stretches(self) -> list[Sequence[Turn]]:
-        whole = stretches(self.conversation.turns[: self.max_turns], _LONGEST_STRETCH)
-        return [step for stretch in whole for step in _fitting(stretch)]
+    def _divide(self, stretch: Sequence[Turn], start: int) -> list[_Step]:
+        steps: list[_Step] = []
+        room = 0
+        for at, turn in enumerate(stretch, start):
+            size = len(turn.text.encode())
+            if steps and size <= room:
+                steps[-1] = _Step(steps[-1].start, at + 1)
+            else:
+                steps += (_Step(at, at + 1, *piece) for piece in _pieces(turn.text))
+                room = _STEP_BYTES
+            room -= size
+        return steps
 
 
-def _fitting(stretch: Sequence[Turn]) -> Iterator[list[Turn]]:
-    step: list[Turn] = []
-    room = _STEP_BYTES
-    for turn in (replace(whole, text=text) for whole in stretch for text in _pieces(whole.text)):
-        if (size := len(turn.text.encode())) > room:
-            yield step
-            step, room = [], _STEP_BYTES
-        step.append(turn)
-        room -= size
-    yield step
-
-
-def _pieces(text: str) -> Iterator[str]:
+def _pieces(text: str) -> Iterator[tuple[int, int | None]]:
     """A turn that is longer than a step is cut between words, and nothing is left out."""
-    while len(head := text.encode()[:_STEP_BYTES].decode(errors="ignore")) < len(text):
-        end = max(head.rfind(" "), head.rfind("\n")) + 1 or len(head)
-        yield text[:end]
-        text = text[end:]
-    yield text
+    start = 0
+    while start + len(head := text[start:].encode()[:_STEP_BYTES].decode(errors="ignore")) < len(text):
+        end = start + (max(head.rfind(" "), head.rfind("\n")) + 1 or len(head))
+        yield start, end
+        start = end
+    yield start, None
 
 
 def verbatim(turn: Turn, conversation: str) -> Note:
