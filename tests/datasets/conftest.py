@@ -21,3 +21,8 @@ def load(tmp_path):
 @pytest.fixture(scope="module")
 def kiln():
     return load_dataset(str(Path(__file__).parents[2] / "data/examples/every-key.json"), Path())
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda path: load_dataset(str(path), tmp_path / "data")

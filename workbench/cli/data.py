@@ -1,6 +1,5 @@
 """`workbench data`: see what a dataset holds, convert it, and download the public ones."""
 
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -13,8 +12,8 @@ from workbench.datasets import convert as converting
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
-from workbench.datasets.formats import FORMATS
 from workbench.datasets.load import dataset_digest, load_dataset
+from workbench.datasets.summary import summarise
 from workbench.engine.overrides import parse_assignments
 from workbench.errors import WorkbenchError
 from workbench.text import counted
@@ -45,7 +44,7 @@ def inspect(
     home: Home = None,
 ) -> None:
     """Count what a dataset holds, and list its faults."""
-    summary = _summarise(_load(dataset, home, date_order, assignments))
+    summary = summarise(_load(dataset, home, date_order, assignments))
     if as_json:
         print_json(summary)
     else:
@@ -64,7 +63,7 @@ def convert(
     """Save a dataset in the native format. Nothing is overwritten."""
     dataset = _load(source, home, date_order, assignments)
     warnings = [*converting.convert(dataset, target), *dataset.warnings]
-    summary = _summarise(dataset) | {"path": target.resolve(), "warnings": warnings}
+    summary = summarise(dataset) | {"path": target.resolve(), "warnings": warnings}
     if as_json:
         print_json(summary)
     else:
@@ -136,41 +135,6 @@ def _load(source: str, home: Path | None, order: str | None, assignments: list[s
         given = " and ".join(dict.fromkeys(repr(each) for each in (order, date_order) if each is not None))
         raise WorkbenchError(f"date_order can't be {given}.", "Give dmy (day first) or mdy (month first).")
     return load_dataset(source, Workspace.locate(home).data, date_order)
-
-
-def _summarise(dataset: Dataset) -> dict[str, Any]:
-    categories = Counter(question.category for question in dataset.questions)
-    exams = Counter(question.conversation for question in dataset.questions)
-    ids = FORMATS[dataset.format].category_ids
-    return {
-        "source": dataset.source,
-        "format": dataset.format,
-        "sha256": dataset.sha256,
-        "credit": dataset.credit,
-        "conversations": len(dataset.conversations),
-        "turns": sum(len(each.turns) for each in dataset.conversations),
-        "facts": sum(len(each.facts) for each in dataset.conversations),
-        "questions": len(dataset.questions),
-        "unanswerable": sum(not question.answerable for question in dataset.questions),
-        "multiple_choice": sum(bool(question.options) for question in dataset.questions),
-        "categories": {name: categories[name] for name in sorted(categories, key=lambda n: ids.get(n, 0))},
-        "category_ids": dict(ids),
-        "by_conversation": [
-            {
-                "id": each.id,
-                "speakers": outline.speakers,
-                "start": outline.start,
-                "end": outline.end,
-                "sessions": outline.sessions,
-                "turns": outline.turns,
-                "facts": len(each.facts),
-                "questions": exams[each.id],
-            }
-            for each in dataset.conversations
-            for outline in [each.outline]
-        ],
-        "warnings": dataset.warnings,
-    }
 
 
 def _show(summary: dict[str, Any]) -> None:

@@ -7,7 +7,6 @@ from datetime import datetime
 from workbench.datasets.conversation import Conversation
 
 ADVERSARIAL = "adversarial"
-RUBRICS = ("groupmembench", "longmemeval", "socialmembench", "evermembench")
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,7 +103,7 @@ def _require_loading(draft: Path, dataset: PublicDataset, origins: dict[PublicFi
     try:
         used = files_of(draft.resolve(), dataset.format)
         for file, origin in origins.items():
-            if draft.resolve() / file.name not in used:
+            if (path := draft.resolve() / file.name) not in used or not path.stat().st_size:
                 raise WorkbenchError(f"{origin} is not a file of the {dataset.format} format.", _TRY_AGAIN)
         load_dataset(str(draft), draft)
     except WorkbenchError as error:

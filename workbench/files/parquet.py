@@ -2,13 +2,17 @@
 
 import glob
 import json
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 _MAGIC = b"PAR1"
-_NO_DOWNLOADS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}  # nothing is downloaded
 _FILE = "read_parquet(?, hive_partitioning = false)"
 
 
@@ -27,11 +31,18 @@ def read_parquet(path: Path) -> list[dict[str, Any]]:
     return [json.loads(row, parse_constant=lambda _: None) for (row,) in rows]
 
 
+@cache
+def _database() -> "DuckDBPyConnection":
+    import duckdb  # slow to import, and to connect
+
+    return duckdb.connect(config=_SETTINGS)
+
+
 def _query(sql: str, path: Path) -> list[tuple[Any, ...]]:
-    import duckdb  # slow to import
+    import duckdb
 
     try:
-        with duckdb.connect(config=_NO_DOWNLOADS) as database:
+        with _database().cursor() as database:
             return database.execute(sql, [glob.escape(str(path.absolute()))]).fetchall()
     except duckdb.Error as error:
         reason = str(error).partition("\n")[0].rstrip(".")

@@ -26,8 +26,19 @@ def embedded(value: Any) -> Any:
     return parsed
 
 
-def gold_among(options: Mapping[str, str], answer: str) -> str | None:
-    """The gold "B. Bo", from "B", "Bo" or "B. Bo". None if the answer is none of the options."""
+def keyed(
+    question: str, options: Mapping[str, str], answer: str, warnings: list[str]
+) -> tuple[str | None, Mapping[str, str]]:
+    """The gold and the options of multiple choice. Neither if the answer is none of the options."""
+    if gold := _gold_among(options, answer):
+        return gold, options
+    if options:
+        warnings.append(f"{question} has no right option, so it is asked as an open question.")
+    return None, {}
+
+
+def _gold_among(options: Mapping[str, str], answer: str) -> str | None:
+    """The gold "B. Bo", from "B", "Bo" or "B. Bo" itself."""
     letters = [answer] if answer in options else []
     letters += (key for key, text in options.items() if answer.casefold() == text.casefold())
     if (lettered := _LETTERED.fullmatch(answer)) and (letter := lettered[1].upper()) in options:

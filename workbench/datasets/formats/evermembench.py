@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
-from workbench.datasets.formats.choices import Options, embedded, gold_among
+from workbench.datasets.formats.choices import Options, embedded, keyed
 from workbench.datasets.formats.fields import Answer, Label, Prose, Text, Time
 from workbench.datasets.formats.format import Contents, Format, Row, Source, rows_of, validate_row
 from workbench.datasets.formats.turns import Numbering, with_conversations, without_blanks
@@ -18,7 +18,7 @@ from workbench.datasets.layout import Layout, Part
 from workbench.files import excerpt
 
 _NAME = "evermembench"
-_TOPIC_IN_NAME = re.compile(r"(?:^|_)(\d{2,3})(?:_en)?$")
+_TOPIC_IN_NAME = re.compile(r"(?:qa|dialogue|topic|batch)?[_-]?(\d{2,3})(?:_en)?", re.IGNORECASE)
 _TOPIC_IN_ID = re.compile(r"_Top(\d+)_")
 _RANGE = re.compile(r"(\d{1,4})(?:\.0)?(?:\s*[-\u2013~]\s*(\d{1,4}))?")
 
@@ -95,9 +95,9 @@ def _turns(days: Sequence[_Day]) -> Iterator[Turn]:
     """A session is one group's day, so that a step never mixes groups."""
     numbering = Numbering()
     for day in sorted(days, key=lambda day: day.date):
-        for group, messages in day.dialogues.items():
+        for group in sorted(day.dialogues):
             session = f"{day.date:%Y-%m-%d} {group}"
-            for position, each in enumerate(messages or (), 1):
+            for position, each in enumerate(day.dialogues[group] or (), 1):
                 index = position if each.message_index is None else each.message_index
                 id, time = numbering.unique(f"{session}:{index}"), each.time or day.date
                 yield Turn(id, session, time, each.speaker, each.dialogue, {"channel": group})
@@ -105,9 +105,7 @@ def _turns(days: Sequence[_Day]) -> Iterator[Turn]:
 
 def _question(topic: str, item: _Question, warnings: list[str]) -> Question:
     id = f"{topic}/{item.id}"
-    choice = gold_among(item.options, item.answer)
-    if item.options and not choice:
-        warnings.append(f"{id} has no right option, so it is asked as an open question.")
+    choice, options = keyed(id, item.options, item.answer, warnings)
     return Question(
         id=id,
         conversation=topic,
@@ -119,7 +117,7 @@ def _question(topic: str, item: _Question, warnings: list[str]) -> Question:
             for each in item.references or ()
             for index in _indexes(each.message_index)
         ),
-        options=item.options if choice else {},
+        options=options,
         rubric=_NAME,
     )
 
@@ -132,7 +130,7 @@ def _indexes(cited: str | list[str]) -> Iterator[int | str]:
 
 
 def _classify(path: Path, keys: frozenset[str]) -> Part | None:
-    names = (_TOPIC_IN_NAME.search(name) for name in (path.stem, path.parent.name))
+    names = (_TOPIC_IN_NAME.fullmatch(name) for name in (path.stem, path.parent.name))
     topic = next((found[1] for found in names if found), "")
     if "turns" in keys:
         return None

@@ -28,7 +28,10 @@ def _prose(value: Any) -> str:
     if len(text := str(value)) > MAX_CHARACTERS:
         raise ValueError(f"has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     for character, plain in _INVISIBLE:
-        text = text.replace(character, plain)
+        if character[0] in text:  # far quicker than replacing nothing, over gigabytes
+            text = text.replace(character, plain)
+    if not text.isascii():  # half of a character, which a streamed file can bring, becomes U+FFFD
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return unicodedata.normalize("NFC", text).strip()
 
 
@@ -40,11 +43,6 @@ def _text(value: Any) -> str:
 
 def _escaped(value: Any) -> str:
     return _prose(html.unescape(_prose(value)))
-
-
-def _scraped(value: Any) -> str:
-    text = _prose(value)
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _label(value: Any) -> str:
@@ -97,7 +95,6 @@ def split_ids(cited: Sequence[str], known: Container[str]) -> tuple[str, ...]:
 
 Prose = Annotated[str, PlainValidator(_prose)]  # may be blank
 Escaped = Annotated[str, PlainValidator(_escaped)]  # likewise, and with HTML entities
-Scraped = Annotated[str, PlainValidator(_scraped)]  # likewise, and half of a character becomes U+FFFD
 Text = Annotated[str, PlainValidator(_text)]
 Label = Annotated[str, PlainValidator(_label)]
 Answer = Annotated[str, PlainValidator(_answer)]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, model_validator
 from workbench.datasets.conversation import Conversation, LazyTurns, Outline, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.dates import DateOrder
-from workbench.datasets.formats.fields import Answer, Scraped, Text, Time
+from workbench.datasets.formats.fields import Answer, Prose, Text, Time
 from workbench.datasets.formats.format import Contents, Format, RowFault, Source, validate_row
 from workbench.datasets.layout import Layout, Part
 from workbench.files.stream import Span, stream_items
@@ -22,7 +22,7 @@ _ASKER = "user"
 
 class _Message(BaseModel):
     role: Text
-    content: Scraped | None
+    content: Prose | None
     has_answer: bool | None = None
 
 

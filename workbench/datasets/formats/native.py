@@ -7,6 +7,7 @@ from datetime import datetime
 from workbench.datasets.conversation import ATTRIBUTES, Conversation, Fact, Turn
 from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.datasets.dates import implied_order
+from workbench.datasets.formats.choices import keyed
 from workbench.datasets.formats.fields import split_ids
 from workbench.datasets.formats.format import Contents, Format, Source, validate_row
 from workbench.datasets.formats.native_schema import (
@@ -105,18 +106,20 @@ def _questions(
         id = f"{conversation}/{record.id or f'q{number}'}"
         if not record.answerable and record.answer is not None:
             warnings.append(f"{id} is marked unanswerable, so its `answer` was ignored.")
+        answer = record.answer if record.answerable else None
+        choice, options = keyed(id, record.options, answer, warnings) if answer else (None, record.options)
         category = record.category or (UNCATEGORISED if record.answerable else ADVERSARIAL)
         yield Question(
             id=id,
             conversation=conversation,
             text=record.question,
-            gold=record.gold,
+            gold=choice or answer,
             category=ADVERSARIAL if category.lower() == ADVERSARIAL else category,  # totals turn on this name
             evidence=split_ids(record.evidence, turn_ids),
             trap=record.trap,
             asker=record.asker,
             time=record.time,
-            options=record.options,
+            options=options,
             rubric=record.rubric,
             explanation=record.explanation,
         )

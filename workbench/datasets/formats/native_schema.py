@@ -5,17 +5,18 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from workbench.datasets.conversation import ATTRIBUTES
-from workbench.datasets.dataset import RUBRICS
-from workbench.datasets.formats.choices import Options, gold_among
+from workbench.datasets.formats.choices import Options
 from workbench.datasets.formats.fields import Answer, Label, Text, Time, TurnIds, is_blank
 from workbench.files import excerpt
 
 # Few datasets have these, and users' own keys often resemble them: they are never suggested, and a value
 # that can't be meant for them is ignored.
 RARE_KEYS = (*ATTRIBUTES, "options", "rubric", "explanation")
+_RUBRICS = ("groupmembench", "longmemeval", "socialmembench", "evermembench")
+_OPTIONS = TypeAdapter(Options)
 
 # What other formats call our keys. These only ever suggest a spelling.
 _OTHER_NAMES = {
@@ -97,18 +98,10 @@ class QuestionRecord(Record):
     rubric: Text | None = None
     explanation: Text | None = None
 
-    @property
-    def gold(self) -> str | None:
-        if not self.answerable or self.answer is None:
-            return None
-        return gold_among(self.options, self.answer) if self.options else self.answer
-
     @model_validator(mode="after")
     def _is_gradable(self) -> Self:
         if self.answerable and self.answer is None:
             raise ValueError("needs an `answer`, or `answerable` set to false if it has none")
-        if self.answerable and self.gold is None:
-            raise ValueError(f"has the `answer` {excerpt(self.answer)}, which is none of its `options`")
         return self
 
 
@@ -135,8 +128,14 @@ def find_slip(keys: Collection[str], ours: Collection[str]) -> str | None:
 
 def _is_not_ours(key: str, value: Any) -> bool:
     if key == "rubric":
-        return value not in RUBRICS
-    return key in RARE_KEYS and key != "options" and isinstance(value, bool | list | dict)
+        return value not in _RUBRICS
+    if key == "options":
+        try:
+            _OPTIONS.validate_python(value)
+        except ValidationError:
+            return True
+        return False
+    return key in RARE_KEYS and isinstance(value, bool | list | dict)
 
 
 @lru_cache(maxsize=1024)

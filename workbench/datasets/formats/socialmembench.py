@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
-from workbench.datasets.formats.choices import Options, embedded, gold_among
+from workbench.datasets.formats.choices import Options, embedded, keyed
 from workbench.datasets.formats.fields import Answer, Escaped, Label, Text, Time
 from workbench.datasets.formats.format import Contents, Format, Row, RowFault, Source, rows_of, validate_row
 from workbench.datasets.formats.turns import Numbering, threaded, with_conversations, without_blanks
@@ -116,11 +116,8 @@ def _turns(messages: Sequence[_Message]) -> Iterator[Turn]:
 
 
 def _question(id: str, item: _Question, place: str, warnings: list[str]) -> Question:
-    choice = None
-    if item.answer_format == "multiple_choice" or (item.options and not item.answer_format):
-        choice = gold_among(item.options, item.correct_option or item.answer or "")
-        if not choice:
-            warnings.append(f"{id} has no right option, so it is asked as an open question.")
+    offered = item.options if item.answer_format in (None, "multiple_choice") else {}
+    choice, options = keyed(id, offered, item.correct_option or item.answer or "", warnings)
     if not (gold := choice or item.answer):
         raise RowFault(f"{place}: `answer` is missing.")
     return Question(
@@ -131,7 +128,7 @@ def _question(id: str, item: _Question, place: str, warnings: list[str]) -> Ques
         category=item.query_type,
         evidence=tuple(anchor.turn_id for anchor in item.anchors or () if anchor.turn_id),
         trap=item.contamination_foil,
-        options=item.options if choice else {},
+        options=options,
         rubric=_NAME,
     )
 

@@ -51,6 +51,9 @@ def with_conversations(contents: Contents) -> Contents:
         f"No file has the messages of {name}, so the exam goes without its {counted(count, 'question')}."
         for name, count in lost.items()
     )
+    asked = {each.conversation for each in contents.questions}
+    if asked and (unasked := sorted(known - asked)):
+        contents.warnings.append(f"No questions were found for {', '.join(unasked)}.")
     return replace(contents, questions=[each for each in contents.questions if each.conversation in known])
 
 

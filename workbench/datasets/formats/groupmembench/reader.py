@@ -41,7 +41,7 @@ def _read(source: Source) -> Contents:
         turns = without_blanks(_turns(domain.messages, source), domain.name, contents.warnings)
         turns = threaded(turns, domain.name, contents.warnings)
         contents.conversations.append(Conversation(domain.name, turns))
-        contents.questions += _exam(domain)
+        contents.questions += _exam(domain, contents.warnings)
         if not domain.questions:
             contents.warnings.append(
                 f"No questions were found for {domain.name}, in questions/{domain.name}/."
@@ -77,11 +77,13 @@ def _turns(path: Path, source: Source) -> Iterator[Turn]:
             yield Turn(id, channel.strip(), each.timestamp, each.author, each.content or "", attributes)
 
 
-def _exam(domain: Domain) -> list[Question]:
+def _exam(domain: Domain, warnings: list[str]) -> list[Question]:
     """A question that two files give alike counts once, with its evidence if either has any."""
     found: dict[tuple[str, str, str | None], Question] = {}
     for path in domain.questions:
-        for place, row in rows_of(path):
+        if not (rows := list(rows_of(path))):
+            warnings.append(f"{path} is empty.")
+        for place, row in rows:
             question = _question(validate_row(_Question, row, place, None), domain.name, path, place)
             key = question.id, question.text, question.gold
             if key not in found or question.evidence:

@@ -1,0 +1,45 @@
+"""Peak memory on a made-up LongMemEval file as large as the largest published one.
+
+python benchmarks/streaming.py [--instances 500] [CASE ...]
+
+    inspect   `data inspect`
+    two       a bm25 run of two of its conversations, with all their turns
+    all       a run of every question without memory, which copies every turn into its journal
+    learn     a bm25 run of every conversation, each read back whole and learnt up to its tenth turn
+
+It needs three times the file's size on the disk, and deletes what it wrote. The chat model is scripted.
+"""
+
+import argparse
+
+from harness import MODEL, Cast, measure, scratch_bench
+
+from tests.support.longmem import write_instances
+
+SESSIONS = 500
+QUICK = ("--model", MODEL, "--grader", "rules", "--set", "embedder=hash", "--set", "reranker=none")
+CASES = {
+    "inspect": lambda file: ("data", "inspect", file),
+    "two": lambda file: ("run", file, *QUICK, "-s", "bm25", "--conversations", "q0000,q0001"),
+    "all": lambda file: ("run", file, *QUICK, "-s", "no-memory"),
+    "learn": lambda file: ("run", file, *QUICK, "-s", "bm25", "--max-turns", 10),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", metavar="CASE", default=list(CASES))
+    parser.add_argument("--instances", type=int, default=500)
+    arguments = parser.parse_args()
+    with scratch_bench(Cast()) as bench:
+        file = write_instances(bench.home / "longmemeval.json", arguments.instances, SESSIONS)
+        size = file.stat().st_size
+        print(f"{arguments.instances} instances of {SESSIONS} sessions: {size / 1e9:.2f} GB")
+        for case in arguments.cases:
+            cost = measure(*CASES[case](file))
+            peak = f"{cost.peak_bytes / 1e9:.2f} GB at its peak, {cost.peak_bytes / size:.2f} of the file"
+            print(f"{case:8} {peak}; {cost.cpu_seconds:.0f} s of CPU", flush=True)
+
+
+if __name__ == "__main__":
+    main()
