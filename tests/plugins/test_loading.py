@@ -145,6 +145,15 @@ def test_bad_options_are_refused(bench, strategy, assignment, complaint):
     assert result.code == 2 and complaint in result.err
 
 
+def test_options_reach_a_plugin_as_they_were_given_or_are_refused(bench, folder):
+    options = 'weights: dict = {"a": 1}\n        key: SecretStr | None = None\n        bonus:'
+    (folder / "my.py").write_text(f"from pydantic import SecretStr\n{TUTORIAL.replace('bonus:', options)}")
+    refused = bench.run("x", "--set", "plugin.key=secret", strategy="my.py:Recent")
+    assert refused.code == 2 and "read secrets from the environment" in refused.err
+    bench.run("x", "--set", "plugin.weights={}", "--learn-only", *SMALL, strategy="my.py:Recent")
+    assert bench("reexam", "x", "--json").json["settings"]["plugin"]["weights"] == {}
+
+
 def test_settings_lists_a_plugins_options(bench):
     assert bench("settings", "-s", RECENT, "--json").json["plugin.bonus"]["default"] == 0.1
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -62,8 +63,15 @@ def make_settings(values: Mapping[str, Any]) -> RunSettings:
     require_taken([settings.strategy], flatten(settings.plugin, PREFIX))
     if settings.strategy in BUILT_IN:
         return settings
-    options = plugin_options(settings.strategy_class, settings.plugin)
-    return settings.model_copy(update={"plugin": options.model_dump(mode="json")})
+    kind = settings.strategy_class
+    options = plugin_options(kind, settings.plugin)
+    with suppress(ValueError):
+        if kind.Options.model_validate(stored := options.model_dump(mode="json")) == options:
+            return settings.model_copy(update={"plugin": stored})
+    raise WorkbenchError(
+        f"The options of {kind.__name__} are stored with the run as JSON, and would come back changed.",
+        "Keep to plain values without aliases, and read secrets from the environment.",
+    )
 
 
 def plugin_options(kind: type[Strategy], values: Mapping[str, Any]) -> Settings:
@@ -112,7 +120,9 @@ def recorded_settings(values: Mapping[str, Any]) -> RunSettings:
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+        # A plugin's option that is an empty object would vanish, and its default come back.
+        is_group = isinstance(value, dict) and (value or not f"{prefix}{key}".startswith(PREFIX))
+        flat |= flatten(value, f"{prefix}{key}.") if is_group else {f"{prefix}{key}": value}
     return flat
 
 

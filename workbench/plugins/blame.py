@@ -20,10 +20,7 @@ from workbench.plugins.names import label
 
 log = logging.getLogger(__name__)
 FAULTS = (Exception, SystemExit)
-_RESUME = (
-    "Nothing is lost: if the cause lies outside its code, put it right and use `workbench resume`. "
-    "Changed code needs a new run."
-)
+_RESUME = "Correct its code and start again. If the cause lay outside it, `workbench resume` continues a run."
 
 
 def describe(error: BaseException, files: Collection[Path]) -> str:
