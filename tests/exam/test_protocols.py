@@ -14,9 +14,12 @@ from tests.support.cast import question_of, role_of
 from tests.support.groupmem import write_domain
 from tests.support.longmem import write_instances
 from tests.support.servers import ScriptedOllama
+from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import load_dataset
 from workbench.exam.graders import grader_named
 from workbench.exam.rubrics import BENCHMARKS, Rubric
+from workbench.experiment.design import SHIPPED
+from workbench.models.encoders import load_embedder
 
 ONCE = ("--set", "chat.attempts=1")
 OWN = ("--set", "retrieval.protocol=groupmembench", "--set", "exam.protocol=groupmembench")
@@ -58,7 +61,18 @@ def built(tmp_path_factory):
     with scripted(tmp_path_factory.mktemp("protocols")) as bench:
         for domain in ("Finance", "Technology"):
             group = write_domain(bench.home / "group", domain, messages=45)
-        shipped = bench("run", "groupmembench", "--set", f"dataset={group}", "--model", MODEL, *QUICK, *ONCE)
+        shipped = bench(
+            "run",
+            "groupmembench-baselines",
+            "--name",
+            "paper",
+            "--set",
+            f"dataset={group}",
+            "--model",
+            MODEL,
+            *QUICK,
+            *ONCE,
+        )
         assert shipped.code == 1, shipped.err  # for the two scripted failures
         bench.run("common", *ONCE, dataset=group, strategy="bm25")
         assert (
@@ -93,7 +107,7 @@ def test_bm25_ranks_as_groupmembench_does(bench, built):
     dataset = load_dataset(str(built / "group"), built)
     turns, split = dataset.conversations[0].turns, re.compile(r"[a-z0-9_]+").findall
     index = BM25Okapi([split(turn.text.lower()) for turn in turns])
-    shown = dict(bench.sql("groupmembench-bm25", "SELECT question_id, shown FROM retrievals"))
+    shown = dict(bench.sql("paper-bm25", "SELECT question_id, shown FROM retrievals"))
     for question in (each for each in dataset.questions if each.conversation == "Finance"):
         scores = index.get_scores(split(f"{question.asker} {question.text}".lower()))
         best = sorted(range(len(turns)), key=lambda row: -scores[row])[:10]
@@ -103,17 +117,15 @@ def test_bm25_ranks_as_groupmembench_does(bench, built):
 
 
 def test_dense_embeds_content_alone_and_keeps_to_that(bench, built):
-    from workbench.models.encoders import load_embedder
-
     sql = "SELECT speaker, text, vector FROM memories JOIN vectors ON memory_id = id LIMIT 1"
-    ((speaker, text, vector),) = bench.sql("groupmembench-dense", sql)
+    ((speaker, text, vector),) = bench.sql("paper-dense", sql)
     assert vector == load_embedder("hash").embed([text.removeprefix(f"{speaker}: ")]).tobytes()
-    refused = bench("reexam", "groupmembench-dense", "--name", "x", "--set", "retrieval.protocol=common")
+    refused = bench("reexam", "paper-dense", "--name", "x", "--set", "retrieval.protocol=common")
     assert (refused.code, "protocol" in refused.err) == (2, True)
 
 
 def test_the_readers_of_both_protocols_see_who_spoke_and_where(bench):
-    prompt, *limits = calls(bench, "groupmembench-bm25", "reader")[0]
+    prompt, *limits = calls(bench, "paper-bm25", "reader")[0]
     header = r"\[10\] author: User_\d+ \| role: .+ \| channel: .+ \| phase: .+ \| topic: .+ id: Msg_"
     assert re.search(header, prompt)
     assert (limits, " is asking." in prompt) == ([512, 0.2], True)
@@ -123,7 +135,7 @@ def test_the_readers_of_both_protocols_see_who_spoke_and_where(bench):
 
 
 def test_an_unclear_verdict_is_ungraded_and_is_asked_for_again(bench):
-    run = "groupmembench-bm25"
+    run = "paper-bm25"
     assert bench.show(run)["graders"][MODEL]["ungraded"] == 2
     bench.server.respond = lambda body: "Final: Correct"
     assert bench("resume", run).code == 0
@@ -132,17 +144,15 @@ def test_an_unclear_verdict_is_ungraded_and_is_asked_for_again(bench):
 
 def test_groupmembenchs_files_hold_no_error(bench, tmp_path):
     result = bench("export", "--groupmembench", tmp_path / "out", "--json")
-    assert result.json["runs"] == ["common", "groupmembench-bm25", "groupmembench-dense"]
+    assert result.json["runs"] == ["common", "paper-bm25", "paper-dense"]
     assert "no answer to 2 questions" in result.json["warnings"][0]
     folder = tmp_path / "out" / "Finance"
-    (row,) = lines(folder / "groupmembench-bm25__temporal.jsonl")
+    (row,) = lines(folder / "paper-bm25__temporal.jsonl")
     expected = {"id": "temporal_2", "agent_reasoning": "I looked.", "agent_answer": row["gold"]}
     assert row.items() >= (expected | {"judge_reasoning": "I compared.", "judge_answer": "Correct"}).items()
     assert (len(row["retrieved_docs"]), row["asking_user_id"][:5]) == (10, "User_")
-    assert any(
-        row["retrieved_docs"][0] in prompt for prompt, *_ in calls(bench, "groupmembench-bm25", "reader")
-    )
-    verdicts = [each["judge_answer"] for each in lines(folder / "groupmembench-bm25__multi_hop.jsonl")]
+    assert any(row["retrieved_docs"][0] in prompt for prompt, *_ in calls(bench, "paper-bm25", "reader"))
+    verdicts = [each["judge_answer"] for each in lines(folder / "paper-bm25__multi_hop.jsonl")]
     assert verdicts == [None, "Correct"]
 
     table = list(csv.DictReader((tmp_path / "out" / "accuracy.tsv").read_text().splitlines(), delimiter="\t"))
@@ -261,3 +271,7 @@ def test_a_dry_run_times_the_protocols_own_prompts(bench, built):
     assert result.code == 0, result.err
     assert all("Final:" in system for system in systems)
     assert {system[:9] for system in systems} == {"Answer th", "You grade"}
+
+
+def test_no_shipped_experiment_hides_a_dataset_from_run():
+    assert SHIPPED.keys().isdisjoint(CATALOGUE)

@@ -39,6 +39,11 @@ class QuestionResult:
     grades: dict[str, Judgement]  # each grader's first pass
     cause: Cause | None  # of a miss, under the grader that was asked for
 
+    @property
+    def own_id(self) -> str:
+        """As its benchmark has it."""
+        return self.id.removeprefix(f"{self.conversation}/")
+
     def verdict(self, grader: str) -> Verdict | None:
         return self.grades[grader].verdict if self.status == "answered" and grader in self.grades else None
 

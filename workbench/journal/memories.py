@@ -24,16 +24,20 @@ class StoreLog:
         self._pending.append(event)
 
     def write(self, step: Step, now: datetime | None) -> None:
+        states, vectors, events = [], [], []
         for event in self._pending:
             memory, state = event.memory, to_fields(event.memory) | {"store": self._store}
-            self._journal.put("memories", [state], key=["id"])
+            states.append(state)
             if event.vector is not None:
-                vector = event.vector.astype("<f4").tobytes()
-                self._journal.put("vectors", [{"memory_id": memory.id, "vector": vector}])
+                vectors.append({"memory_id": memory.id, "vector": event.vector.astype("<f4").tobytes()})
             row = {column: state[column] for column in ("store", "tier", "score", "uses", "success")}
             row |= {"step": step.key, "memory_id": memory.id, "time": now}
-            row |= {"change": event.change, "from_tier": event.from_tier, "detail": event.detail}
-            self._journal.put("memory_events", [row])
+            events.append(
+                row | {"change": event.change, "from_tier": event.from_tier, "detail": event.detail}
+            )
+        self._journal.put("memories", states, key=["id"])
+        self._journal.put("vectors", vectors)
+        self._journal.put("memory_events", events)
         self._pending.clear()
 
     @property

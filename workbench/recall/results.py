@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from workbench.analysis.statistics import holm
+from workbench.recall.longmemeval import reported
 from workbench.recall.metrics import Scores, places, score, within
 from workbench.recall.trial import Depth, Trial, left_out, scorable
 
@@ -64,6 +65,9 @@ class Result:
                 for reason in ("unanswerable", "no_evidence")
             },
             "categories": categories,
+            "longmemeval": reported(asked, trial.rankings, trial.sessions, self.k)
+            if trial.sessions and self.scores
+            else None,
             "versus": list(map(asdict, self.versus)),
         }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from workbench.recall.longmemeval import FIGURES
 from workbench.recall.metrics import CHARACTERS_PER_TOKEN
 from workbench.recall.results import METRICS, Result
 from workbench.report.table import Table
@@ -18,6 +19,14 @@ def recall_tables(results: Sequence[Result]) -> Iterator[Table]:
         [(row["label"], str(row["k"]), *(_rate(row[metric]) for metric in METRICS)) for row in rows],
         note=" ".join(dict.fromkeys(note for row in trials for note in _notes(row))),
     )
+    if own := [
+        (row["label"], level, str(row["k"]), *(_rate(figures[name]) for name in FIGURES))
+        for row in rows
+        for level, figures in (row["longmemeval"] or {}).items()
+    ]:
+        headers = ("Strategy", "Level", "k", "Recall any", "Recall all", "nDCG")
+        note = "Its nDCG leaves the first two ranks undiscounted."
+        yield Table("As LongMemEval reports it", headers, own, labels=2, note=note)
     categories = sorted({name for row in rows for name in row["categories"]})
     if len(categories) > 1:
         yield Table(

@@ -16,6 +16,7 @@ from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
 from workbench.plugins import names
+from workbench.recall.longmemeval import Sessions, in_sessions, read_sessions
 from workbench.recall.metrics import places, within
 from workbench.workspace import Workspace
 
@@ -30,8 +31,9 @@ class Depth:
     ks: Sequence[int]
     tokens: int
 
-    def reached_by(self, memories: Sequence[Memory]) -> bool:
-        return len(places(memories)) >= max(self.ks) and len(within(memories, self.tokens)) < len(memories)
+    def reached_by(self, memories: Sequence[Memory], sessions: Sessions) -> bool:
+        ranked = in_sessions(places(memories), sessions)
+        return len(ranked) >= max(self.ks) and len(within(memories, self.tokens)) < len(memories)
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Trial:
     questions: Sequence[Question]  # all of them, scorable or not
     run: str | None = None
     rankings: dict[str, list[Memory]] = field(default_factory=dict)  # by question id
+    sessions: Sessions = field(default_factory=dict)  # where they are scored too
     has_provenance: bool = True
     seconds: float = 0.0
     inputs_cut: int = 0
@@ -64,6 +67,7 @@ def scorable(question: Question) -> bool:
 
 def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, progress: Progress) -> Trial:
     settings, questions = trial.settings, list(filter(scorable, trial.questions))
+    trial.sessions = read_sessions(journal, questions)
     stores: defaultdict[str, list[Question]] = defaultdict(list)
     for question in questions:
         stores[SHARED if settings.shared_store else question.conversation].append(question)
@@ -104,7 +108,7 @@ def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Quest
     strategy = seat.strategy
     usual, budget = strategy.retrieval, strategy.retrieval.budget
     while budget < len(strategy.store) and (
-        short := [id for id in queries if not depth.reached_by(rankings[id])]
+        short := [id for id in queries if not depth.reached_by(rankings[id], trial.sessions)]
     ):
         budget = 2 * max(budget, *(len(rankings[id]) for id in short))
         strategy.retrieval = usual.model_copy(update={"budget": budget})

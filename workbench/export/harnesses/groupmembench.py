@@ -7,16 +7,7 @@ from lifecycle.fields import from_fields
 from workbench.analysis.questions import QuestionResult
 from workbench.exam.final import split_final
 from workbench.exam.rubrics import GROUPMEMBENCH
-from workbench.export.harnesses.harness import (
-    Figures,
-    File,
-    Harness,
-    Sitting,
-    answered,
-    grouped,
-    json_lines,
-    own_id,
-)
+from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, Row
 from workbench.journal.steps import Phase
@@ -48,7 +39,7 @@ def _row(sitting: Sitting, result: QuestionResult, reply: str) -> dict[str, Any]
         "agent_answer": result.answer,
         "judge_reasoning": None if correct is None else result.grades[sitting.grader].reasoning,
         "judge_answer": _VERDICTS[correct],
-        "id": own_id(result),
+        "id": result.own_id,
         "gold": result.gold,
     }
 

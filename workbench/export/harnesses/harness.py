@@ -58,11 +58,6 @@ def grouped(results: Iterable[QuestionResult], field: str) -> dict[str, list[Que
     return groups
 
 
-def own_id(result: QuestionResult) -> str:
-    """As the benchmark has it."""
-    return result.id.removeprefix(f"{result.conversation}/")
-
-
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> str:
     """In ASCII, since the harnesses open their files in the locale's encoding."""
     return "".join(f"{json.dumps(row)}\n" for row in rows)

@@ -4,20 +4,11 @@ from collections.abc import Iterator
 
 from workbench.analysis.reported import read_reported
 from workbench.exam.rubrics import LONGMEMEVAL
-from workbench.export.harnesses.harness import (
-    Figures,
-    File,
-    Harness,
-    Sitting,
-    answered,
-    grouped,
-    json_lines,
-    own_id,
-)
+from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
 
 
 def _files(sitting: Sitting) -> Iterator[File]:
-    rows = ({"question_id": own_id(each), "hypothesis": each.answer} for each in answered(sitting.results))
+    rows = ({"question_id": each.own_id, "hypothesis": each.answer} for each in answered(sitting.results))
     yield (f"{sitting.run}.jsonl",), json_lines(rows)
 
 
