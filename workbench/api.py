@@ -14,24 +14,13 @@ from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.overrides import flatten
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError as WorkbenchError
 from workbench.experiment.design import is_experiment
 from workbench.plugins.conformance.check import check_strategy
-from workbench.plugins.hosted import Found, HostedStrategy
+from workbench.plugins.hosted import Found as Found
+from workbench.plugins.hosted import HostedStrategy as HostedStrategy
 from workbench.plugins.load import name_of
 from workbench.workspace import RunFolder, Workspace
-
-__all__ = [
-    "Found",
-    "HostedStrategy",
-    "WorkbenchError",
-    "check",
-    "compare",
-    "list_runs",
-    "resume",
-    "run",
-    "show",
-]
 
 Json = dict[str, Any]
 Place = str | os.PathLike[str]

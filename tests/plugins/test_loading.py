@@ -109,6 +109,7 @@ def test_a_fault_names_its_line_and_the_same_code_resumes_from_anywhere(bench, f
     ("source", "name", "complaint"),
     [
         ("", "absent.py:A", "There is no strategy file"),
+        ("", "ABSENT.PY:A", "There is no strategy file"),
         ("", "my.py", "my.py:ClassName"),
         ("", "my.py:", "my.py:ClassName"),
         ("", "no_such_module:A", "No module named 'no_such_module'"),

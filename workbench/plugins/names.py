@@ -23,7 +23,7 @@ def installed() -> list[EntryPoint]:
 
 def file_of(name: str) -> Path | None:
     place = name.rpartition(":")[0]
-    return Path(place) if place.endswith(".py") else None
+    return Path(place) if place.lower().endswith(".py") else None
 
 
 def anchor(name: str, folder: Path = Path()) -> str:
@@ -39,7 +39,7 @@ def require_findable(name: str) -> None:
     place, _, class_name = name.rpartition(":")
     if name in BUILT_IN:
         return
-    if name.endswith(".py") or (file_of(name) and not class_name.isidentifier()):
+    if name.lower().endswith(".py") or (file_of(name) and not class_name.isidentifier()):
         raise WorkbenchError(
             f"The strategy {name!r} names a file, but no class in it.",
             f"Write it as {file_of(name) or name}:ClassName.",
