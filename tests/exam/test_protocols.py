@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import contextmanager
 
+import duckdb
 import pytest
 from rank_bm25 import BM25Okapi
 
@@ -235,6 +236,21 @@ def test_socialmembench_has_its_means_and_rules_say_what_they_left(bench):
     assert (ruled["correct"], ruled["ungraded"], "mean_q" in ruled) == (3, 1, False)
     assert shown["status"] == "complete"
     assert any(each.startswith("rules left 1 answer ungraded") for each in shown["warnings"])
+
+
+def test_the_exported_tables_have_options_scores_and_attributes(bench):
+    bench.sql("social", "UPDATE retrievals SET remarks = '[\"Nothing on Bo.\"]'")
+    bench.sql("social", "UPDATE memories SET absorbs = '[\"m0\"]'")
+    with duckdb.connect(bench("export", "social", "common", "--json").json["path"], read_only=True) as db:
+
+        def first(columns, table, run="social"):
+            return db.execute(f"SELECT {columns} FROM {table} WHERE run = ?", [run]).fetchone()
+
+        assert first("options, rubric", "questions") == (CHOICE["options"], "socialmembench")
+        assert first("max(score)", "grades") == (0.5,)
+        assert first("remarks", "queries") + first("absorbs", "memories") == (["Nothing on Bo."], ["m0"])
+        for table in ("turns", "memories"):
+            assert first("attributes ->> 'channel'", table, "common") == ("Audit",)
 
 
 def test_errata_may_name_another_option_and_nothing_else(bench):

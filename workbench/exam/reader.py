@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from strategies.base import Query, Recall
 from strategies.settings import COMMON
 from workbench.exam.final import read_answer
-from workbench.exam.settings import Exam as Exam
+from workbench.exam.settings import Exam
 from workbench.models.caller import Caller
 from workbench.prompts import render
 from workbench.prompts.memories import list_memories, list_passages, today
