@@ -212,5 +212,8 @@ plugin.bonus = 0.9
         assert (result := bench(*command)).code == 0, result.err
     names = {run["name"] for run in bench("list", "--json").json}
     assert names == {"trial-Recent-bonus0.1", "trial-Recent-bonus0.5", "trial-bm25"}
+    with (folder / "recent.py").open("a") as code:
+        code.write("\nx = 1")
+    assert "has changed since: the code" in " ".join(bench(*command).err.split())
     (folder / "trial.toml").write_text(design.replace("bonus", "bonsu"))
     assert "There is no setting 'plugin.bonsu'" in bench(*command).err

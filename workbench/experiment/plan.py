@@ -96,6 +96,7 @@ def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
 class _Stored:
     essence: dict[str, Any]
     hashes: dict[str, str]  # of the files that it read
+    prompts: dict[str, str]
     data: Path
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
@@ -113,7 +114,7 @@ def _stored(workspace: Workspace, name: str) -> _Stored | None:
     with read_journal(run.journal) as journal:
         values = essence(make_settings(journal.get("settings"))) | {"reexam of": journal.get("reexam_of")}
         hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam", {}), journal.get("sheet_file"))
-        return _Stored(values, hashes, workspace.data)
+        return _Stored(values, hashes, journal.get("prompts"), workspace.data)
 
 
 def _match(
@@ -158,6 +159,9 @@ def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: M
     materials = Materials(workspace)
     for cell, name in names.items():
         if run := _stored(workspace, name):
+            for strategy, version in cell.needs.strategy:
+                if run.prompts.get(strategy, version) != version:
+                    _refuse_change(mistakes, name, f"the code or prompts of the {strategy}")
             with suppress(WorkbenchError):  # it has its own copy of a file that is gone
                 material, _ = materials.of(cell.settings)
                 now = _hashes(
