@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli import settings as listing
 from workbench.cli import writer_output as output
 from workbench.cli.output import AsJson, Home, err, say
+from workbench.cli.settings import print_settings
 from workbench.engine.overrides import all_settings, parse_assignments
 from workbench.models.encoders import DEFAULT_EMBEDDER
 from workbench.training import train as training
@@ -172,7 +172,7 @@ def score(
 @app.command()
 def settings(as_json: AsJson = False) -> None:
     """List what --set can change in a training, with the defaults."""
-    listing.print_settings(all_settings(TrainingSettings), as_json)
+    print_settings(all_settings(TrainingSettings), as_json)
 
 
 def _carry_out(folder: WriterFolder, work: Callable[[Progress], None], as_json: bool) -> None:

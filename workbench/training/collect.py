@@ -62,6 +62,8 @@ def collect(runs: Sequence[RunFolder], folder: Path, shares: Shares) -> tuple[li
         warnings.append(f"{counted(repeated, 'conversation')} came more than once. Copies share a split.")
     if not dealt[Split.HELD_OUT]:
         warnings.append("No conversation is held out, so writers can't be compared on these.")
+    if not any(each.questions for family in found for each in family):
+        warnings.append("These runs hold no questions (--learn-only keeps none), so there is no QA gain.")
     return splits, warnings
 
 
@@ -96,15 +98,12 @@ def _deal(found: list[Family], shares: Shares) -> dict[Split, list[Family]]:
 
 
 def _members(split: Split, dealt: list[Family]) -> list[Trajectory]:
-    """Training has each teacher's version. A comparison counts conversations, so it gets each once."""
-
-    def longest(versions: Family) -> Trajectory:
-        return max(versions, key=lambda each: (len(each.segments), len(each.questions)))
-
-    if split is not Split.TRAINING:
-        return list(map(longest, dealt))
-    return [
-        longest([each for each in family if each.teacher == teacher])
-        for family in dealt
-        for teacher in dict.fromkeys(each.teacher for each in family)
-    ]
+    """Training has every version that adds something. A comparison counts conversations, so it gets one."""
+    members: list[Trajectory] = []
+    for family in dealt:
+        kept: list[Trajectory] = []
+        for each in sorted(family, key=lambda each: (-len(each.segments), -len(each.questions))):
+            if not any(other.segments[: len(each.segments)] == each.segments for other in kept):
+                kept.append(each)
+        members += kept if split is Split.TRAINING else kept[:1]
+    return members

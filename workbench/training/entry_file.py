@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from pydantic import TypeAdapter, ValidationError, model_validator
 
@@ -19,19 +19,16 @@ _SHAPE = (
 
 class FiledEntry(Record):
     owner: Text
-    source: Text
+    source: Text = ""
     layer: Text
     content: str
     id: Label | None = None
     supersedes: Label | None = None
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _from_its_owner(cls, data: Any, validate: Any) -> Any:
-        """One that names no source comes from its owner."""
-        if isinstance(data, dict) and not data.get("source") and "owner" in data:
-            data = data | {"source": data["owner"]}
-        return validate(data)
+    @model_validator(mode="after")
+    def _comes_from_its_owner_unless_told(self) -> Self:
+        self.source = self.source or self.owner
+        return self
 
 
 def read_entries(path: Path) -> list[FiledEntry]:

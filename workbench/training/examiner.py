@@ -7,7 +7,8 @@ from functools import partial
 from workbench.datasets.dataset import Question
 from workbench.engine.examine import query_for
 from workbench.exam.graders import grader_named
-from workbench.exam.reader import Exam, answer
+from workbench.exam.reader import answer
+from workbench.exam.settings import Exam
 from workbench.exam.verdict import Submission, Verdict
 from workbench.models.caller import BAD_REPLIES
 from workbench.models.chat import CallFailed

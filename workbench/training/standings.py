@@ -19,7 +19,7 @@ def standings(entrants: Sequence[Entrant]) -> dict[str, Any]:
         | {measure: _estimate(_values(each, measure)) for measure in MEASURES}
         for each in entrants
     ]
-    pairs = [
+    pairs: list[dict[str, Any]] = [
         {"a": a.writer, "b": b.writer, "decoding": decoding, "measure": measure} | tested
         for decoding in Decoding
         for b, a in pairwise(each for each in entrants if each.decoding is decoding)

@@ -62,7 +62,7 @@ def _check(name: str, journal: Journal, settings: RunSettings) -> None:
         if is_so:
             raise WorkbenchError(
                 f"The run {name} {fault}.",
-                "Collect from a plain run, such as `workbench run DATASET -s speakermem --learn-only`.",
+                "Collect from a plain run, such as `workbench run DATASET -s speakermem`.",
             )
     if not learning or learning.done < learning.total:
         raise WorkbenchError(

@@ -30,7 +30,8 @@ class Policy:
                 model.gradient_checkpointing_enable(gradient_checkpointing_kwargs={"use_reentrant": False})
         ends, self._padding = model.generation_config.eos_token_id, base.format.tokenizer.eos_token_id
         self._ends = sorted({self._padding, *(ends if isinstance(ends, list) else [ends])} - {None})
-        model.generation_config = GenerationConfig()  # its own penalties would bias the samples
+        # Its own settings, such as a repetition penalty, would bias the samples.
+        model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
         self._model: Any = PeftModel.from_pretrained(model, adapter, is_trainable=True)
         self.parameters = [each for each in self._model.parameters() if each.requires_grad]
         self._model.load_adapter(reference, _REFERENCE)
@@ -72,7 +73,7 @@ class Policy:
         rows = [torch.tensor(prompt, device=self._base.device) for prompt in prompts]
         ids = pad(rows, self._padding, "left")
         mask = pad([torch.ones_like(row) for row in rows], 0, "left")
-        sampling = GenerationConfig(
+        sampling = GenerationConfig(  # type: ignore[no-untyped-call]
             do_sample=True,
             temperature=self._settings.temperature,
             top_p=self._settings.top_p,
