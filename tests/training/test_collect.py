@@ -50,7 +50,7 @@ def taught(tmp_path_factory):
         }:
             text = text.replace(name, f"{name}ette")
         renamed = json.loads(text.replace("training-", "copy-"))["conversations"]
-        flags = "--max-turns", 2, "--set", "models.writer=ollama:other"
+        flags = "--max-turns", 8, "--set", "models.writer=ollama:other"
         learn(bench, "second", bench.dataset(*reversed(renamed), name="copy.json"), *flags)
     return home, script.briefs
 

@@ -35,15 +35,16 @@ def families(trajectories: Sequence[Trajectory], seed: int) -> list[list[Traject
 
 def _overlapping(texts: Iterable[list[str]]) -> Iterator[tuple[int, int]]:
     holders: defaultdict[int, list[int]] = defaultdict(list)
-    sizes = []
-    for place, text in enumerate(texts):
+    for place, text in sorted(enumerate(texts), key=lambda numbered: -len(numbered[1])):
         starts = range(max(1, len(text) - _PASSAGE + 1))
         passages = {hash(tuple(text[start : start + _PASSAGE])) for start in starts}
-        sizes.append(len(passages))
-        for earlier, count in Counter(each for passage in passages for each in holders[passage]).items():
-            if count >= _SHARED * min(sizes[earlier], sizes[place]):
-                yield earlier, place
-        for passage in passages:
+        for longer, count in Counter(each for passage in passages for each in holders[passage]).items():
+            if count >= _SHARED * len(passages):
+                yield min(longer, place), max(longer, place)
+        openings = {
+            hash(tuple(text[:end])) for end in range(1, _PASSAGE)
+        }  # for copies shorter than a passage
+        for passage in passages | openings:
             holders[passage].append(place)
 
 
