@@ -7,7 +7,7 @@ python benchmarks/streaming.py [--instances 500] [CASE ...]
     all       a run of every question without memory, which copies every turn into its journal
     learn     a bm25 run of every conversation, each read back whole and learnt up to its tenth turn
 
-It needs three times the file's size on the disk, and deletes what it wrote. The chat model is scripted.
+It needs four times the file's size on the disk, and deletes what it wrote. The chat model is scripted.
 """
 
 import argparse
