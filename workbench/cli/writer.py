@@ -39,26 +39,16 @@ Assignments = Annotated[
 ]
 
 
-def _share(purpose: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        min=0, max=0.9, metavar="SHARE", help=f"Of the conversations, {purpose}."
-    )
-    return option
-
-
-def _out(default: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        metavar="FOLDER", help=f"A new folder. Default: {default}."
-    )
-    return option
-
-
 @app.command()
 def collect(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Finished speakermem runs.")],
-    out: Annotated[Path | None, _out("data/trajectories")] = None,
-    held_out: Annotated[float, _share("to compare writers on")] = 0.2,
-    development: Annotated[float, _share("to choose settings on")] = 0.1,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Default: data/trajectories.")] = None,
+    held_out: Annotated[
+        float, typer.Option(metavar="SHARE", help="Of the conversations, to compare writers on.")
+    ] = 0.2,
+    development: Annotated[
+        float, typer.Option(metavar="SHARE", help="Of the conversations, to choose settings on.")
+    ] = 0.1,
     keep_out: Annotated[str, typer.Option(metavar="A,B", help="Hold out these, and not a share.")] = "",
     seed: Annotated[int, typer.Option(help="Another holds out others.")] = 0,
     home: Home = None,
@@ -74,7 +64,7 @@ def collect(
 
 @app.command()
 def generate(
-    out: Annotated[Path | None, _out("data/generated")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Default: data/generated.")] = None,
     training: Annotated[int, typer.Option(min=1, max=10_000, help="Conversations to train on.")] = 160,
     development: Annotated[int, typer.Option(min=0, max=10_000, help="To choose settings on.")] = 8,
     held_out: Annotated[int, typer.Option(min=0, max=10_000, help="To compare writers on.")] = 16,
@@ -96,7 +86,9 @@ def generate(
 @app.command()
 def train(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A folder from `collect` or `generate`.")],
-    out: Annotated[Path | None, _out("writers/ and the base's name")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Default: writers/ and the base's name.")
+    ] = None,
     base: Annotated[str, typer.Option(metavar="MODEL", help="A Hugging Face name or folder.")] = DEFAULT_BASE,
     assignments: Assignments = None,
     home: Home = None,

@@ -30,6 +30,13 @@ class Shares:
     named: tuple[str, ...] = ()  # the conversations to hold out, in place of a share
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if not (self.held_out >= 0 and self.development >= 0 and self.held_out + self.development < 1):
+            raise WorkbenchError(
+                f"The shares {self.held_out} and {self.development} can't both be kept from training.",
+                "Give --held-out and --development shares that add up to less than 1.",
+            )
+
 
 def collect(runs: Sequence[RunFolder], folder: Path, shares: Shares) -> tuple[list[Trajectories], list[str]]:
     """The splits that were written, and warnings."""

@@ -8,7 +8,6 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.models.encoders import load_embedder
-from workbench.models.registry import parse_spec
 from workbench.training.changes import changed
 from workbench.training.examiner import Examiner
 from workbench.training.folder import WriterFolder
@@ -49,8 +48,6 @@ def compare(folder: WriterFolder, terms: Terms, workspace: Workspace, progress: 
         raise WorkbenchError(
             f"{folder.path} has no finished stage.", f"Go on with `workbench writer resume {folder.path}`."
         )
-    for model in terms.others:
-        parse_spec(model, settings.chat)
     writers = {"untrained": f"hf:{settings.base}", **trained, **{model: model for model in terms.others}}
     data = read_split(terms.source or Path(state.data), terms.split)
     _must_be_unseen(data.trajectories, folder.trajectories().trajectories)
@@ -59,6 +56,8 @@ def compare(folder: WriterFolder, terms: Terms, workspace: Workspace, progress: 
         open_frozen(settings.chat, settings.concurrency, workspace) as frozen,
         closing(load_embedder(data.setup.embedder, settings.device, None, settings.chat)) as embedder,
     ):
+        for model in terms.others:  # now, and not after the others have had their turns
+            frozen.models.glance(model, settings.chat)
         asks = terms.asks and any(each.questions for each in data.trajectories)
         examiner = Examiner(settings.exam, frozen) if asks else None
         entrants = Trial(data, embedder, frozen, progress).run(writers, terms.decodings, examiner)

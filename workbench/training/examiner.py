@@ -12,6 +12,7 @@ from workbench.exam.settings import Exam
 from workbench.exam.verdict import Submission, Verdict
 from workbench.models.caller import BAD_REPLIES
 from workbench.models.chat import CallFailed
+from workbench.models.hf.chat import unload
 from workbench.training.episode import Episode
 from workbench.training.frozen import Frozen
 from workbench.training.settings import Examining
@@ -21,14 +22,13 @@ Marks = list[bool | None]  # for each question: correct or not, or None if it go
 
 class Examiner:
     def __init__(self, settings: Examining, frozen: Frozen) -> None:
-        """Checks its models, so that a missing one stops the work before it starts."""
-        self._frozen, self._exam = frozen, Exam(answer_tokens=settings.answer_tokens)
+        """A missing model stops the work before it starts, but none takes up the GPU until it is asked."""
+        self._settings, self._frozen = settings, frozen
+        self._exam = Exam(answer_tokens=settings.answer_tokens)
         self._grader = grader_named(settings.grader or settings.reader)
-        self._reader = frozen.caller(settings.reader, "reader")
-        self._selector = frozen.caller(settings.selector or settings.reader, "selector")
-        if self._grader.model:
-            frozen.caller(self._grader.model, "grader")
-        self._settings = settings
+        for spec in filter(None, (settings.reader, settings.selector, self._grader.model)):
+            frozen.models.glance(spec, frozen.options)
+        unload()
 
     def marks(self, episode: Episode, questions: Sequence[Question], *, entries: bool = True) -> Marks:
         """Without `entries`, the reader is shown messages alone: System 1."""
@@ -46,12 +46,14 @@ class Examiner:
         return [lead / max(1, len(kept)) for lead in leads], len(questions) - len(kept)
 
     def _mark(self, episode: Episode, entries: bool, question: Question) -> bool | None:
-        query = query_for(question)
+        settings, caller, query = self._settings, self._frozen.caller, query_for(question)
+        reader = caller(settings.reader, "reader")
+        selector = caller(settings.selector or settings.reader, "selector") if entries else None
         try:
-            recall = episode.recall(query, self._settings, self._selector if entries else None)
-            text = answer(self._reader, query, recall, self._exam, metadata=False, options=question.options)
+            recall = episode.recall(query, settings, selector)
+            text = answer(reader, query, recall, self._exam, metadata=False, options=question.options)
             submission = Submission.of(asdict(question) | {"answer": text})
-            grade = self._grader.grade(submission, partial(self._frozen.caller, role="grader"), self._exam)
+            grade = self._grader.grade(submission, partial(caller, role="grader"), self._exam)
         except CallFailed as failed:
             if failed.failure not in BAD_REPLIES:
                 raise

@@ -1,5 +1,6 @@
 """Chat models that are only asked, never trained: readers, graders, and the writers under comparison."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -9,7 +10,7 @@ from typing import TypeVar
 from workbench.engine.models import ChatModels
 from workbench.errors import RunStopped
 from workbench.models.caller import BAD_REPLIES, Call, Caller, digest
-from workbench.models.chat import CallFailed, Failure, Request
+from workbench.models.chat import CallFailed, ChatModel, Failure, Identity, Request
 from workbench.models.options import ChatOptions
 from workbench.models.replies import ReplyCache
 from workbench.models.traffic import Traffic
@@ -27,13 +28,14 @@ class Frozen:
     cache: ReplyCache
     models: ChatModels
     traffic: Traffic = field(init=False)
+    _opening: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         self.traffic = Traffic(self.concurrency)
 
     def caller(self, spec: str, role: str) -> Caller:
         """Its seed is the same for every call, so one prompt gets one reply, whichever writer led to it."""
-        model, identity = self.models.get(spec, self.options, self.cache)
+        model, identity = self._open(spec)
         return Caller(
             model,
             spec,
@@ -49,7 +51,7 @@ class Frozen:
 
     def first_attempt(self, spec: str, request: Request) -> Attempt:
         """A run would ask again after a bad reply. Here it is what is being measured."""
-        model, identity = self.models.get(spec, self.options, self.cache)
+        model, identity = self._open(spec)
         shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})
         key = digest("first attempt", spec, identity.digest, shaping, asdict(request))
         if known := self.cache.get(key):
@@ -75,6 +77,10 @@ class Frozen:
                         f"A call to a model failed: {error}", "Put that right, and go on: no reply is lost."
                     ) from None
                 raise
+
+    def _open(self, spec: str) -> tuple[ChatModel, Identity]:
+        with self._opening:
+            return self.models.get(spec, self.options, self.cache)
 
 
 @contextmanager

@@ -36,6 +36,8 @@ def start(
     _need_the_extra()
     must_be_free(folder.path)
     data, files = read_split(source, Split.TRAINING), fetch(settings.base)
+    if not files.revision:  # a folder, which must be found again from anywhere
+        settings = settings.model_copy(update={"base": str(files.folder)})
     state = State(
         format=1,
         settings=settings,

@@ -61,7 +61,6 @@ class Trial:
         references, entrants = list(map(self._reference, self.data.trajectories)), []
         for name, model in writers.items():
             unload()
-            self.frozen.caller(model, "writer")  # checks it
             entrants += [self._enter(name, model, decoding, references) for decoding in decodings]
         if examiner:
             unload()
