@@ -3,7 +3,6 @@
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
 import torch
@@ -16,7 +15,7 @@ from workbench.models.encoding import EncoderModel, Input, Output, finite, unit_
 from workbench.models.hub import ModelFiles
 from workbench.models.runtime import choose_device, encodable, loading, pack_linear_layers
 
-_GPU_BATCH = 32  # bounded, since a GPU is shared with the chat model
+_GPU_BATCH_TOKENS = 8192  # bounded, since a GPU is shared with the chat model
 _CPU_BATCH_TOKENS = 1024
 
 
@@ -51,10 +50,15 @@ class _Neural(EncoderModel):
 
     def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
         """On a CPU, only inputs of one length: padding wastes time, and makes results depend on the batch."""
-        by_length = sorted(range(len(lengths)), key=lengths.__getitem__)
-        for length, group in groupby(by_length, key=lambda place: lengths[place] if self._on_cpu else 0):
-            places, size = list(group), max(1, _CPU_BATCH_TOKENS // length) if length else _GPU_BATCH
-            yield from (places[start : start + size] for start in range(0, len(places), size))
+        room = _CPU_BATCH_TOKENS if self._on_cpu else _GPU_BATCH_TOKENS
+        batch: list[int] = []
+        for place in sorted(range(len(lengths)), key=lengths.__getitem__):
+            full = (len(batch) + 1) * min(lengths[place], self._limit) > room
+            if batch and (full or (self._on_cpu and lengths[place] != lengths[batch[0]])):
+                yield batch
+                batch = []
+            batch.append(place)
+        yield from filter(None, [batch])
 
     @abstractmethod
     def _run(self, batch: Sequence[Input]) -> Vector: ...

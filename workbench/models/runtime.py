@@ -13,13 +13,15 @@ def choose_device(wanted: str = "auto") -> str:
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     present = ["cuda", *present] if torch.cuda.is_available() else []
     present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    if wanted == "auto":
-        return present[0]
-    if wanted not in present:
+    device = present[0] if wanted == "auto" else wanted
+    if device not in present:
         raise WorkbenchError(
             f"PyTorch has no device {wanted!r} here.", f"Choose from auto, {', '.join(present)}."
         )
-    return wanted
+    if device.startswith("cuda"):
+        # cuDNN's attention compiles a plan for each new shape, and text seldom has the same shape twice.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    return device
 
 
 @contextmanager
