@@ -186,7 +186,7 @@ def test_installed_plugins_load_only_when_named_and_shadow_nothing(bench, folder
     assert bench.run("x", "-s", "bm25", *SMALL, strategy="recent").code == 0
     assert bench.show("x-recent")["answered"] == 2
     assert "explosive:B or explosive:C" in bench.run("y", strategy="twice").err
-    assert "pip install 'first[optional]'" in bench.run("y", strategy="optional").err
+    assert "pip install '.[optional]'" in bench.run("y", strategy="optional").err
     assert "explosive.py:1" in bench.run("y", strategy="explosive:A").err
 
 

@@ -130,7 +130,7 @@ def _from_module(name: str) -> _Loaded:
         if entry.dist and name in extras and isinstance(error, ModuleNotFoundError):
             raise WorkbenchError(
                 f"The strategy {name} needs the module {error.name}, which is not installed.",
-                f"Install it with `pip install '{entry.dist.name}[{name}]'`.",
+                f"Install {entry.dist.name} with that extra: `pip install '.[{name}]'` in its folder.",
             ) from error
         raise _unloadable(name, error, files) from error
     return _accept(name, module, entry.attr or "", [file for file in files if file.is_file()])
