@@ -39,7 +39,23 @@ THINGS = {"A": "Ana", "B": "Ana and Bo", "C": "A dog", "D": "Not mentioned", "E"
         ("B, not C", "B"),
         ("B. A is wrong.", "B"),
         ("Leon, not Josh", "B"),
+        ("The memories point to C, as Leon said.", "C"),
+        ("The evidence supports B", "B"),
+        ("_B_", "B"),
+        ("A as Leon said", "A"),
+        ("The answer is A based on the memories", "A"),
+        ("B\n\nJosh, Mei and Priya all attended.", "B"),
+        ("B\n\nExplanation: A is Josh, who only noted it. C and D attended.", "B"),
+        ("Answer: B. Option A is tempting, but Josh only reports it.", "B"),
+        ("A. Josh\nB. Leon\nC. Mei\n\nB", "B"),
+        # A guess is what the reader is asked for
+        ("The memories don't say, but the likeliest is B.", "B"),
+        ("B, since I don't know whether she has approved", "B"),
         # More than one
+        ("B\nC", "BC"),
+        ("B\n\nC", "BC"),
+        ("B\nOr maybe C.", "BC"),
+        ("Answer: B. It could also be C.", "BC"),
         ("A or B", "AB"),
         ("B, C", "BC"),
         ("B/C", "BC"),
@@ -57,6 +73,9 @@ THINGS = {"A": "Ana", "B": "Ana and Bo", "C": "A dog", "D": "Not mentioned", "E"
         ("", ""),
         ("E", ""),
         ("Not B", ""),
+        ("It can't be B", ""),
+        ("B is unlikely", ""),
+        ("Anyone but Leon", ""),
         ("The answer is not B", ""),
         ("I don't know whether it was Leon.", ""),
     ],
@@ -78,6 +97,7 @@ def test_the_options_chosen(reply, letters):
         ("Plan B", "E"),
         ("5", "F"),
         ("5.5", ""),
+        ("See memory [5]", ""),
     ],
 )
 def test_an_options_own_words_are_not_read_as_anything_else(reply, letters):
@@ -104,3 +124,17 @@ def test_of_two_options_with_one_text_either_is_right():
 @pytest.mark.parametrize(("gold", "options"), [("Leon", {}), (None, PEOPLE)])
 def test_other_questions_are_left_to_the_grader(gold, options):
     assert grade_option(Submission("Who?", gold, "Leon", options=options)) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "letters"),
+    [
+        ("No.", "B"),
+        ("No, she left", "B"),
+        ("Yes, no one objected", "A"),
+        ("No idea", ""),
+        ("There is no way to tell", ""),
+    ],
+)
+def test_the_word_no_is_not_always_the_option(reply, letters):
+    assert chosen(reply, {"A": "Yes", "B": "No"}) == list(letters)

@@ -11,21 +11,33 @@ from workbench.exam.verdict import Grade, Submission, Verdict
 OPTIONS_VERSION = "1"  # runs record it, so raise it with any change that can alter a verdict
 
 _MASK = "\ufffc"  # stands in for an option's text, whose own words are no letters and no refusal
-_MARKUP = str.maketrans({"*": None, "`": None, "\u2019": "'", _MASK: None})
+_MARKUP = str.maketrans({"*": None, "`": None, "_": " ", "\u2019": "'", _MASK: None})
 _LONGEST_CUE = 30
 _VERDICT = re.compile(r"\b(?:final(?: answer)?\s?:|answer\s?(?::|is\b(?! not)))", re.IGNORECASE)
 _LETTER = re.compile(r"(?<![\w'+#&-])(?<!\w\.)[A-Za-z](?![\w'+#&]|[.-]\w\w|\.\w\.)")
 _NAMED = re.compile(r"\b(?:option|choice|letter)s? \(?$", re.IGNORECASE)
-# After any other word, a letter is part of a name: "plan B", "vitamin C".
-_MAY_PRECEDE = re.compile(
-    r"(?:^|[^\w ]|\b(?:answer|is|be|was|it's|or|and|either|both|choose|pick|select|say|with|so|but|maybe"
-    r"|perhaps|\w+ly|think|guess|also|even|as|else|then|for|between|prefer|plus)) ?$",
+# After these, a letter is part of a name: "plan B", "vitamin C", "a Series A".
+_IN_A_NAME = re.compile(
+    r"(?:\b(?i:plan|vitamin|series|group|team|type|grade|class|phase|block|room|gate|model|version|user)"
+    r"|[a-z] [A-Z][a-z]+) $"
+)
+_AS_A_WORD = re.compile(  # "A dog", "I think"
+    r" (?!(?:or|and|is|because|since|seems|as|given|based|would|[B-H])\b)\w"
+)
+_MID_SENTENCE = re.compile(r"[a-z] $")
+_DENIED_BEFORE = re.compile(
+    r"(?:(?:\bnot|n't)(?: be| choose| pick| say)?|\bneither|\bnor|rather than|instead of|except"
+    r"|(?:any|every)(?:one|thing) but) (?:option )?\(?$",
     re.IGNORECASE,
 )
-_AS_A_WORD = re.compile(r" (?!(?:or|and|is|because|since|seems|[B-H])\b)[\w\ufffc]")  # "A dog", "I think"
-_DENIED_BEFORE = re.compile(r"(?:\bnot|n't|\bneither|\bnor|rather than|instead of) (?:option )?\(?$", re.I)
-_DENIED_AFTER = re.compile(r"\)? (?:is|was) (?:wrong|incorrect|not (?:it|right|correct))\b", re.IGNORECASE)
-_JOINED = re.compile(r"\W*(?:(?:or|and|maybe|perhaps|possibly)\W+){0,2}", re.IGNORECASE)
+_DENIED_AFTER = re.compile(
+    r"\)?(?:, which)? (?:is|was) (?:wrong|incorrect|unlikely|not (?:it|right|correct))\b", re.IGNORECASE
+)
+_HEDGE = re.compile(r"\b(?:or|maybe|perhaps|possibly|could|might)\b", re.IGNORECASE)
+# A letter that is a line or a sentence to itself, at the start of what counts; and one that is the last line.
+_OPENING = re.compile(r"\W*([A-Z])[.)]? ?\n+(?!\W*[A-Z]\W*(?:\n|$))|\W*([A-Z])\. (?=[A-Za-z])")
+_CLOSING = re.compile(r"\n\n\W*([A-Z])\W*$")
+_JOINED = re.compile(r"[^\w\n]*(?:(?:or|and|maybe|perhaps|possibly)\W+){0,2}", re.IGNORECASE)
 _STANDS_ALONE = re.compile(r" ?(?:$|[^\w ']|(?:or|and|because|since)\b)")
 _REASONS = re.compile(
     r"[.!:;](?!\S)(?! ?(?:or|and|maybe|perhaps)\b)|\b(?:because|since|according to|who)\b", re.I
@@ -68,9 +80,11 @@ def chosen(reply: str, options: Mapping[str, str]) -> list[str]:
     starts = [cue.end() for cue in _VERDICT.finditer(reply) if mentions and cue.end() <= mentions[-1].start]
     start = starts[-1] if starts else 0
     mentions = [each for each in mentions if each.start >= start]
-    if not mentions or is_refusal(reply[start:].replace(_MASK, "x")):
-        return []
-    if not any(each.by_letter for each in mentions):
+    if (settled := _settled(reply[start:], after_cue=bool(start))) in options:
+        return [settled]
+    if not any(each.by_letter for each in mentions):  # a letter is a choice, however doubtful its reasons
+        if not mentions or is_refusal(reply[start:].replace(_MASK, "x")):
+            return []
         reasons = _REASONS.search(reply, mentions[0].end)
         return sorted({each.letter for each in mentions if not reasons or each.start < reasons.start()})
     letters = {each.letter for each in mentions if each.by_letter}
@@ -81,13 +95,23 @@ def chosen(reply: str, options: Mapping[str, str]) -> list[str]:
     return sorted(letters)
 
 
+def _settled(reply: str, *, after_cue: bool) -> str:
+    """A letter that stands by itself decides, whatever the explanation names, unless that hedges."""
+    if (opening := _OPENING.match(reply)) and (opening[1] or after_cue):
+        return "" if _HEDGE.search(reply) else opening[1] or opening[2]
+    closing = _CLOSING.search(reply)
+    return closing[1] if closing and not _LETTER.fullmatch(reply[: closing.start()].strip(" .")) else ""
+
+
 def _mask_texts(reply: str, options: Mapping[str, str]) -> tuple[str, list[_Mention]]:
     """Longer texts go first, so that "Ana and Bo" is not also "Ana"."""
     found = []
     for letter, text in sorted(options.items(), key=lambda option: -len(option[1])):
         if (words := _plain(text).split()) and _plain(text).upper() not in options:
             phrase = r"\s".join(map(re.escape, words))
-            pattern = re.compile(rf"(?<!\w)(?<!\d[.,]){phrase}(?!\w|[.,]\d)", re.IGNORECASE)
+            phrase += r"(?! (?!or\b|because\b)\w)" * (words == ["no"])  # "no idea", "no one"
+            # A number in square brackets cites a memory.
+            pattern = re.compile(rf"(?<![\w\[])(?<!\d[.,]){phrase}(?!\w|[.,]\d)", re.IGNORECASE)
             found += [_Mention(*match.span(), letter, False) for match in pattern.finditer(reply)]
             reply = pattern.sub(lambda match: _MASK * len(match[0]), reply)
     return reply, found
@@ -106,9 +130,13 @@ def _letters(reply: str, options: Mapping[str, str]) -> list[_Mention]:
 def _is_a_letter(character: str, before: str, reply: str, end: int) -> bool:
     if _NAMED.search(before):
         return True
-    if character in "aAiI" and _AS_A_WORD.match(reply, end):
+    if _IN_A_NAME.search(before):
         return False
-    return bool(_MAY_PRECEDE.search(before) or re.search(r"\b[A-H] $", before))
+    if character == "A" and _MID_SENTENCE.search(before):  # where the article has no capital
+        return True
+    if character == "a" and reply[end : end + 2] == f" {_MASK}":
+        return False
+    return not (character in "aAiI" and _AS_A_WORD.match(reply, end))
 
 
 def _is_denied(mention: _Mention, reply: str) -> bool:
