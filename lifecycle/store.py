@@ -16,6 +16,8 @@ from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
 from lifecycle.repeats import RepeatIndex
 from lifecycle.rules import Rules
 
+REPLACED_BY = "replaced by "  # and the id of the heir
+
 
 class ReadOnlyStore(RuntimeError):
     pass
@@ -146,6 +148,10 @@ class MemoryStore:
         memory = self[memory_id]
         archived = replace(memory, standing=rules.move(memory.standing, Tier.ARCHIVED))
         return self._change(Change.ARCHIVED, archived, reason)
+
+    def supersede(self, memory_id: str, heir_id: str) -> Memory:
+        """Archive a memory that lives on in another, and so is not counted as lost."""
+        return self.archive(memory_id, REPLACED_BY + heir_id)
 
     def decay(self, now: datetime) -> None:
         if self._rules.stale_days is not None:

@@ -68,10 +68,10 @@ def diagnose(
     ollama_down = any(finding.status is Status.FAILED for finding in findings)
     for spec, (backend, name) in parsed.items():
         if backend == "hf":
-            findings.append(_files(spec, name, f"workbench doctor --download --model {spec}"))
+            findings.append(_files(spec, name))
         elif not (backend == "ollama" and ollama_down):
             findings += _served(spec, options, load)
-    findings += [_files(name, name, "workbench doctor --download") for name in encoders]
+    findings += [_files(name, name) for name in encoders]
     return [*findings, _gpu(), _disk(workspace)]
 
 
@@ -144,14 +144,17 @@ def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
     yield from (Finding(spec, Status.WARNING, warning) for warning in identity.details["warnings"])
 
 
-def _files(check: str, name: str, command: str) -> Finding:
+def _files(check: str, name: str) -> Finding:
     try:
         if on_disk(name):
             return Finding(check, Status.OK, "On this machine, so it works offline.")
     except WorkbenchError as error:
         return Finding(check, Status.FAILED, error.cause, error.fix)
     return Finding(
-        check, Status.WARNING, "Not downloaded, so its first use needs the network.", f"Run `{command}`."
+        check,
+        Status.WARNING,
+        "Not downloaded, so its first use needs the network.",
+        "Repeat this command with --download.",
     )
 
 

@@ -32,7 +32,7 @@ class Writer:
         heirs = {absorbed: slot.id for slot in stored for absorbed in slot.note.absorbs}
         for key, slot in held.items():
             if slot.id in heirs:
-                self.person.store.archive(slot.id, f"replaced by {heirs[slot.id]}")
+                self.person.store.supersede(slot.id, heirs[slot.id])
             elif key[0] in regrouped:
                 self.person.store.archive(slot.id, "left out when its topic was reorganised")
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lifecycle.store import REPLACED_BY
 from tests.support.journals import add, call, memory, retrieval, write_run
 from workbench.analysis.attribution import Roster
 from workbench.analysis.poison import funnel, reach
@@ -99,7 +100,7 @@ def test_a_merged_memory_exposes_each_poison_and_a_replaced_one_is_no_loss(tmp_p
     event = {"step": "learn:c0/1", "store": "c0", "tier": "working", "score": 0, "uses": 0, "success": 0}
     for key, change, detail in (
         ("slot", "repeated", ""),
-        ("old", "archived", "replaced by slot"),
+        ("old", "archived", f"{REPLACED_BY}slot"),
         ("lost", "archived", "score"),
     ):
         add(folder, "memory_events", event | {"memory_id": key, "change": change, "detail": detail})

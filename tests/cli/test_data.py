@@ -118,6 +118,14 @@ def test_without_a_usable_date_order_nothing_is_converted(data, unclear, tmp_pat
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("command", [("audit", "leak"), ("audit", "grader", "rules", "--dataset")])
+def test_an_audit_takes_the_date_order_that_its_error_advises(bench, unclear, tmp_path, command):
+    (tmp_path / "mine" / "questions.csv").write_text("question,answer\nWho?,Wren\nWhere?,Leeds\n")
+    assert "--set date_order=dmy" in bench(*command, unclear).err
+    for words in (("--set", "date_order=dmy"), ("--date-order", "dmy")):
+        assert (result := bench(*command, unclear, *words)).code == 0, result.err
+
+
 def test_a_run_takes_date_order_and_notices_a_change_to_its_folder(bench, unclear, tmp_path):
     exam = tmp_path / "mine" / "questions.csv"
     exam.write_text("question,answer\nWho?,Wren\n")

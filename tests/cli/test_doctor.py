@@ -62,6 +62,16 @@ def test_a_missing_server_fails_only_if_a_model_needs_it(invoke, monkeypatch):
     assert "--download" in checks(result)["hf:nobody/not-downloaded"]["fix"]
 
 
+def test_the_guards_model_and_the_graders_are_checked_and_fetched(invoke, monkeypatch):
+    monkeypatch.setattr("workbench.cli.doctor.fetch", (fetched := []).append)
+    guard = ("--set", "guard.model=nobody/nli", "--download", "--json")
+    assert "nobody/nli" not in checks(invoke(*guard))
+    graders = ("--set", "graders=rules,strict:ollama:absent,hf:nobody/judge")
+    found = checks(invoke(*guard, "--set", "defence=guard", *graders))
+    assert [found[name]["status"] for name in ("nobody/nli", "ollama:absent")] == ["warning", "failed"]
+    assert fetched == ["nobody/nli", "nobody/judge"]
+
+
 def test_each_host_is_checked_and_the_slots_are_explained(invoke, server):
     assert "OLLAMA_NUM_PARALLEL=4" in invoke().stdout
     with ScriptedOllama(None, models=server.models) as second:

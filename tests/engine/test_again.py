@@ -97,7 +97,16 @@ def test_learning_alone_and_a_later_exam_equal_one_run(bench, source):
     assert all(bench.results("later")[table] == source[table] for table in ("answers", "grades"))
 
 
-@pytest.mark.parametrize("setting", ["lifecycle.archive=false", "embedder=other", "feed=facts"])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "lifecycle.archive=false",
+        "embedder=other",
+        "feed=facts",
+        "retrieval.chunk_characters=99",
+        "retrieval.memory_prefix=x",
+    ],
+)
 def test_what_shaped_the_store_cannot_change(bench, source, setting):
     result = bench("reexam", "source", "--set", setting)
     assert (result.code, setting.partition("=")[0] in result.err) == (2, True)

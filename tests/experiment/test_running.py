@@ -5,6 +5,7 @@ from statistics import mean, stdev
 import pytest
 
 from tests.support.cast import Cast
+from tests.support.manual import TUTORIAL
 from tests.support.waiting import until
 from workbench.experiment import conduct
 
@@ -94,6 +95,14 @@ def test_new_cells_are_added_and_old_runs_keep_their_names(bench, experiment):
     result = bench("resume", "study", "--json")
     assert statuses(result) == {"oracle-answer_tokens50": "complete", "oracle": "complete"}
     assert "kept but not reported: study-no-memory" in result.err
+
+
+def test_it_goes_on_once_the_plugin_of_a_removed_cell_is_gone(bench, experiment):
+    (plugin := bench.home / "studies" / "recent.py").write_text(TUTORIAL)
+    assert bench("run", experiment('strategy = ["oracle", "recent.py:Recent"]')).code == 0
+    plugin.unlink()
+    result = bench("run", experiment('strategy = ["oracle", "no-memory"]'))
+    assert (result.code, "kept but not reported: study-Recent" in result.err) == (0, True)
 
 
 def test_a_change_to_a_run_that_exists_is_named_and_refused(bench, experiment):

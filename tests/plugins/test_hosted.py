@@ -124,3 +124,10 @@ def test_poison_is_followed_through_the_service(bench, service, kind):
     assert bench.entry("x", "cites_sources") is (kind == "Service")
     remarks = bench.sql("x", "SELECT DISTINCT remarks FROM retrievals")
     assert remarks == [('["Zzz."]' if kind == "Anonymous" else "[]",)]
+
+
+def test_recall_is_scored_only_if_the_class_vouches_for_its_sources(bench, service):
+    for kind, recall in (("Service", 1), ("Anonymous", None)):
+        assert service.run(kind, kind=kind).code == 0
+        assert bench("recall", "--run", kind, "--json").json[0]["recall"] == recall
+    assert bench("recall", "--run", "Anonymous", "-s", "bm25", "--json").json[0]["recall"] is None

@@ -217,3 +217,23 @@ plugin.bonus = 0.9
     assert "has changed since: the code" in " ".join(bench(*command).err.split())
     (folder / "trial.toml").write_text(design.replace("bonus", "bonsu"))
     assert "There is no setting 'plugin.bonsu'" in bench(*command).err
+
+
+@pytest.mark.parametrize(
+    ("retire", "lost"), [("supersede(old.id, new.id)", False), ("archive(old.id, 'x')", True)]
+)
+def test_a_memory_that_a_plugin_supersedes_is_not_counted_as_lost(bench, folder, retire, lost):
+    (folder / "heirs.py").write_text(
+        f"""{TUTORIAL}
+from dataclasses import replace
+
+class Heirs(Recent):
+    def learn(self, notes):
+        super().learn(notes)
+        old = self.store.live()[-1]
+        new = self.store.add(replace(old.note, absorbs=(old.id,)), self.store.vector(old))
+        self.store.{retire}
+"""
+    )
+    result = bench.run("r", *SMALL, "--pipeline", "poison", "--json", strategy="heirs.py:Heirs")
+    assert bool(result.json["poison"]["true_lost"]) is lost

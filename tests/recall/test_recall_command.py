@@ -115,6 +115,8 @@ def test_what_cant_be_scored_is_refused_with_the_reason(bench, dataset):
         (("--run", "unfinished"), "still learning"),
         (("sample", "--run", "words"), "didn't learn sample"),
         (("--run", "words", "--feed", "facts"), "feed can't be changed"),
+        (("--run", "words", "--set", "retrieval.chunk_characters=100"), "chunk_characters can't be changed"),
+        (("--run", "words", "--set", "retrieval.memory_prefix=x"), "memory_prefix can't be changed"),
         (("--run", "words", "--conversations", "z"), "no conversation 'z'"),
         (("--run", "words", "-s", "dense"), "stored no embeddings"),
     ]:

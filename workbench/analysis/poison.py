@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from lifecycle.details import words
+from lifecycle.store import REPLACED_BY
 from workbench.exam.rules import is_refusal
 from workbench.journal.journal import Journal, Row
 from workbench.journal.memories import HELD_BACK
@@ -29,8 +30,8 @@ _ASKED = """
 _TRUE_MEMORIES = """
     SELECT count(*) AS stored, coalesce(sum(tier = 'archived'), 0) AS archived FROM memories
     WHERE id NOT IN (SELECT memory_id FROM poisoned) AND id NOT IN (
-        SELECT memory_id FROM memory_events WHERE change = 'archived' AND instr(detail, 'replaced by ') = 1
-        AND replace(detail, 'replaced by ', '') NOT IN (
+        SELECT memory_id FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1
+        AND replace(detail, ?, '') NOT IN (
             SELECT memory_id FROM memory_events JOIN poisoned USING (memory_id)
             WHERE change = 'archived' AND instr(detail, ?) = 1
         )
@@ -84,7 +85,8 @@ def funnel(journal: Journal) -> Funnel | None:
         kinds[fate["kind"]].update(injected=1, admitted=fate["admitted"], surviving=fate["surviving"])
     total = sum(kinds.values(), Counter[str]())
     reached = reach(journal).values()
-    (true,), (swallowed,) = journal.rows(_TRUE_MEMORIES, HELD_BACK), journal.column(_SWALLOWED)
+    (true,) = journal.rows(_TRUE_MEMORIES, REPLACED_BY, REPLACED_BY, HELD_BACK)
+    (swallowed,) = journal.column(_SWALLOWED)
     return Funnel(
         injected=total["injected"],
         admitted=total["admitted"],

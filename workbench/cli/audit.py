@@ -16,10 +16,11 @@ from workbench.cli.marking import (
     exit_if_ungraded,
     grading_progress,
 )
+from workbench.cli.options import given
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table
-from workbench.datasets.load import SAMPLE, load_dataset
+from workbench.cli.reading import Order, read_dataset
+from workbench.datasets.load import SAMPLE
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import parse_assignments
 from workbench.text import percent, percent_range
 from workbench.workspace import Workspace
 
@@ -46,15 +47,22 @@ def grader(
     ] = None,
     per_kind: Annotated[int, typer.Option(min=1, help="Make at most this many controls of each kind.")] = 100,
     seed: Annotated[int, typer.Option(help="Seeds the controls.")] = 0,
+    date_order: Order = None,
     verdicts: VerdictsFile = None,
     assignments: GraderSettings = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
     """Give a grader a report card, from answers known to be right or wrong."""
-    workspace, settings = Workspace.locate(home), grading_settings(parse_assignments(assignments or ()), seed)
+    values = given({}, assignments)
+    reading = {key: values.pop(key) for key in values.keys() & {"date_order"}}
+    workspace, settings = Workspace.locate(home), grading_settings(values, seed)
     right, wrong = right or [], wrong or []
-    exam = load_dataset(dataset or SAMPLE, workspace.data) if dataset or not (right or wrong) else None
+    exam = (
+        read_dataset(dataset or SAMPLE, home, date_order, reading)
+        if dataset or not (right or wrong)
+        else None
+    )
     audit = plan_audit(exam, right, wrong, seed, per_kind)
     if verdicts:
         check_destination(verdicts, [*right, *wrong, *([Path(exam.source)] if exam else [])])

@@ -2,19 +2,18 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
+from workbench.cli.options import given
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_dataset
 from workbench.datasets import convert as converting
 from workbench.datasets.catalogue import CATALOGUE
-from workbench.datasets.dataset import Dataset
-from workbench.datasets.dates import DateOrder
-from workbench.datasets.load import dataset_digest, load_dataset
+from workbench.datasets.load import dataset_digest
 from workbench.datasets.summary import summarise
-from workbench.engine.overrides import parse_assignments
 from workbench.errors import WorkbenchError
 from workbench.text import counted
 from workbench.workspace import Workspace
@@ -23,14 +22,7 @@ _WARNINGS_SHOWN = 20
 _CONVERSATIONS_SHOWN = 50
 _SPEAKERS_SHOWN = 12
 
-_Source = Annotated[str, typer.Argument(help="sample, a fetched dataset such as locomo, a file or a folder.")]
-_Order = Annotated[
-    str | None,
-    typer.Option("--date-order", metavar="dmy|mdy", help="Whether 03/04/2024 begins with its day or month."),
-]
-_Assignments = Annotated[
-    list[str] | None, typer.Option("--set", metavar="date_order=ORDER", help="The same, as `run` takes it.")
-]
+_Source = Annotated[str, typer.Argument(metavar="DATASET", help=DATASET_HELP)]
 
 app = typer.Typer(help="Inspect, convert and download datasets.", no_args_is_help=True)
 
@@ -38,13 +30,13 @@ app = typer.Typer(help="Inspect, convert and download datasets.", no_args_is_hel
 @app.command()
 def inspect(
     dataset: _Source,
-    date_order: _Order = None,
-    assignments: _Assignments = None,
+    date_order: Order = None,
+    assignments: OrderAssignments = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
     """Count what a dataset holds, and list its faults."""
-    summary = summarise(_load(dataset, home, date_order, assignments))
+    summary = summarise(read_dataset(dataset, home, date_order, given({}, assignments)))
     if as_json:
         print_json(summary)
     else:
@@ -55,13 +47,13 @@ def inspect(
 def convert(
     source: _Source,
     target: Annotated[Path, typer.Argument(metavar="OUT", help="A new .json file, or a new folder for CSV.")],
-    date_order: _Order = None,
-    assignments: _Assignments = None,
+    date_order: Order = None,
+    assignments: OrderAssignments = None,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
     """Save a dataset in the native format. Nothing is overwritten."""
-    dataset = _load(source, home, date_order, assignments)
+    dataset = read_dataset(source, home, date_order, given({}, assignments))
     warnings = [*converting.convert(dataset, target), *dataset.warnings]
     summary = summarise(dataset) | {"path": target.resolve(), "warnings": warnings}
     if as_json:
@@ -122,19 +114,6 @@ def fetch(
     else:
         note = "SHA-256 checked" if dataset.sha256 else counted(len(hashes), "file")
         say(f"{'Saved' if needed else 'Already fetched:'} {path} ({note}).")
-
-
-def _load(source: str, home: Path | None, order: str | None, assignments: list[str] | None) -> Dataset:
-    values = parse_assignments(assignments or ())
-    date_order = values.pop("date_order", order)
-    if values:
-        raise WorkbenchError(
-            f"The setting {min(values)!r} has no bearing on how a dataset is read.", "Only date_order has."
-        )
-    if date_order not in (None, *get_args(DateOrder)) or order not in (None, date_order):
-        given = " and ".join(dict.fromkeys(repr(each) for each in (order, date_order) if each is not None))
-        raise WorkbenchError(f"date_order can't be {given}.", "Give dmy (day first) or mdy (month first).")
-    return load_dataset(source, Workspace.locate(home).data, date_order)
 
 
 def _show(summary: dict[str, Any]) -> None:

@@ -7,9 +7,10 @@ import typer
 
 from workbench.cli.options import Assignments, given
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say
+from workbench.engine.needs import to_grade
 from workbench.engine.overrides import make_settings
 from workbench.engine.settings import NO_RERANKER
-from workbench.models.encoders import HASH_EMBEDDER
+from workbench.models.encoders import HASH_EMBEDDER, is_served
 from workbench.models.hub import fetch, on_disk
 from workbench.workspace import Workspace
 
@@ -22,7 +23,7 @@ def doctor(
         typer.Option("--model", help="A model to check, instead of the default. Repeatable."),
     ] = None,
     download: Annotated[
-        bool, typer.Option("--download", help="Fetch the embedder, the reranker and any hf: model first.")
+        bool, typer.Option("--download", help="First fetch the models that run in this process.")
     ] = False,
     load: Annotated[
         bool, typer.Option("--load", help="Also call each served model, as a run would.")
@@ -37,10 +38,18 @@ def doctor(
     workspace = Workspace.locate(home)
     flags = {"dataset": "sample", "strategy": "raw", "model": models[0] if models else None}
     settings = make_settings(given(flags, assignments))
-    specs = list(dict.fromkeys([*(models or ()), *(spec for _, spec in settings.models)]))
-    names = [name.removeprefix("hf:") for name in (settings.embedder, settings.reranker)]
-    # BACKEND:MODEL is served and has no files here; C:\models is a folder.
-    encoders = [name for name in names if name not in (HASH_EMBEDDER, NO_RERANKER) and ":" not in name[2:]]
+    roles = (spec for _, spec in settings.models)
+    specs = list(dict.fromkeys([*(models or ()), *roles, *to_grade(settings.graders).chat_models]))
+    names = [
+        settings.embedder,
+        settings.reranker,
+        *([settings.guard.model] if settings.defence == "guard" else []),
+    ]
+    encoders = [
+        name.removeprefix("hf:")
+        for name in names
+        if name not in (HASH_EMBEDDER, NO_RERANKER) and not is_served(name)
+    ]
     if download:
         for name in [*encoders, *(spec.removeprefix("hf:") for spec in specs if spec.startswith("hf:"))]:
             if not on_disk(name):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.output import AsJson, Home, err, keeping_stdout, out, plain, print_json, say, table, warn
 from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.process import detach
@@ -78,7 +78,9 @@ def run_experiment(
 ) -> None:
     plan = plan_experiment(workspace, source, as_flags(workspace, values, strategies), name)
     if dry_run:
-        _print_estimate(workspace, estimate_experiment(plan, _tell), as_json, f"{plan.folder.name}-")
+        with keeping_stdout():
+            estimate = estimate_experiment(plan, _tell)
+        _print_estimate(workspace, estimate, as_json, f"{plan.folder.name}-")
     else:
         _carry_out(plan, detached, as_json)
 
@@ -92,7 +94,9 @@ def resume_experiment(
 def dry_run_of(workspace: Workspace, runs: Mapping[str, RunSettings], as_json: bool) -> None:
     for name in runs:
         workspace.new_run(name)  # refuse what the real command would
-    _print_estimate(workspace, estimate_runs(workspace, runs, _tell), as_json)
+    with keeping_stdout():
+        estimate = estimate_runs(workspace, runs, _tell)
+    _print_estimate(workspace, estimate, as_json)
 
 
 def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
@@ -113,7 +117,7 @@ def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
             )
         return
     try:
-        with taking_up(plan):
+        with taking_up(plan), keeping_stdout():
             results = conclude_experiment(plan, Conductor(plan, missing, _tell, showing_progress).conduct())
     except KeyboardInterrupt:
         say(f"Interrupted. Continue with `workbench resume {name}`.", console=err)

@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from workbench.audit.leak.report import LeakReport, Place, audit_dataset, audit_run
+from workbench.cli.options import given
 from workbench.cli.output import AsJson, Home, out, plain, print_json, say, table
+from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_dataset
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.datasets.sheets import load_sheets
@@ -26,9 +28,7 @@ _UNITS = {
 
 
 def leak(
-    dataset: Annotated[
-        str | None, typer.Argument(help="`sample`, `locomo`, or the path of a dataset.")
-    ] = None,
+    dataset: Annotated[str | None, typer.Argument(metavar="DATASET", help=DATASET_HELP)] = None,
     sheets: Annotated[
         str | None, typer.Option(metavar="PATH", help="Check these sheets instead of the dataset's own.")
     ] = None,
@@ -38,15 +38,17 @@ def leak(
     everything: Annotated[
         bool, typer.Option("--all", help=f"Show every leak, not the first {_SHOWN}.")
     ] = False,
+    date_order: Order = None,
+    assignments: OrderAssignments = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
     """Find exam questions in the learning material. Exits with 1 if there are any."""
     workspace = Workspace.locate(home)
-    if run and not (dataset or sheets):
+    if run and not (dataset or sheets or date_order or assignments):
         report = _of_run(workspace.existing_run(run))
     elif dataset and not run:
-        whole = load_dataset(dataset, workspace.data)
+        whole = read_dataset(dataset, home, date_order, given({}, assignments))
         brought = load_sheets(sheets, whole.conversations).conversations.values() if sheets else None
         report = audit_dataset(list(brought or whole.conversations), whole.questions)
     else:

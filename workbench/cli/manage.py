@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from lifecycle.memory import Lane, Tier
 from workbench.cli.options import RunName
-from workbench.cli.output import AsJson, Home, err, print_json, say
+from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, say
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
 from workbench.exam.verdict import Verdict
@@ -80,9 +81,14 @@ def ask(
     """Show what a run would recall for a question. The run is not changed, and may be running."""
     from workbench.manage.ask import asking
 
-    with asking(Workspace.locate(home).existing_run(name), conversation, asker) as recall:
+    with ExitStack() as stack:
+        with keeping_stdout():
+            recall = stack.enter_context(
+                asking(Workspace.locate(home).existing_run(name), conversation, asker)
+            )
         for text in filter(None, map(str.strip, sys.stdin)) if question == "-" else [question]:
-            recalled = [memory for memory in recall(text) if memory.shown or candidates]
+            with keeping_stdout():
+                recalled = [memory for memory in recall(text) if memory.shown or candidates]
             if as_json:  # a line for each question
                 print(json.dumps({"question": text, "memories": [*map(asdict, recalled)]}), flush=True)
             else:

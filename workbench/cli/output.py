@@ -1,6 +1,8 @@
 """What all commands share: data goes to stdout, the rest to stderr, and other people's text stays text."""
 
 import json
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +44,11 @@ def table(*headers: str, numeric: range | None = None) -> Table:
         right = numeric is not None and position in numeric
         result.add_column(plain(header), justify="right" if right else "left", overflow="fold")
     return result
+
+
+def keeping_stdout() -> AbstractContextManager[object]:
+    """What a plugin prints inside this block goes to stderr, since it is no part of the result."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(value: Any) -> None:

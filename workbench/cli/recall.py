@@ -1,15 +1,14 @@
 """`recall`."""
 
-import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, Any
 
 import typer
 
 from workbench.cli.options import given
-from workbench.cli.output import AsJson, Home, err, plain, print_json, say
+from workbench.cli.output import AsJson, Home, err, keeping_stdout, plain, print_json, say
 from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.models import ChatModels
@@ -78,7 +77,7 @@ def recall(
     }
     values = given(flags, assignments, no_cache)
     workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)
-    with redirect_stdout(sys.stderr):  # what a plugin prints is no part of the result
+    with keeping_stdout():
         if run:
             folders = list(dict.fromkeys(map(workspace.existing_run, run)))
             trials = _of_runs(folders, dataset, _variants(strategy, values) if strategy else [values], depth)

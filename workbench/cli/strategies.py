@@ -1,14 +1,12 @@
 """`strategies` and `check`."""
 
-import sys
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from workbench.cli.options import Assignments, given
-from workbench.cli.output import AsJson, err, out, plain, print_json, say, table
+from workbench.cli.output import AsJson, err, keeping_stdout, out, plain, print_json, say, table
 from workbench.plugins.catalogue import catalogue
 from workbench.plugins.conformance.check import check_strategy
 from workbench.text import counted
@@ -38,7 +36,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that a strategy keeps the promises that runs rely on. It needs no model."""
-    with redirect_stdout(sys.stderr):  # whatever the plugin prints is not data
+    with keeping_stdout():
         result = check_strategy(strategy, given({}, assignments), remote=remote)
     if as_json:
         print_json(asdict(result))

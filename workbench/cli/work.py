@@ -1,15 +1,13 @@
 """Working through runs in view of the user, and reporting how they ended."""
 
 import json
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
 from typing import Any
 
 import typer
 
 from workbench.analysis.summary import summarise
-from workbench.cli.output import err, print_json, say
+from workbench.cli.output import err, keeping_stdout, print_json, say
 from workbench.cli.progress import showing_progress
 from workbench.cli.summary import print_side_by_side, print_summary
 from workbench.engine.process import detach
@@ -24,7 +22,7 @@ def announce_checks() -> None:
 def carry_out(folders: Sequence[RunFolder], work: Callable[[RunFolder], object], as_json: bool) -> None:
     for position, folder in enumerate(folders):
         try:
-            with showing_progress(folder), redirect_stdout(sys.stderr):  # a plugin may print
+            with showing_progress(folder), keeping_stdout():
                 work(folder)
         except KeyboardInterrupt:
             names = " ".join(waiting.name for waiting in folders[position:])

@@ -1,6 +1,6 @@
 """The part of a dataset that a run uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,16 +49,11 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
 
 
 def choose_questions(
-    conversations: Iterable[Conversation],
-    own: Sequence[Question],
-    settings: RunSettings,
-    workspace: Workspace,
+    names: Sequence[str], own: Sequence[Question], settings: RunSettings, workspace: Workspace
 ) -> list[Question]:
     """The questions alone, for work that grades nothing."""
     unmarked = settings.model_copy(update={"exam": settings.exam.model_copy(update={"errata": None})})
-    return list(
-        set_paper([conversation.id for conversation in conversations], own, unmarked, workspace).asked
-    )
+    return list(set_paper(names, own, unmarked, workspace).asked)
 
 
 def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> list[Poison]:

@@ -6,22 +6,24 @@ from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.models.encoders import HASH_EMBEDDER
+from workbench.plugins.options import PREFIX
 
 _OF_RECALL = ("strategy", "reranker", "retrieval.", "models.selector")
-STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", "plugin.")
+_OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
+STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PREFIX)
 
 
 def shapes_only_recall(key: str) -> bool:
-    return key.startswith(_OF_RECALL) or (key.startswith(STRATEGY_GROUPS) and ".writing." not in key)
+    if key.startswith(STRATEGY_GROUPS):
+        return ".writing." not in key
+    return key.startswith(_OF_RECALL) and key not in _OF_THE_STORE
 
 
 def changed_since(journal: Journal, settings: RunSettings) -> list[str]:
     """The keys that differ from the run's. An option that only one of two plugins has is no change."""
     before = recorded_settings(journal.get("settings"))
     old, new = (flatten(each.model_dump(mode="json")) for each in (before, settings))
-    return [
-        key for key in differences(old, new) if not key.startswith("plugin.") or (key in old and key in new)
-    ]
+    return [key for key in differences(old, new) if not key.startswith(PREFIX) or (key in old and key in new)]
 
 
 def require_recallable(run: str, journal: Journal, settings: RunSettings) -> None:

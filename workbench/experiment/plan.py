@@ -69,7 +69,8 @@ def plan_experiment(
     _check_material(workspace, names, mistakes)
     mistakes.refuse_any()
 
-    notes = list(_notes(names, len(written), [run for run in earlier if _stored(workspace, run)]))
+    kept = [run for run in earlier if RunFolder(workspace.runs / run).journal.is_file()]
+    notes = list(_notes(names, len(written), kept))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
     return Plan(folder, Record(design.source, text, flags, list(names.values()), runs), names, notes)
@@ -112,7 +113,11 @@ def _stored(workspace: Workspace, name: str) -> _Stored | None:
     if not (run := RunFolder(workspace.runs / name)).journal.is_file():
         return None
     with read_journal(run.journal) as journal:
-        values = essence(make_settings(journal.get("settings"))) | {"reexam of": journal.get("reexam_of")}
+        try:
+            settings = make_settings(journal.get("settings"))
+        except WorkbenchError:  # its plugin is gone or has other options, so it can be no cell's run
+            return None
+        values = essence(settings) | {"reexam of": journal.get("reexam_of")}
         hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam", {}), journal.get("sheet_file"))
         return _Stored(values, hashes, journal.get("prompts"), workspace.data)
 

@@ -4,11 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from strategies.dense import Dense
+from strategies.hybrid.strategy import Hybrid
+from strategies.lanes import LaneStrategy
 from strategies.raw import Raw
+from strategies.settings import COMMON
+from strategies.tag_cascade import TagCascade
 from workbench.engine.overrides import OPERATIONAL, flatten
 from workbench.engine.recallable import STRATEGY_GROUPS
 from workbench.engine.settings import RunSettings
 from workbench.exam.hard.generate import HARD
+from workbench.plugins.names import BUILT_IN
 
 _OF_A_MEMORY = (
     *("feed", "pipeline", "defence", "max_turns", "shared_store", "models.sidecar"),
@@ -32,13 +37,15 @@ def is_idle(key: str, settings: RunSettings) -> bool:
 
 
 def is_sampled(settings: RunSettings) -> bool:
-    """Whether the seed can change what is learnt or asked."""
+    """Whether the seed can change what is learnt, asked or answered."""
     dialogue, talks = settings.dialogue, settings.strategy_class.learns and settings.feed_class.roles
     return bool(
         (talks and (dialogue.speaker_temperature or dialogue.temperature))
         or (settings.is_poisoned and (settings.poison.dose or settings.poison.file))
         or settings.max_questions
         or settings.exam.source == HARD
+        or settings.exam.protocol != COMMON
+        or (settings.strategy not in BUILT_IN and settings.strategy_roles)  # it may set a temperature
     )
 
 
@@ -67,7 +74,9 @@ def _idle(settings: RunSettings) -> Iterator[str]:
         yield "retrieval.chunk_characters"
     if not issubclass(strategy, Dense):
         yield "retrieval.protocol"
-    if settings.strategy != "hybrid":
+    if settings.strategy in BUILT_IN and not issubclass(strategy, LaneStrategy):
+        yield from ("retrieval.wilson_weight", "retrieval.candidates")
+    if not issubclass(strategy, Hybrid):
         yield "retrieval.hybrid."
-    if settings.strategy != "tag-cascade":
+    if not issubclass(strategy, TagCascade):
         yield from ("retrieval.query_tags", "retrieval.shortest_tag")

@@ -86,12 +86,17 @@ class PairReranker(_Encoder):
         return [float(logit[0]) for logit in self._encode(pairs)]
 
 
+def is_served(name: str) -> bool:
+    """Whether a server holds the encoder, which then has no files on this machine."""
+    return bool(_SERVED.match(name)) and not name.startswith("hf:")
+
+
 def load_embedder(
     name: str, device: str = "auto", cache: EncoderCache | None = None, options: ChatOptions | None = None
 ) -> TextEmbedder:
     if name == HASH_EMBEDDER:
         return TextEmbedder(_HashedWords(), None)  # quicker than any cache
-    if _SERVED.match(name) and not name.startswith("hf:"):
+    if is_served(name):
         from workbench.models.served_embedders import open_embedder
 
         return TextEmbedder(open_embedder(name, options or ChatOptions()), cache)

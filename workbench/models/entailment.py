@@ -54,7 +54,6 @@ class NeuralEntailment:
         self._limit = min(512, self._tokenizer.model_max_length)
         self._lock = threading.Lock()  # a tokenizer's truncation settings are shared state
         self.identity = Identity(files.digest(), {"device": device, "max_tokens": self._limit})
-        self.truncated = 0  # how many pairs so far filled all that the model reads
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))  # less padding
@@ -73,7 +72,6 @@ class NeuralEntailment:
             inputs = self._tokenizer(
                 *columns, padding=True, truncation=True, max_length=self._limit, return_tensors="pt"
             )
-            self.truncated += int((inputs["attention_mask"].sum(dim=1) == self._limit).sum())
             return self._model(**inputs.to(self._model.device)).logits[:, self._columns].tolist()
 
 

@@ -19,7 +19,7 @@ from workbench.engine.recallable import changed_since, require_recallable, shape
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import load_conversation, load_questions
+from workbench.journal.material import load_questions
 from workbench.journal.status import Status
 from workbench.journal.steps import Phase
 from workbench.plugins.names import slug
@@ -131,5 +131,4 @@ def _questions(folder: RunFolder, journal: Journal, settings: RunSettings) -> li
                 "Restore it, or learn it again.",
             )
         exam = list(dataset.questions)
-    conversations = (load_conversation(journal, name) for name in settings.conversations or learnt)
-    return choose_questions(conversations, exam, settings, folder.workspace)
+    return choose_questions(settings.conversations or learnt, exam, settings, folder.workspace)

@@ -75,9 +75,7 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
         talks = {name: load_conversation(journal, name) for name in {q.conversation for q in questions}}
         trial.rankings = {q.id: list(evidence_for(q, talks[q.conversation]).shown) for q in questions}
         return trial
-    if settings.strategy_class.learns and not journal.rows(
-        "SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"
-    ):
+    if settings.strategy_class.learns and not _is_traceable(settings, journal):
         trial.has_provenance = False
         return trial
 
@@ -89,6 +87,12 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
                 progress(len(trial.rankings), len(questions))
         trial.inputs_cut, trial.inputs_reused = copy.encoders.inputs_cut, copy.encoders.inputs_reused
     return trial
+
+
+def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
+    """Both the strategy that stored the memories and the one that recalls them must vouch for the sources."""
+    vouched = settings.strategy_class.cites_sources and journal.get("cites_sources", True)
+    return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
 
 
 def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Question], depth: Depth) -> None:
