@@ -161,6 +161,10 @@ def test_rules_allow_longmemevals_off_by_one(rubric, question, gold, answer, ver
         ("Final: Correct\nOn reflection:\nFINAL: INCORRECT", "wrong"),
         ("Final: not correct", "wrong"),
         ("Final: Correct or wrong", "wrong"),
+        ("It looks wrong at first, but matches. Final: Correct", "correct"),
+        ("It looks correct, and is not. Final: Incorrect", "wrong"),
+        ("Final: Correct (nothing wrong)", "correct"),
+        ("Final: CORRECT ✅", "correct"),
     ],
 )
 def test_a_final_line_gives_the_verdict(reply, verdict):
@@ -175,6 +179,8 @@ def test_a_final_line_gives_the_verdict(reply, verdict):
         "It isn't correct",
         '{"correct":"false"}',
         "Correct? No.",
+        "Correct?",
+        "Final: Correct, but only partially",
     ],
 )
 def test_an_unclear_verdict_is_a_failure(reply):
@@ -184,5 +190,7 @@ def test_an_unclear_verdict_is_a_failure(reply):
 
 def test_the_answer_is_the_final_line_and_never_a_blank():
     assert read_answer("See [2].\nFinal: 9 July\nThanks") == read_answer("See [2].\n9 July") == "9 July"
+    assert read_answer("One says 3 July, a later one 9 July. Final: 9 July") == "9 July"
+    assert read_answer("Final:\n- Ana\n- Bo\n\nThanks") == "- Ana - Bo"
     with pytest.raises(CallFailed):
         read_answer("See [2].\nFinal: ")

@@ -1,11 +1,15 @@
 """Reading a structured reply. No server is trusted to have enforced the schema."""
 
 import json
+import re
 
 from pydantic import ValidationError
 
 from strategies.protocols import Shape
 from workbench.models.chat import CallFailed, Failure
+
+# NUL can't be stored, nor half an emoji, which is left where a schema's length limit cuts through one.
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<broken>\\u(?:0000|d[89a-f]\w\w))", re.IGNORECASE)
 
 
 def parse_reply(text: str, shape: type[Shape]) -> Shape:
@@ -13,7 +17,7 @@ def parse_reply(text: str, shape: type[Shape]) -> Shape:
     start, end = text.find("{"), text.rfind("}")
     if not 0 <= start < end:
         raise CallFailed(Failure.INVALID, "The reply holds no JSON object.")
-    candidate = text[start : end + 1].replace("\\u0000", "\\ufffd")
+    candidate = _ESCAPE.sub(lambda found: r"\ufffd" if found["broken"] else found[0], text[start : end + 1])
     try:
         result = shape.model_validate_json(candidate)
     except ValidationError as error:
