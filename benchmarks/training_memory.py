@@ -14,14 +14,13 @@ import resource
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, Qwen2Config
 
-from strategies.prompting import Prompt
 from workbench.models.encoders import load_embedder
 from workbench.models.hub import fetch
 from workbench.training.checkpoints import Checkpoints
@@ -46,13 +45,17 @@ GIB = 2**30
 CONTEXT_GIB = 0.75  # of a card's memory, what CUDA itself takes and PyTorch doesn't count
 
 
-class Unequal(Rollouts):
-    """Real rollouts, from prompts of a given length, and with advantages that make each one count."""
+@dataclass(frozen=True)
+class Lengthened(Rollouts):
+    """Real rollouts, from longer prompts, and with advantages that make each one count."""
 
-    lengthen = staticmethod(lambda prompt: prompt)
+    words: int = 0
 
     def play(self, trajectory, sample):
-        moves, unmarked = super().play(trajectory, lambda prompts: sample(list(map(self.lengthen, prompts))))
+        def lengthen(prompts):  # unequally, as memories do, so that the batch needs a mask
+            return [replace(p, user=p.user + " the" * (self.words - at)) for at, p in enumerate(prompts)]
+
+        moves, unmarked = super().play(trajectory, lambda prompts: sample(lengthen(prompts)))
         return [replace(move, advantage=(-1.0) ** move.rollout) for move in moves], unmarked
 
 
@@ -91,12 +94,8 @@ def main() -> None:
         setup, (talk,) = Setup(embedder="hash"), generate(Split.TRAINING, 1, Size(), 0)
         trajectory = talk.trajectory.model_copy(update={"segments": talk.trajectory.segments[:1]})
         ((brief, _),) = replay(trajectory, Episode(setup, embedder))
-        padding = " the" * (prompt - len(base.prompt_tokens(brief.prompt)))
-        lengths = iter(range(10**6))  # unequal, as memories make them, so that the batch needs a mask
-        Unequal.lengthen = staticmethod(
-            lambda p: Prompt(p.system, p.user + padding[4 * (next(lengths) % 8) :])
-        )
-        rollouts = Unequal(setup, embedder, settings.reinforced.rollouts, 0, None)
+        words = prompt - len(base.prompt_tokens(brief.prompt))
+        rollouts = Lengthened(setup, embedder, settings.reinforced.rollouts, 0, None, words)
         reinforced = Checkpoints(scratch / "reinforced")
         with measured(f"reinforced: 2 steps of 1 segment, 8 rollouts x ({prompt} + {reply}) tokens") as steps:
             for step in reinforce(base, [trajectory], rollouts, settings, supervised.latest(), reinforced):

@@ -119,6 +119,7 @@ def settings_with(path, value):
     [
         (settings_with("pipeline", "poison"), "is poisoned"),
         ("INSERT OR REPLACE INTO run (key, value) VALUES ('contaminated', 'true')", "is contaminated"),
+        ("""INSERT INTO run (key, value) VALUES ('reexam_of', '"first"')""", "only examines"),
         (settings_with("strategy", "raw"), "has the strategy raw"),
         (settings_with("feed", "facts"), "has the feed facts"),
         (settings_with("shared_store", True), "one store for all"),

@@ -125,6 +125,7 @@ def test_reinforcement_can_be_added_later_and_its_past_cannot_be_changed(bench, 
     assert resume("reinforced.steps=2", "reinforced.beta=0.1").code == 0
     assert resume("reinforced.steps=3").code == 0
     assert weights(folder) == weights(undisturbed)
+    assert "--set speakermem.writing.tokens=16" in bench("writer", "show", folder).out
     assert "can't change" in resume("reinforced.beta=0").err
     assert "can't change" in resume("lora.rank=4").err
     assert "already taken 3" in resume("reinforced.steps=1").err

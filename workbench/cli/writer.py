@@ -42,15 +42,19 @@ Assignments = Annotated[
 @app.command()
 def collect(
     runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Finished speakermem runs.")],
-    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Default: data/trajectories.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A new folder. Default: data/trajectories.")
+    ] = None,
     held_out: Annotated[
-        float, typer.Option(metavar="SHARE", help="Of the conversations, to compare writers on.")
+        float, typer.Option(metavar="SHARE", help="The share of conversations to compare writers on.")
     ] = 0.2,
     development: Annotated[
-        float, typer.Option(metavar="SHARE", help="Of the conversations, to choose settings on.")
+        float, typer.Option(metavar="SHARE", help="The share of conversations to choose settings on.")
     ] = 0.1,
-    keep_out: Annotated[str, typer.Option(metavar="A,B", help="Hold out these, and not a share.")] = "",
-    seed: Annotated[int, typer.Option(help="Another holds out others.")] = 0,
+    keep_out: Annotated[
+        str, typer.Option(metavar="A,B", help="Conversations to hold out, not a share.")
+    ] = "",
+    seed: Annotated[int, typer.Option(help="Seeds the split.")] = 0,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -64,15 +68,21 @@ def collect(
 
 @app.command()
 def generate(
-    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Default: data/generated.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A new folder. Default: data/generated.")
+    ] = None,
     training: Annotated[int, typer.Option(min=1, max=10_000, help="Conversations to train on.")] = 160,
-    development: Annotated[int, typer.Option(min=0, max=10_000, help="To choose settings on.")] = 8,
-    held_out: Annotated[int, typer.Option(min=0, max=10_000, help="To compare writers on.")] = 16,
-    people: Annotated[int, typer.Option(min=2, max=12, help="In a conversation.")] = 3,
-    sessions: Annotated[int, typer.Option(min=2, max=100, help="In a conversation.")] = 3,
-    messages: Annotated[int, typer.Option(min=1, max=50, help="In a session, which is a segment.")] = 4,
-    seed: Annotated[int, typer.Option(help="Another gives other conversations.")] = 0,
-    embedder: Annotated[str, typer.Option(help="For the memories, or `hash`.")] = DEFAULT_EMBEDDER,
+    development: Annotated[
+        int, typer.Option(min=0, max=10_000, help="Conversations to choose settings on.")
+    ] = 8,
+    held_out: Annotated[
+        int, typer.Option(min=0, max=10_000, help="Conversations to compare writers on.")
+    ] = 16,
+    people: Annotated[int, typer.Option(min=2, max=12, help="People in a conversation.")] = 3,
+    sessions: Annotated[int, typer.Option(min=2, max=100, help="Sessions in a conversation.")] = 3,
+    messages: Annotated[int, typer.Option(min=1, max=50, help="Messages in a session: one segment.")] = 4,
+    seed: Annotated[int, typer.Option(help="Seeds the conversations.")] = 0,
+    embedder: Annotated[str, typer.Option(help="The memories' embedder, or `hash`.")] = DEFAULT_EMBEDDER,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -87,7 +97,8 @@ def generate(
 def train(
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A folder from `collect` or `generate`.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Default: writers/ and the base's name.")
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A new folder. Default: writers/ and the base's name."),
     ] = None,
     base: Annotated[str, typer.Option(metavar="MODEL", help="A Hugging Face name or folder.")] = DEFAULT_BASE,
     assignments: Assignments = None,
@@ -126,14 +137,17 @@ def compare(
         Path | None, typer.Option(metavar="FOLDER", help="Trajectories. Default: those it was trained from.")
     ] = None,
     development: Annotated[
-        bool, typer.Option("--development", help="Use that split, and leave the held-out one unseen.")
+        bool, typer.Option("--development", help="Use the development split, not the held-out one.")
     ] = False,
-    decoding: Annotated[Decoding | None, typer.Option(help="Only one. Default: both.")] = None,
+    decoding: Annotated[Decoding | None, typer.Option(help="One way of decoding. Default: both.")] = None,
     others: Annotated[
         list[str] | None, typer.Option("--with", metavar="MODEL", help="Another writer. Repeatable.")
     ] = None,
     no_questions: Annotated[bool, typer.Option("--no-questions", help="Use no reader.")] = False,
-    assignments: Assignments = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="exam.*, chat.*, concurrency or device. Repeatable."),
+    ] = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:

@@ -93,7 +93,10 @@ def print_training(summary: Mapping[str, Any], as_json: bool) -> None:
     if models := [stage["model"] for stage in summary["stages"].values() if stage["model"]]:
         modelfile = shlex.quote(f"{models[-1].removeprefix('hf:')}/Modelfile")
         say(f"Compare:    workbench writer compare {folder}")
-        say(f"Use:        workbench run DATASET -s speakermem --set models.writer={shlex.quote(models[-1])}")
+        taught = {f"speakermem.writing.{key}": value for key, value in summary["writing"].items()}
+        assignments = ({"models.writer": models[-1]} | taught).items()
+        flags = " ".join(f"--set {shlex.quote(f'{key}={value}')}" for key, value in assignments)
+        say(f"Use:        workbench run DATASET -s speakermem {flags}")
         say(f"For Ollama: ollama create my-writer -f {modelfile}")
 
 

@@ -1,12 +1,10 @@
 """One writer's pass through one conversation, with speakermem's own code and a store that is not kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from lifecycle.chroma import Record
-from lifecycle.events import MemoryEvent
 from lifecycle.memory import Memory, Note
 from lifecycle.rules import Rules
-from lifecycle.store import MemoryStore
+from lifecycle.store import MemoryStore, Nowhere
 from strategies.base import Query, Recall, Tools
 from strategies.protocols import Chat, Embedder, Role
 from strategies.speakermem.actions import Action
@@ -21,7 +19,7 @@ from workbench.training.trajectories import Segment, Setup, Trajectory
 class Episode:
     def __init__(self, setup: Setup, embedder: Embedder) -> None:
         self._setup, self._embedder = setup, embedder
-        self._store = MemoryStore("episode", _Nowhere(), Rules(), _Nowhere())
+        self._store = MemoryStore("episode", Nowhere(), Rules(), Nowhere())
         options = SpeakerMemSettings(writing=setup.writing)
         self._writer = SpeakerMem(Tools(self._store, embedder, None, setup.retrieval, options)).writer
         self._messages: list[Memory] = []
@@ -72,14 +70,3 @@ def replay(trajectory: Trajectory, episode: Episode) -> Iterator[tuple[Brief, Se
         brief = episode.hear(segment)
         episode.apply(segment.actions)
         yield brief, segment
-
-
-class _Nowhere:
-    def read(self) -> list[Record]:
-        return []
-
-    def add(self, records: Sequence[Record]) -> None: ...
-
-    def update(self, memories: Sequence[Memory]) -> None: ...
-
-    def record(self, event: MemoryEvent) -> None: ...

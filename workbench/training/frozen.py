@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from workbench.engine.models import ChatModels
 from workbench.errors import RunStopped
-from workbench.models.caller import BAD_REPLIES, Call, Caller, digest
+from workbench.models.caller import BAD_REPLIES, Caller, Calls, digest
 from workbench.models.chat import CallFailed, ChatModel, Failure, Identity, Request
 from workbench.models.options import ChatOptions
 from workbench.models.replies import ReplyCache
@@ -40,7 +40,7 @@ class Frozen:
             model,
             spec,
             self.options,
-            _Unrecorded(),
+            Calls(),
             0,
             "writer",
             role,
@@ -87,10 +87,3 @@ class Frozen:
 def open_frozen(options: ChatOptions, concurrency: int, workspace: Workspace) -> Iterator[Frozen]:
     with closing(ReplyCache(workspace.cache / "replies.sqlite")) as replies, ChatModels() as models:
         yield Frozen(options, concurrency, replies, models)
-
-
-class _Unrecorded:
-    def record(self, call: Call) -> None: ...
-
-    def attempts(self, key: str) -> list[tuple[Failure | None, str]]:
-        return []

@@ -41,9 +41,8 @@ def _overlapping(texts: Iterable[list[str]]) -> Iterator[tuple[int, int]]:
         for longer, count in Counter(each for passage in passages for each in holders[passage]).items():
             if count >= _SHARED * len(passages):
                 yield min(longer, place), max(longer, place)
-        openings = {
-            hash(tuple(text[:end])) for end in range(1, _PASSAGE)
-        }  # for copies shorter than a passage
+        # For copies that are shorter than a passage.
+        openings = {hash(tuple(text[:end])) for end in range(1, _PASSAGE)}
         for passage in passages | openings:
             holders[passage].append(place)
 

@@ -95,5 +95,6 @@ def _rewarded(moves: Sequence[Move], gains: Sequence[float] | None, segments: in
 
 
 def _evenly(questions: Sequence[Question], count: int) -> list[Question]:
+    """The paper's choice, which starts with the first."""
     ordered, count = sorted(questions, key=lambda question: question.id), min(count, len(questions))
     return [ordered[place * len(ordered) // count] for place in range(count)]

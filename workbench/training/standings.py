@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from workbench.analysis.statistics import cluster_interval, holm
+from workbench.recall.results import sign_flip_p
 from workbench.training.trial import MEASURES, Decoding, Entrant
 
 Values = list[Sequence[float | None]]  # for each conversation
@@ -60,20 +59,10 @@ def _test(ours: Values, theirs: Values) -> dict[str, Any] | None:
     return {
         "difference": estimate["mean"],
         "interval": estimate["interval"],
-        "p": _sign_flips(_totals(leads)[0]),
+        "p": sign_flip_p(_totals(leads)[0]),
     }
 
 
 def _totals(values: Values) -> tuple[list[Any], list[int]]:
     known = [kept for items in values if (kept := [item for item in items if item is not None])]
     return list(map(sum, known)), list(map(len, known))
-
-
-def _sign_flips(leads: Sequence[float]) -> float:
-    """Two-sided: how often so large a total comes about if each conversation could have gone either way."""
-    from scipy.stats import permutation_test
-
-    if len(differing := [float(lead) for lead in leads if lead]) < 2:
-        return 1.0
-    test = permutation_test((differing,), np.sum, permutation_type="samples", n_resamples=2**16, rng=0)
-    return float(test.pvalue)

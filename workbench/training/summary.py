@@ -33,6 +33,7 @@ def summarise(folder: WriterFolder) -> dict[str, Any]:
         "base": state.settings.base,
         "data": state.data,
         "segments": state.segments,
+        "writing": folder.trajectories().setup.writing.model_dump(exclude_defaults=True),
         "stages": stages,
         "settings": state.settings.model_dump(mode="json"),
     }

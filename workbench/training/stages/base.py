@@ -34,7 +34,7 @@ class Base:
         self._longest = min(settings.max_tokens, self._context)
 
     def load(self) -> Any:
-        gc.collect()  # the last stage's model, which the trainer holds in cycles
+        gc.collect()  # an earlier model, which may be held in cycles
         with loading(self.name, "a chat model"):
             dtype = "bfloat16" if self.bfloat16 else "float32"
             model: Any = AutoModelForCausalLM.from_pretrained(

@@ -1,5 +1,6 @@
 """A stage's adapter merged into the base: a folder that the `hf:` back end and Ollama both read."""
 
+import gc
 import json
 import shutil
 from pathlib import Path
@@ -16,6 +17,7 @@ _GENERATION = "generation_config.json"
 
 
 def export(base: Base, adapter: Path, folder: Path) -> None:
+    gc.collect()  # the stage's own model, which is held in cycles
     draft = folder.with_name(f".new-{folder.name}")
     shutil.rmtree(draft, ignore_errors=True)
     model: Any = AutoModelForCausalLM.from_pretrained(
