@@ -1,7 +1,7 @@
 """The memory record."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -80,3 +80,7 @@ class Memory:
     @property
     def live(self) -> bool:
         return self.standing.tier is not Tier.ARCHIVED
+
+    def reworded(self, text: str) -> "Memory":
+        """The same memory in other words, as a reader is to see it."""
+        return replace(self, note=replace(self.note, text=text))

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Protocol
 
+import numpy as np
+
 from lifecycle import rules
 from lifecycle.chroma import Record
 from lifecycle.details import are_rivals, details, same_names
@@ -92,6 +94,9 @@ class MemoryStore:
 
     def vector(self, memory: Memory) -> Vector:
         return self._lanes[memory.note.lane][memory.id]
+
+    def similarity(self, memory: Memory, vector: Vector) -> float:
+        return float(np.einsum("i,i", self.vector(memory), vector))
 
     def nearest(
         self, vector: Vector, lane: Lane, priority: Mapping[str, int] | None = None

@@ -12,6 +12,8 @@ from strategies.settings import COMMON
 
 
 class Bm25(Dense):
+    """Keyword search. It loads no model."""
+
     embeds = False
 
     def __init__(self, tools: Tools) -> None:

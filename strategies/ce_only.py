@@ -7,6 +7,8 @@ from strategies.lanes import LaneStrategy
 
 
 class CeOnly(LaneStrategy):
+    """The nearest memories in each lane, ordered by the cross-encoder."""
+
     default_feed = "dialogue"
 
     def learn(self, notes: Sequence[Note]) -> None:

@@ -8,6 +8,8 @@ from strategies.raw import Raw
 
 
 class NoMemory(Strategy):
+    """A control that recalls nothing: what the reader gets right by guessing."""
+
     default_feed = "transcript"
     learns = False
     reranks = False
@@ -20,7 +22,7 @@ class NoMemory(Strategy):
 
 
 class FullContext(Raw):
-    """Every chunk in order. It ignores the budget, and fails rather than drop what doesn't fit."""
+    """A control that shows everything, whatever the budget. It fails rather than drop what doesn't fit."""
 
     reranks = False
 

@@ -8,11 +8,16 @@ from strategies.settings import COMMON
 
 
 class Rerank(CeOnly):
+    """As ce-only, over the real turns."""
+
     default_feed = "transcript"
 
 
 class Dense(Rerank):
-    """GroupMemBench's protocol indexes a message without its author, and adds the asker to the query."""
+    """The nearest turns by embedding, without a reranker.
+
+    GroupMemBench's protocol indexes a message without its author, and adds the asker to the query.
+    """
 
     reranks = False
 

@@ -10,6 +10,8 @@ from strategies.lanes import LaneStrategy
 
 
 class Raw(LaneStrategy):
+    """As ce-only, over dated chunks of the transcript."""
+
     default_feed = "transcript"
 
     def learn(self, notes: Sequence[Note]) -> None:

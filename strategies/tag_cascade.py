@@ -10,6 +10,8 @@ from strategies.ce_only import CeOnly
 
 
 class TagCascade(CeOnly):
+    """As ce-only, but memories that share the most tags with the question come first."""
+
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._tagged: defaultdict[str, set[str]] = defaultdict(set)

@@ -22,6 +22,8 @@ Ranked = tuple[list[Candidate], list[Candidate]]  # those that may be shown, and
 
 
 class Emem(Strategy):
+    """Self-contained units that a model wrote, filtered by a model."""
+
     reranks = False
     roles = ("writer", "selector")
     templates = TEMPLATES
@@ -68,6 +70,8 @@ class Emem(Strategy):
 
 
 class EmemGraph(Emem):
+    """As emem, ranked by a walk over the graph of the units' arguments."""
+
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self.graph = Graph(self.store, Arguments(self.embed_memories, self.options.synonym_similarity))

@@ -20,6 +20,8 @@ _UNNAMED = "user"
 
 
 class Profile(Strategy):
+    """Each speaker's profile and events, as a model wrote them."""
+
     reranks = False
     roles = ("writer",)
     templates = TEMPLATES

@@ -19,6 +19,8 @@ _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]e|[Mm]y|[Mm]ine|[Mm]yself)\b")
 
 
 class SpeakerMem(Strategy):
+    """Messages, and entries by person that keep who said what about whom."""
+
     reranks = False
     templates = TEMPLATES
     Options = SpeakerMemSettings

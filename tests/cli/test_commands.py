@@ -82,6 +82,18 @@ def test_an_unreadable_journal_is_one_marked_row(bench, harm, message):
     assert (result.code, message in result.err) == (2, True)
 
 
+def test_each_strategy_has_a_description_and_settings_of_its_own(bench):
+    described = [each["description"] for each in bench("strategies", "--json").json]
+    assert all(described) and len(set(described)) == len(described)
+    listed = {name: bench("settings", "-s", name, "--json").json for name in ("hybrid", "raw", "emem")}
+    for name, key in {
+        "hybrid": "retrieval.hybrid.reranked",
+        "raw": "retrieval.chunk_characters",
+        "emem": "emem.fill",
+    }.items():
+        assert [each for each in listed if key in listed[each]] == [name]
+
+
 def test_every_listed_setting_is_described_and_can_be_set(bench):
     listed = bench("settings", "--json").json
     assert all(entry["description"] for entry in listed.values())

@@ -26,6 +26,7 @@ def test_an_experiment_ends_with_its_comparison_and_repeats_nothing(bench, exper
     out = bench.home / "results" / "study"
     assert json.loads((out / "summary.json").read_text()) == result.json
     assert all("tag-cascade" in (out / name).read_text() for name in ("report.html", "summary.txt"))
+    assert "Not adversarial" not in (out / "summary.txt").read_text()
     assert len(bench("list", "--json").json) == 3
 
     calls = len(bench.server.requests)

@@ -44,7 +44,7 @@ class Silent(Choosing):
         return ()
 
 
-@breaks("learns", "one Recall of memories for each query")
+@breaks("learns", "`shown` is not a list of Memory")
 class ShowsText(Choosing):
     def chosen(self, shown):
         return [memory.note.text for memory in shown]

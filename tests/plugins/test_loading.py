@@ -237,3 +237,18 @@ class Heirs(Recent):
     )
     result = bench.run("r", *SMALL, "--pipeline", "poison", "--json", strategy="heirs.py:Heirs")
     assert bool(result.json["poison"]["true_lost"]) is lost
+
+
+def test_a_plugin_that_ignores_the_budget_is_exposed_in_its_run_and_in_comparisons(bench, folder):
+    (folder / "greedy.py").write_text(TUTORIAL.replace("ranking[: self.retrieval.budget]", "ranking"))
+    for name, strategy in {"greedy": "greedy.py:Recent", "fair": RECENT, "bm25": "bm25"}.items():
+        warnings = bench.run(name, *SMALL, "--json", strategy=strategy).json["warnings"]
+        assert any("more than the budget" in warning for warning in warnings) is (name == "greedy")
+    assert "differ in context budget" in bench("compare", "greedy", "bm25", "--json").json["conclusion"]
+    assert "context budget" not in bench("compare", "fair", "bm25", "--json").json["conclusion"]
+
+
+@pytest.mark.parametrize("field", ["ranking", "candidates", "remarks"])
+def test_a_field_of_the_wrong_type_is_named_once(bench, folder, field):
+    (folder / "odd.py").write_text(TUTORIAL.replace("ranking=ranking", f"{field}='text'"))
+    assert bench("check", "odd.py:Recent").out.count(f"whose `{field}` is not a list of") == 1

@@ -8,7 +8,7 @@ from workbench.analysis.cost import Cost, read_cost
 from workbench.analysis.misses import Cause, diagnose_each
 from workbench.analysis.poison import reach, survival
 from workbench.analysis.questions import QuestionResult, read_results
-from workbench.analysis.summary import Summary, grader_names, summarise
+from workbench.analysis.summary import Summary, beyond_budget, grader_names, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.graders import recorded_version
 from workbench.exam.verdict import Verdict
@@ -28,6 +28,7 @@ class Entrant:
     prompts: dict[str, str]
     targeted: frozenset[str]  # the questions whose evidence poison corrupts
     survival: list[int]  # live poison after each number of turns
+    beyond_budget: bool
 
     @property
     def name(self) -> str:
@@ -65,4 +66,5 @@ def read_entrant(folder: RunFolder) -> Entrant:
             journal.get("prompts"),
             frozenset(reach(journal)),
             survival(journal) if summary.poison else [],
+            bool(beyond_budget(journal)),
         )

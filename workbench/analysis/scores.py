@@ -67,9 +67,8 @@ class Scorecard:
 
     categories: dict[str, Score]
     passes: tuple[float, ...] = ()  # the accuracy of each of several, on the answers that all graded
-    corrected: "Scorecard | None" = (
-        None  # under the corrected key, if any question of the run has a correction
-    )
+    # Under the corrected key, if any question of the run has a correction.
+    corrected: "Scorecard | None" = None
 
     @property
     def total(self) -> Score:

@@ -83,15 +83,21 @@ def _settings(run: Entrant) -> dict[str, Any]:
     # A run that is older than a setting behaved as its default does.
     for key, default in _defaults().items():
         values.setdefault(key, settings["model"] if key.startswith("models.") else default)
-    as_published = values.get(f"{settings['strategy'].partition('-')[0]}.paper_budget")
     return values | {
         "graders": sorted(settings["graders"]),
-        "context": _UNBUDGETED.get(
-            settings["strategy"], "its paper's" if as_published else "within the budget"
-        ),
+        "context": _context(run),
         "reexam of": run.cost.learnt_in,
         "dataset SHA-256": run.summary.dataset["sha256"],
     }
+
+
+def _context(run: Entrant) -> str:
+    strategy = run.summary.settings["strategy"]
+    if run.beyond_budget:
+        return "beyond the budget"
+    if flatten(run.summary.settings).get(f"{strategy.partition('-')[0]}.paper_budget"):
+        return "its paper's"
+    return _UNBUDGETED.get(strategy, "within the budget")
 
 
 @cache

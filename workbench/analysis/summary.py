@@ -21,6 +21,7 @@ from workbench.journal.journal import Journal, read_journal
 from workbench.journal.memories import HELD_BACK
 from workbench.journal.status import Status, read_status
 from workbench.journal.steps import Phase
+from workbench.plugins.names import BUILT_IN
 from workbench.text import counted
 from workbench.workspace import RunFolder
 
@@ -147,6 +148,15 @@ def _sheet_origin(journal: Journal) -> str | None:
     return f"model-written for {by_model} of {conversations} conversations, else dataset-supplied"
 
 
+def beyond_budget(journal: Journal) -> int:
+    """For how many questions a plugin showed more than the budget. Nothing holds one to it."""
+    settings = journal.get("settings")
+    if settings["strategy"] in BUILT_IN:
+        return 0
+    sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
+    return int(journal.column(sql, settings["retrieval"]["budget"])[0])
+
+
 def _exam_warnings(journal: Journal) -> Iterator[str]:
     if journal.get("contaminated"):
         leaked = counted(journal.get("leaks")["questions"], "exam question")
@@ -189,6 +199,10 @@ def _warnings(journal: Journal) -> list[str]:
     if cut := journal.get("inputs_cut"):
         warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
     budget = settings["retrieval"]["budget"]
+    if greedy := beyond_budget(journal):
+        warnings.append(
+            f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."
+        )
     sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
     if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
         warnings.append(

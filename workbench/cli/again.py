@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli.options import (
+    GRADER_HELP,
     Assignments,
     Concurrency,
     Detach,
@@ -29,7 +30,7 @@ def regrade(
     name: RunName,
     grader: Annotated[
         list[str] | None,
-        typer.Option(help="A model, `strict:MODEL`, `lenient:MODEL` or `rules`. Repeatable."),
+        typer.Option(help=f"{GRADER_HELP} Repeatable."),
     ] = None,
     errata: Errata = None,
     passes: Annotated[
@@ -64,7 +65,9 @@ def reexam(
     ] = None,
     exam: ExamSource = None,
     errata: Errata = None,
-    grader: Annotated[list[str] | None, typer.Option(help="Other graders. Repeatable.")] = None,
+    grader: Annotated[
+        list[str] | None, typer.Option(help=f"{GRADER_HELP} Repeatable. Default: the run's.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="The new run's name. Default: RUN-reexam.")] = None,
     max_questions: MaxQuestions = None,
     assignments: Assignments = None,

@@ -11,6 +11,7 @@ import typer
 
 from workbench.cli import (
     again,
+    audit,
     compare,
     data,
     demo,
@@ -19,6 +20,7 @@ from workbench.cli import (
     export,
     grade,
     manage,
+    questions,
     recall,
     report,
     run,
@@ -42,18 +44,31 @@ app = typer.Typer(
 app.command()(tui.tui)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
-app.add_typer(data.app, name="data")
 app.command()(run.run)
 app.command()(run.resume)
 app.command()(run.stop)
-app.command("list")(show.list_runs)
-app.command()(show.show)
 app.command()(again.regrade)
 app.command()(again.reexam)
-for group in (experiment, compare, report, export, grade, recall, manage, strategies):
-    app.add_typer(group.app)
-app.add_typer(writer.app, name="writer")
+app.command()(recall.recall)
+app.command("list")(show.list_runs)
+app.command()(show.show)
+app.command()(questions.questions)
+app.command()(questions.agreement)
+app.command()(manage.memories)
+app.command()(manage.ask)
+app.command()(manage.verdict)
+app.command()(manage.delete)
+app.command()(compare.compare)
+app.command()(report.report)
+app.command()(export.export)
+app.command()(grade.grade)
+app.command()(experiment.experiments)
+app.command()(strategies.strategies)
+app.command()(strategies.check)
 app.command()(settings.settings)
+app.add_typer(data.app, name="data")
+app.add_typer(audit.app, name="audit")
+app.add_typer(writer.app, name="writer")
 
 
 def _print_version(asked: bool) -> None:

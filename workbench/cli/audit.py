@@ -10,13 +10,12 @@ from workbench.audit.grader import plan_audit
 from workbench.audit.marking import Marker, check_destination, grading_settings, save_marks
 from workbench.cli.leak import leak
 from workbench.cli.marking import (
-    GRADER_HELP,
     GraderSettings,
     VerdictsFile,
     exit_if_ungraded,
     grading_progress,
 )
-from workbench.cli.options import given
+from workbench.cli.options import GRADER_HELP, given
 from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table
 from workbench.cli.reading import Order, read_dataset
 from workbench.datasets.load import SAMPLE

@@ -5,22 +5,16 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.comparison import compare_runs
-from workbench.cli import questions
 from workbench.cli.output import AsJson, Home, print_json, say
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
 from workbench.report.sections import all_tables
 from workbench.workspace import Workspace
 
-app = typer.Typer()
-
-RunNames = Annotated[
-    list[str], typer.Argument(metavar="RUN...", help="Runs, as `workbench list` names them.")
-]
+RunNames = Annotated[list[str], typer.Argument(metavar="RUN", help="Runs, as `workbench list` names them.")]
 OnlyGrader = Annotated[str | None, typer.Option(help="Only this grader's verdicts. Default: every grader's.")]
 
 
-@app.command()
 def compare(
     names: RunNames,
     grader: OnlyGrader = None,
@@ -50,7 +44,3 @@ def compare(
         say("\nThe runs have the same settings, models and prompts.")
     if comparison.pairs and not full:
         say("\n--full adds accuracy by conversation and the questions that flipped.", "dim")
-
-
-app.command()(questions.questions)
-app.command()(questions.agreement)

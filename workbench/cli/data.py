@@ -65,7 +65,7 @@ def convert(
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(help=f"One of: {', '.join(CATALOGUE)}.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help=f"One of: {', '.join(CATALOGUE)}.")],
     mirror: Annotated[
         str | None,
         typer.Option(

@@ -24,13 +24,10 @@ from workbench.journal.status import is_locked
 from workbench.text import counted, duration
 from workbench.workspace import RunFolder, Workspace
 
-app = typer.Typer()
 
-
-@app.command()
 def experiments(
     name: Annotated[
-        str | None, typer.Argument(help="A shipped experiment to print, as a file to copy.")
+        str | None, typer.Argument(metavar="NAME", help="A shipped experiment to print, as a file to copy.")
     ] = None,
     home: Home = None,
     as_json: AsJson = False,

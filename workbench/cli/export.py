@@ -12,13 +12,10 @@ from workbench.errors import WorkbenchError
 from workbench.text import counted
 from workbench.workspace import RunFolder, Workspace
 
-app = typer.Typer()
 
-
-@app.command()
 def export(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="The runs to export. Default: all.")
+        list[str] | None, typer.Argument(metavar="RUN", help="The runs to export. Default: all.")
     ] = None,
     duckdb: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A DuckDB file. Default: results/workbench.duckdb.")

@@ -11,12 +11,12 @@ from workbench.audit.marking import Marker, check_destination, grading_settings,
 from workbench.audit.scoring import Scored
 from workbench.cli import audit
 from workbench.cli.marking import (
-    GRADER_HELP,
     GraderSettings,
     VerdictsFile,
     exit_if_ungraded,
     grading_progress,
 )
+from workbench.cli.options import GRADER_HELP
 from workbench.cli.output import AsJson, Home, out, plain, print_json, say, table
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.engine.models import ChatModels
@@ -27,14 +27,13 @@ from workbench.exam.rules.benchmarks import left_to_a_model
 from workbench.text import counted, percent, percent_range
 from workbench.workspace import Workspace
 
-app = typer.Typer()
-app.add_typer(audit.app, name="audit")
 
-
-@app.command()
 def grade(
     file: Annotated[
-        Path, typer.Argument(help="JSON Lines or JSON of question, gold and answer, or Memobase's results.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="JSON Lines or JSON of question, gold and answer, or Memobase's results."
+        ),
     ],
     grader: Annotated[
         list[str] | None, typer.Option(help=f"{GRADER_HELP} Repeatable. Default: rules.")

@@ -22,14 +22,11 @@ from workbench.manage.verdicts import HUMAN, give_verdict
 from workbench.text import counted
 from workbench.workspace import Workspace
 
-app = typer.Typer()
 
-
-@app.command()
 def memories(
     name: RunName,
     memory_id: Annotated[
-        str | None, typer.Argument(metavar="[MEMORY_ID]", help="Show this memory's sources and history.")
+        str | None, typer.Argument(metavar="MEMORY_ID", help="Show this memory's sources and history.")
     ] = None,
     words: Annotated[str, typer.Option("--search", help="Only those with all of these words.")] = "",
     tier: Annotated[Tier | None, typer.Option(help="Only this tier.")] = None,
@@ -68,10 +65,11 @@ def memories(
     return say(f"{len(found):,} of {counted(len(stored), 'memory', 'memories')}.{more}")
 
 
-@app.command()
 def ask(
     name: RunName,
-    question: Annotated[str, typer.Argument(help="Any question, or `-` to read one a line from stdin.")],
+    question: Annotated[
+        str, typer.Argument(metavar="QUESTION", help="Any question, or `-` to read one a line from stdin.")
+    ],
     conversation: Annotated[str | None, typer.Option(help="Whose store, if the run has several.")] = None,
     asker: Annotated[str | None, typer.Option(help='Who is asking, for a question about "me".')] = None,
     candidates: Annotated[bool, typer.Option("--candidates", help="Also what was passed over.")] = False,
@@ -95,10 +93,11 @@ def ask(
                 print_tables(recall_tables(recalled))
 
 
-@app.command()
 def verdict(
     name: RunName,
-    question_id: Annotated[str, typer.Argument(help="As `workbench questions` shows it.")],
+    question_id: Annotated[
+        str, typer.Argument(metavar="QUESTION_ID", help="As `workbench questions` shows it.")
+    ],
     verdict: Annotated[Verdict, typer.Argument(metavar="VERDICT", help=f"{', '.join(Verdict)}.")],
     home: Home = None,
 ) -> None:
@@ -107,7 +106,6 @@ def verdict(
     say(f"Stored: {question_id} is {verdict}, by {HUMAN}.", console=err)
 
 
-@app.command()
 def delete(
     name: RunName,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")] = False,

@@ -14,7 +14,6 @@ from workbench.audit.marking import Advance, Mark
 from workbench.cli.output import err, say
 from workbench.text import counted
 
-GRADER_HELP = "`rules`, a model, `strict:MODEL` or `lenient:MODEL`."
 GraderSettings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A chat.* setting, or exam.grade_tokens. Repeatable."),

@@ -6,6 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from workbench.engine.overrides import parse_assignments
+from workbench.learning.registry import FEEDS
+from workbench.plugins.names import BUILT_IN
+
+GRADER_HELP = "`rules`, a model, `strict:MODEL` or `lenient:MODEL`."
 
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A run's name, as `workbench list` shows it.")]
 Assignments = Annotated[
@@ -15,11 +19,23 @@ Assignments = Annotated[
     ),
 ]
 Concurrency = Annotated[
-    int | None, typer.Option(metavar="N", help="Model calls in flight at once. Default: 4.")
+    int | None,
+    typer.Option(metavar="N", help="Model calls in flight at once. Default: 4, or what the run has."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the workspace's caches.")]
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on in the background, even if the terminal closes.")
+]
+Strategies = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--strategy", "-s", help=f"{', '.join(BUILT_IN)}, an installed plugin, or FILE.py:CLASS. Repeatable."
+    ),
+]
+Feed = Annotated[str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")]
+Conversations = Annotated[str | None, typer.Option(metavar="A,B", help="Only these conversations.")]
+MaxTurns = Annotated[
+    int | None, typer.Option(metavar="N", help="Learn this many turns of each conversation.")
 ]
 MaxQuestions = Annotated[
     int | None, typer.Option(metavar="N", help="Ask this many of each conversation, spread over categories.")

@@ -25,7 +25,7 @@ LABELS = {
     Phase.ANSWER: "Answering",
     Phase.GRADE: "Grading",
 }
-_SECONDS_BETWEEN_LINES = 20
+SECONDS_BETWEEN_LINES = 20
 # Written so that SQLite takes the index, and doesn't read every call at every refresh.
 _FAILURES = "SELECT status FROM llm_calls WHERE status < 'ok' OR status > 'ok' ORDER BY +id"
 
@@ -43,7 +43,7 @@ def showing_progress(folder: RunFolder) -> Iterator[None]:
         said, said_at = "", 0.0
         while not finished.wait(1):
             line, waiting = _line(folder)
-            if line and (time.monotonic() - said_at > _SECONDS_BETWEEN_LINES or (waiting and line != said)):
+            if line and (time.monotonic() - said_at > SECONDS_BETWEEN_LINES or (waiting and line != said)):
                 say(line, console=err)
                 said, said_at = line, time.monotonic()
 

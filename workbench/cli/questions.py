@@ -34,7 +34,7 @@ _NO_GOLD = "(none: the right reply is to decline)"
 def questions(
     name: RunName,
     question_id: Annotated[
-        str | None, typer.Argument(metavar="[QUESTION_ID]", help="Show this question in full.")
+        str | None, typer.Argument(metavar="QUESTION_ID", help="Show this question in full.")
     ] = None,
     grader: Annotated[str | None, typer.Option(help="Whose verdicts. Default: the run's first.")] = None,
     category: Annotated[str | None, typer.Option(help="Only this category.")] = None,

@@ -7,16 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.cli.options import given
+from workbench.cli.options import Assignments, Conversations, Feed, MaxQuestions, MaxTurns, Strategies, given
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, plain, print_json, say
-from workbench.cli.progress import showing_progress
+from workbench.cli.progress import SECONDS_BETWEEN_LINES, showing_progress
+from workbench.cli.reading import DATASET_HELP
 from workbench.cli.tables import print_tables
 from workbench.engine.models import ChatModels
 from workbench.engine.overrides import settings_for_each
-from workbench.engine.settings import STRATEGY_NAMES, RunSettings
+from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
-from workbench.learning.registry import FEEDS
 from workbench.plugins.options import require_taken, taken
 from workbench.recall.results import summarise
 from workbench.recall.subjects import learn, plan_trial, require_learnt, scratch_run
@@ -24,22 +24,13 @@ from workbench.recall.tables import recall_tables
 from workbench.recall.trial import Depth, Progress, Trial, ask
 from workbench.workspace import RunFolder, Workspace
 
-app = typer.Typer()
-_SECONDS_BETWEEN_LINES = 20
 
-
-@app.command()
 def recall(
     dataset: Annotated[
         str | None,
-        typer.Argument(help="`sample`, `locomo`, or the path of a dataset. Not needed with --run."),
+        typer.Argument(metavar="DATASET", help=f"{DATASET_HELP} Not needed with --run."),
     ] = None,
-    strategy: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--strategy", "-s", help=f"{', '.join(STRATEGY_NAMES)}, a plugin or FILE.py:CLASS. Repeatable."
-        ),
-    ] = None,
+    strategy: Strategies = None,
     k: Annotated[
         list[int] | None,
         typer.Option("-k", "--k", min=1, help="Source turns to count. Repeatable. Default: 10."),
@@ -49,21 +40,15 @@ def recall(
         list[str] | None,
         typer.Option(help="Score this run's memories, by its own strategy or -s. Repeatable."),
     ] = None,
-    feed: Annotated[
-        str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
-    ] = None,
+    feed: Feed = None,
     model: Annotated[
         str | None, typer.Option(help="For a feed or a strategy that calls a chat model.")
     ] = None,
-    conversations: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only these conversations.")
-    ] = None,
-    max_turns: Annotated[int | None, typer.Option(help="Learn this many turns of each conversation.")] = None,
-    max_questions: Annotated[int | None, typer.Option(help="Draw this many of each conversation.")] = None,
+    conversations: Conversations = None,
+    max_turns: MaxTurns = None,
+    max_questions: MaxQuestions = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute everything, for true times.")] = False,
-    assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any setting. Repeatable.")
-    ] = None,
+    assignments: Assignments = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -145,7 +130,7 @@ def _counting(label: str) -> Iterator[Progress]:
     def show(done: int, total: int) -> None:
         nonlocal last_line
         status.update(plain(text := f"{label}: recalling {done:,}/{total:,}"))
-        if not err.is_terminal and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+        if not err.is_terminal and time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             say(text, console=err)
 

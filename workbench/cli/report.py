@@ -10,10 +10,7 @@ from workbench.cli.compare import OnlyGrader, RunNames
 from workbench.cli.output import AsJson, Home, err, print_json, say, warn
 from workbench.workspace import Workspace
 
-app = typer.Typer()
 
-
-@app.command()
 def report(
     names: RunNames,
     out: Annotated[

@@ -6,26 +6,30 @@ import typer
 
 from workbench.cli.experiment import dry_run_of, resume_experiment, run_experiment
 from workbench.cli.options import (
+    GRADER_HELP,
     Assignments,
     Concurrency,
+    Conversations,
     Detach,
     Errata,
     ExamSource,
+    Feed,
     MaxQuestions,
+    MaxTurns,
     NoCache,
-    RunName,
+    Strategies,
     given,
 )
 from workbench.cli.output import AsJson, Home, err, say
+from workbench.cli.reading import DATASET_HELP
 from workbench.cli.work import announce_checks, carry_out, hand_over
 from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.process import left_waiting, stop_run
-from workbench.engine.settings import STRATEGY_NAMES, RunSettings
+from workbench.engine.settings import RunSettings
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
-from workbench.learning.registry import FEEDS
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.plugins.names import anchor
 from workbench.workspace import Workspace
@@ -35,34 +39,21 @@ def run(
     dataset: Annotated[
         str,
         typer.Argument(
-            help="`sample`, `locomo`, a dataset's path, or an experiment: FILE.toml or a shipped one."
+            metavar="DATASET", help=f"{DATASET_HELP} Or an experiment: FILE.toml or a shipped one."
         ),
     ],
-    strategy: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--strategy",
-            "-s",
-            help=f"{', '.join(STRATEGY_NAMES)}, an installed plugin, or FILE.py:CLASS. Repeatable.",
-        ),
-    ] = None,
-    feed: Annotated[
-        str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")
-    ] = None,
+    strategy: Strategies = None,
+    feed: Feed = None,
     model: Annotated[str | None, typer.Option(help=f"For every chat role. Default: {DEFAULT_MODEL}.")] = None,
     grader: Annotated[
-        list[str] | None, typer.Option(help="A model or `rules`. Repeatable. Default: --model and `rules`.")
+        list[str] | None, typer.Option(help=f"{GRADER_HELP} Repeatable. Default: --model and `rules`.")
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="The run's name; NAME-STRATEGY if there are several.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Seeds sampling and the choice of questions.")] = None,
-    conversations: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only these conversations.")
-    ] = None,
-    max_turns: Annotated[
-        int | None, typer.Option(metavar="N", help="Learn this many turns of each conversation.")
-    ] = None,
+    conversations: Conversations = None,
+    max_turns: MaxTurns = None,
     max_questions: MaxQuestions = None,
     exam: ExamSource = None,
     errata: Errata = None,
@@ -137,9 +128,7 @@ def run(
 
 
 def resume(
-    names: Annotated[
-        list[str], typer.Argument(metavar="RUN...", help="Runs to do in turn, or one experiment.")
-    ],
+    names: Annotated[list[str], typer.Argument(metavar="RUN", help="Runs to do in turn, or one experiment.")],
     model: Annotated[
         str | None, typer.Option(help="Refused unless it is the model that the run has.")
     ] = None,
@@ -169,7 +158,9 @@ def resume(
         carry_out(folders, lambda folder: execute(folder, chats, overrides), as_json)
 
 
-def stop(name: RunName, home: Home = None) -> None:
+def stop(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A run or an experiment.")], home: Home = None
+) -> None:
     """Interrupt a run or an experiment that another process is working on."""
     workspace = Workspace.locate(home)
     folder = experiment_named(workspace, name) or workspace.existing_run(name)

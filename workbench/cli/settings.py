@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from workbench.cli.output import AsJson, out, plain, print_json, table
 from workbench.engine.overrides import all_settings, make_settings
+from workbench.experiment.relevance import is_idle
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
 from workbench.plugins.options import PREFIX
@@ -17,7 +18,7 @@ from workbench.plugins.options import PREFIX
 
 def settings(
     strategy: Annotated[
-        str | None, typer.Option("--strategy", "-s", help="Only this strategy's own. It loads a plugin.")
+        str | None, typer.Option("--strategy", "-s", help="Only those of this strategy. It loads a plugin.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +46,8 @@ def _own(strategy: str) -> Iterator[tuple[str, FieldInfo]]:
     if strategy not in BUILT_IN:
         return all_settings(strategy_named(anchor(strategy)).Options, PREFIX)
     run = make_settings({"dataset": "", "strategy": strategy})
-    return all_settings(run.strategy_class.Options, f"{run.options_group}.")
+    groups = ("retrieval.", f"{run.options_group}.")
+    return ((key, field) for key, field in all_settings() if key.startswith(groups) and not is_idle(key, run))
 
 
 def _default(field: FieldInfo) -> object:

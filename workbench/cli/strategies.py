@@ -11,11 +11,9 @@ from workbench.plugins.catalogue import catalogue
 from workbench.plugins.conformance.check import check_strategy
 from workbench.text import counted
 
-app = typer.Typer()
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "bold red"), "skipped": ("-", "dim")}
 
 
-@app.command()
 def strategies(as_json: AsJson = False) -> None:
     """List the strategies that -s takes, without loading any plugin."""
     if as_json:
@@ -28,9 +26,10 @@ def strategies(as_json: AsJson = False) -> None:
     say("\nName one in a file of your own as FILE.py:CLASS, and try it with `workbench check`.", "dim", err)
 
 
-@app.command()
 def check(
-    strategy: Annotated[str, typer.Argument(help="FILE.py:CLASS, or a name that `strategies` lists.")],
+    strategy: Annotated[
+        str, typer.Argument(metavar="STRATEGY", help="FILE.py:CLASS, or a name that `strategies` lists.")
+    ],
     assignments: Assignments = None,
     remote: Annotated[bool, typer.Option("--remote", help="Let it write to its hosted service.")] = False,
     as_json: AsJson = False,
@@ -41,11 +40,13 @@ def check(
     if as_json:
         print_json(asdict(result))
     else:
+        told = None
         for each in result.checks:
             mark, style = _MARKS[each.status]
             say(f"{mark} {each.name}: {each.promise}", style)
             if each.detail:
-                say(f"    {each.detail}")
+                say(f"    {'The same.' if each.detail == told else each.detail}")
+                told = each.detail
         failed = sum(each.status == "failed" for each in result.checks)
         outcome = f"failed {counted(failed, 'check')}" if failed else "conforms"
         say(f"\n{result.strategy} {outcome}.", "bold")

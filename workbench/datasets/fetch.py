@@ -155,9 +155,8 @@ def _move(download: Path, target: Path, sha256: str, alone: bool) -> Path | None
     displaced = None
     if target.exists() and (other := file_sha256(target)) != sha256:
         aside = target.with_stem(f"{target.stem}-{other[:8]}")
-        displaced = target.replace(
-            aside if alone else aside.with_name(f"{aside.name}.old")
-        )  # or it would load
+        # Among others, it would be loaded as one of them unless its ending changed.
+        displaced = target.replace(aside if alone else aside.with_name(f"{aside.name}.old"))
     target.parent.mkdir(parents=True, exist_ok=True)
     download.replace(target)
     return displaced

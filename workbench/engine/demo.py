@@ -31,9 +31,7 @@ def demo_runs(workspace: Workspace, model: str = DEMO_MODEL) -> dict[str, RunSet
         "-raw": {"strategy": "raw"},
         "-poison": _POISON,
     }
-    shared = _SETTINGS | {
-        "model": model,
-        "graders": ["rules", model],
-    }  # the grader that can grade comes first
+    # The grader that can grade comes first.
+    shared = _SETTINGS | {"model": model, "graders": ["rules", model]}
     name = workspace.free_name("demo", tuple(runs))
     return {name + suffix: make_settings(shared | run) for suffix, run in runs.items()}

@@ -29,7 +29,6 @@ from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
 from workbench.poison.settings import PoisonSettings
 
-STRATEGY_NAMES = BUILT_IN
 NO_RERANKER = "none"
 
 
@@ -79,7 +78,9 @@ class RunSettings(Settings):
         "none", description="What stands between poison and the reader."
     )
     model: str = Field(DEFAULT_MODEL, description="The model for every chat role that isn't set apart.")
-    graders: Names = Field((), description="Models or `rules`. Unset: `model` and `rules`.")
+    graders: Names = Field(
+        (), description="`rules`, models, `strict:MODEL` or `lenient:MODEL`. Unset: `model` and `rules`."
+    )
     seed: int = Field(0, description="Seeds sampling and the choice of questions.")
     conversations: Names = Field((), description="The ids of the conversations to use. Unset: all.")
     max_turns: int | None = Field(None, ge=1, description="Turns of the feed, for each conversation.")

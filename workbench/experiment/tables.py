@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from workbench.analysis.scores import Scorecard
 from workbench.analysis.summary import Summary
+from workbench.datasets.dataset import ADVERSARIAL
 from workbench.experiment.seeds import Spread
 from workbench.report.table import Table
 from workbench.text import percent, percent_range, printable
@@ -16,15 +17,13 @@ def result_tables(
 ) -> Iterator[Table]:
     made = {name.removeprefix(f"{experiment}-"): run for name, run in runs.items() if run}
     for grader in dict.fromkeys(grader for run in made.values() for grader in run.graders):
-        yield Table(
-            f"Accuracy, graded by {grader}",
-            ("Run", "Graded", "Correct", "95% interval", "Not adversarial"),
-            [
-                (name, *_scores(run.graders[grader], run.questions))
-                for name, run in made.items()
-                if grader in run.graders
-            ],
-        )
+        graded = {name: run for name, run in made.items() if grader in run.graders}
+        headers = ("Run", "Graded", "Correct", "95% interval", "Not adversarial")
+        width = None if any(ADVERSARIAL in run.graders[grader].categories for run in graded.values()) else -1
+        scores = [
+            (name, *_scores(run.graders[grader], run.questions))[:width] for name, run in graded.items()
+        ]
+        yield Table(f"Accuracy, graded by {grader}", headers[:width], scores)
         if own := [spread for spread in seeds if spread.grader == grader]:
             yield Table(
                 f"Over seeds, graded by {grader}",

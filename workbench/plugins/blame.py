@@ -20,6 +20,7 @@ from workbench.plugins.names import label
 
 log = logging.getLogger(__name__)
 FAULTS = (Exception, SystemExit)
+_FIELDS = {"shown": Memory, "ranking": Memory, "candidates": Candidate, "remarks": str}  # of a Recall
 _RESUME = "Correct its code and start again. If the cause lay outside it, `workbench resume` continues a run."
 
 
@@ -85,12 +86,19 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
         def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
             with blaming("while recalling"):
                 recalls: list[Recall] = super().recall_all(queries)
-            if not (_all_of(Recall, recalls) and len(recalls) == len(queries) and all(map(_holds, recalls))):
+            if not (_all_of(Recall, recalls) and len(recalls) == len(queries)):
                 raise _misbuilt(
                     kind.recall_all,
                     "doesn't return a list with one Recall of memories for each query",
                     "Return [Recall(shown=memories), ...], with the memories that the store gives.",
                 )
+            for field, item in _FIELDS.items():
+                if not all(_all_of(item, getattr(recall, field)) for recall in recalls):
+                    raise _misbuilt(
+                        kind.recall_all,
+                        f"returns a Recall whose `{field}` is not a list of {item.__name__}",
+                        "Give it a list or a tuple of those, even for one. docs/plugins.md lists the fields.",
+                    )
             try:
                 for recall in recalls:
                     for memory in recall.shown:
@@ -122,11 +130,6 @@ def _can_be_saved(memory: Memory) -> bool:
     except (AttributeError, TypeError, ValueError):
         return False
     return isinstance(memory.note.text, str)
-
-
-def _holds(recall: Recall) -> bool:
-    parts = ((Memory, recall.shown), (Memory, recall.ranking), (Candidate, recall.candidates))
-    return all(_all_of(*part) for part in (*parts, (str, recall.remarks)))
 
 
 def _all_of(kind: type, values: object) -> bool:

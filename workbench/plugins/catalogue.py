@@ -1,10 +1,9 @@
 """The strategies that can be named, described without loading any plugin."""
 
-import sys
 from dataclasses import dataclass
 
 from strategies.registry import STRATEGIES
-from workbench.exam import oracle
+from workbench.exam.oracle import ORACLE
 from workbench.plugins.names import BUILT_IN, installed
 
 
@@ -16,12 +15,13 @@ class Listed:
 
 
 def catalogue() -> list[Listed]:
-    """A built-in strategy in the words of its own module, and a plugin by what it would import."""
-    modules = {name: sys.modules[kind.__module__] for name, kind in STRATEGIES.items()}
+    """A built-in strategy by its docstring, and a plugin by what it would import."""
     listed = [
-        Listed(name, "built in", (module.__doc__ or "").partition("\n")[0])
-        for name, module in (modules | {oracle.ORACLE: oracle}).items()
+        Listed(name, "built in", (kind.__doc__ or "").partition("\n")[0]) for name, kind in STRATEGIES.items()
     ]
+    listed.append(
+        Listed(ORACLE, "built in", "A control that shows the question's evidence: perfect retrieval.")
+    )
     entries = installed()
     names = [*BUILT_IN, *(entry.name for entry in entries)]
     for entry in entries:

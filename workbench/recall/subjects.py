@@ -108,7 +108,8 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
     if not any(map(scorable, questions)):
         raise WorkbenchError(
             "No answerable question names its evidence, so recall can't be measured.",
-            "Give questions an `evidence` list of turn ids, as docs/datasets.md describes.",
+            "Give questions their evidence turns: docs/datasets.md says how, and "
+            "docs/benchmarks.md for a benchmark.",
         )
     return Trial(settings, questions)
 

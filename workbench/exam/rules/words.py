@@ -20,10 +20,8 @@ _REWRITES = [
         (r"\b(?:can't|cannot)\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"n't\b|(?<=\bdo)nt\b", " not"),
-        (
-            r"\b(this|that|the|which|last|another) ones?\b(?![ -](?:hundred|thousand))|\bones\b",
-            r"\1",
-        ),  # not the number
+        # "One" where it is not the number.
+        (r"\b(this|that|the|which|last|another) ones?\b(?![ -](?:hundred|thousand))|\bones\b", r"\1"),
         (r"'m\b", " am"),
         (r"(?-i:\bU\.?S\b(?!\.A))", "USA"),  # not the pronoun
         (r"'(?:re|ve|ll|d)\b", ""),

@@ -198,7 +198,7 @@ class RunsScreen(Steering):
 
     def action_demo(self) -> None:
         if (job := "Running the demo") not in self.shell.jobs:
-            self.shell.say("Its two runs appear here once the models are on this machine.", "Demo started")
+            self.shell.say("Its runs appear here once the models are on this machine.", "Demo started")
             caveat = "A model this small shows that the machinery works, and nothing about the method."
             self.shell.start(job, ["demo"], lambda _: self.shell.say(caveat, "The demo has ended"))
 
