@@ -1,7 +1,9 @@
 """From scored memories to what is recalled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from lifecycle.memory import Memory
 from strategies.base import Candidate, Recall
 from strategies.settings import Retrieval
 
+T = TypeVar("T")
 Hit = tuple[Memory, float]  # with its cosine similarity to the query
 
 
@@ -30,6 +33,11 @@ def best_of(candidates: Sequence[Candidate], retrieval: Retrieval) -> Recall:
     ranked = tuple(rank(candidates, retrieval.wilson_weight))
     memories = tuple(each.memory for each in ranked)
     return Recall(memories[: retrieval.budget], ranked, memories)
+
+
+def in_turn(lists: Iterable[Iterable[T]]) -> list[T]:
+    """Everyone's first, then everyone's second, and so on. One that runs short gives up its turns."""
+    return [each for each in chain.from_iterable(zip_longest(*lists)) if each is not None]
 
 
 def top(scores: NDArray[np.floating], count: int) -> list[int]:

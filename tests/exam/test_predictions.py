@@ -93,3 +93,11 @@ def test_a_fault_is_named_with_its_place(read, text, cause):
     with pytest.raises(WorkbenchError) as raised:
         read(text)
     assert cause in raised.value.cause
+
+
+def test_the_rows_of_a_groupmembench_export_are_read_back(tmp_path):
+    (path := tmp_path / "temporal.jsonl").write_text(
+        '{"query": "When?", "agent_answer": "May", "gold": "June"}\n'
+    )
+    (row,) = read_predictions(path).rows
+    assert row.submission == Submission("When?", "June", "May", rubric="groupmembench")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.bench import MODEL, QUICK
+from tests.support.bench import MODEL, QUICK, conversation
 from tests.support.manual import TUTORIAL, examples
 
 SMALL = ("--conversations", "old-friends", "--max-turns", "12", "--max-questions", "2", "--grader", "rules")
@@ -252,3 +252,22 @@ def test_a_plugin_that_ignores_the_budget_is_exposed_in_its_run_and_in_compariso
 def test_a_field_of_the_wrong_type_is_named_once(bench, folder, field):
     (folder / "odd.py").write_text(TUTORIAL.replace("ranking=ranking", f"{field}='text'"))
     assert bench("check", "odd.py:Recent").out.count(f"whose `{field}` is not a list of") == 1
+
+
+def test_a_conversation_of_which_nothing_is_kept_is_still_examined_and_scored(bench, folder):
+    picky = TUTORIAL.replace(
+        "self.store.add(note, vector)", "'bees' in note.text and self.store.add(note, vector)"
+    )
+    (folder / "picky.py").write_text(picky)
+    exam = [{"question": "What is new?", "answer": "Quinces", "evidence": ["t1"]}]
+    dataset = bench.dataset(
+        conversation("bare", ["Quinces."], exam), conversation("full", ["I keep bees."], exam)
+    )
+    results = [bench.run("r", "--json", dataset=dataset, strategy="picky.py:Recent")]
+    results += [bench("reexam", "r", "-s", name, "--json") for name in ("bm25", "hybrid", "ce-only")]
+    for result in results:
+        assert (result.code, result.json["answered"]) == (0, 2)
+        assert any(
+            "Nothing was stored for 1 conversation, such as bare" in w for w in result.json["warnings"]
+        )
+    assert bench("recall", "--run", "r", "--json").json[0]["recall"] == 0.5

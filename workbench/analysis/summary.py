@@ -26,6 +26,10 @@ from workbench.text import counted
 from workbench.workspace import RunFolder
 
 _HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
+_UNREMEMBERED = """
+    SELECT conversation FROM questions JOIN answers ON question_id = id WHERE EXISTS (SELECT 1 FROM memories)
+    EXCEPT SELECT conversation FROM memories
+"""
 _STOOD_BACK = """
     SELECT grader, count(*) AS answers FROM grades
     WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
@@ -199,6 +203,11 @@ def _warnings(journal: Journal) -> list[str]:
     if cut := journal.get("inputs_cut"):
         warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
     budget = settings["retrieval"]["budget"]
+    if empty := journal.column(_UNREMEMBERED):
+        warnings.append(
+            f"Nothing was stored for {counted(len(empty), 'conversation')}, such as {empty[0]}, "
+            "whose questions were asked all the same."
+        )
     if greedy := beyond_budget(journal):
         warnings.append(
             f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."

@@ -34,6 +34,9 @@ Strategies = Annotated[
 ]
 Feed = Annotated[str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")]
 Conversations = Annotated[str | None, typer.Option(metavar="A,B", help="Only these conversations.")]
+MaxConversations = Annotated[
+    int | None, typer.Option(metavar="N", help="Draw this many conversations, spread over categories.")
+]
 MaxTurns = Annotated[
     int | None, typer.Option(metavar="N", help="Learn this many turns of each conversation.")
 ]

@@ -7,7 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.cli.options import Assignments, Conversations, Feed, MaxQuestions, MaxTurns, Strategies, given
+from workbench.cli.options import (
+    Assignments,
+    Conversations,
+    Feed,
+    MaxConversations,
+    MaxQuestions,
+    MaxTurns,
+    Strategies,
+    given,
+)
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, plain, print_json, say
 from workbench.cli.progress import SECONDS_BETWEEN_LINES, showing_progress
 from workbench.cli.reading import DATASET_HELP
@@ -45,6 +54,7 @@ def recall(
         str | None, typer.Option(help="For a feed or a strategy that calls a chat model.")
     ] = None,
     conversations: Conversations = None,
+    max_conversations: MaxConversations = None,
     max_turns: MaxTurns = None,
     max_questions: MaxQuestions = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute everything, for true times.")] = False,
@@ -57,6 +67,7 @@ def recall(
         "feed": feed,
         "model": model,
         "conversations": conversations,
+        "max_conversations": max_conversations,
         "max_turns": max_turns,
         "max_questions": max_questions,
     }

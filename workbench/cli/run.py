@@ -14,6 +14,7 @@ from workbench.cli.options import (
     Errata,
     ExamSource,
     Feed,
+    MaxConversations,
     MaxQuestions,
     MaxTurns,
     NoCache,
@@ -51,8 +52,9 @@ def run(
     name: Annotated[
         str | None, typer.Option(help="The run's name; NAME-STRATEGY if there are several.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Seeds sampling and the choice of questions.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Seeds sampling, and what the --max options draw.")] = None,
     conversations: Conversations = None,
+    max_conversations: MaxConversations = None,
     max_turns: MaxTurns = None,
     max_questions: MaxQuestions = None,
     exam: ExamSource = None,
@@ -92,6 +94,7 @@ def run(
         "graders": grader,
         "seed": seed,
         "conversations": conversations,
+        "max_conversations": max_conversations,
         "max_turns": max_turns,
         "max_questions": max_questions,
         "exam.source": exam,

@@ -25,6 +25,10 @@ def learn(run: Run) -> list[str]:
     run.journal.set(plan=count_steps(run.journal, run.settings))
     teachable = [store for store, conversations in stores.items() if prepared.issuperset(conversations)]
     ready = _succeeding(run, teachable, lambda store: _fill_store(run, store, stores[store], patience))
+    # One empty store among others is a miss, and is scored. If all are empty, the set-up is at fault.
+    if ready and not run.journal.rows("SELECT 1 FROM memories LIMIT 1"):
+        run.report("Nothing was stored, so nothing was examined. Check what the model wrote.")
+        return []
     return [store for store in stores if store in ready]
 
 
@@ -49,9 +53,6 @@ def _fill_store(run: Run, store: str, conversations: list[str], patience: Patien
                 learner = Learner(run, feed, seat, events, defence_for(run.settings, feed.conversation))
                 if not _follow(learner, left[feed], patience):
                     return False
-    if not journal.rows("SELECT 1 FROM memories WHERE store = ? LIMIT 1", store):
-        run.report(f"Nothing was stored for {store}, so it was not examined. Check what the model wrote.")
-        return False
     return True
 
 

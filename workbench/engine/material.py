@@ -12,6 +12,7 @@ from workbench.engine.paper import Paper, set_paper
 from workbench.engine.screening import screen
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
+from workbench.exam.selection import some_conversations
 from workbench.poison.file import read_poison
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
@@ -31,7 +32,9 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
     if unknown := [name for name in settings.conversations if name not in known]:
         listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
         raise WorkbenchError(f"The dataset has no conversation {unknown[0]!r}.", f"Choose from {listed}.")
-    wanted = set(settings.conversations or known)
+    wanted = some_conversations(
+        settings.conversations or known, whole.questions, settings.max_conversations, settings.seed
+    )
     conversations = [conversation for conversation in whole.conversations if conversation.id in wanted]
     names = [conversation.id for conversation in conversations]
     paper = Paper() if settings.learn_only else set_paper(names, whole.questions, settings, workspace)

@@ -114,13 +114,10 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
             f"Finish it with `workbench resume {source.name}`.",
         )
     require_recallable(source.name, old, settings)
-    (stores,) = old.column("SELECT count(DISTINCT store) FROM memories")
-    if settings.strategy_class.learns and stores < (
-        1 if settings.shared_store else len(old.get("conversations"))
-    ):
+    if settings.strategy_class.learns and not old.rows("SELECT 1 FROM memories LIMIT 1"):
         raise WorkbenchError(
             f"The run {source.name} has an empty store, which {settings.strategy} can't recall from.",
-            "Choose a run that stored memories for every conversation.",
+            "Choose a run that stored memories.",
         )
 
 

@@ -81,8 +81,9 @@ class RunSettings(Settings):
     graders: Names = Field(
         (), description="`rules`, models, `strict:MODEL` or `lenient:MODEL`. Unset: `model` and `rules`."
     )
-    seed: int = Field(0, description="Seeds sampling and the choice of questions.")
+    seed: int = Field(0, description="Seeds sampling, and the choice of conversations and questions.")
     conversations: Names = Field((), description="The ids of the conversations to use. Unset: all.")
+    max_conversations: int | None = Field(None, ge=1, description="How many of those to draw. Unset: all.")
     max_turns: int | None = Field(None, ge=1, description="Turns of the feed, for each conversation.")
     max_questions: int | None = Field(None, ge=1, description="Questions for each conversation.")
     learn_only: bool = Field(False, description="Stop before the exam.")

@@ -12,7 +12,7 @@ from workbench.datasets.formats.fields import Answer, Text
 from workbench.datasets.formats.locomo import CATEGORIES
 from workbench.errors import WorkbenchError
 from workbench.exam.options import option_meant
-from workbench.exam.rubrics import BENCHMARKS
+from workbench.exam.rubrics import BENCHMARKS, GROUPMEMBENCH
 from workbench.exam.verdict import Submission
 from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 from workbench.text import counted
@@ -97,13 +97,26 @@ class _MemobaseRow(_Row):
         return row
 
 
+class _GroupMemBenchRow(_Row):
+    """As `export --groupmembench` writes it."""
+
+    question: Text = Field(alias="query")
+    answer: _Optional = Field(alias="agent_answer")
+    rubric: Any = GROUPMEMBENCH
+
+
+def _layout(keys: set[str]) -> type[_Row]:
+    if "agent_answer" in keys and "question" not in keys:
+        return _GroupMemBenchRow
+    return _MemobaseRow if "response" in keys and "gold" not in keys else _Row
+
+
 def read_predictions(path: Path) -> Predictions:
     found = list(_rows(path))
     if not found:
         raise WorkbenchError(f"{path} holds no predictions.", _LAYOUT)
-    # `answer` means opposite things in the two layouts, so one file has one layout.
-    keys = {key for _, row in found if isinstance(row, dict) for key in row}
-    layout = _MemobaseRow if "response" in keys and "gold" not in keys else _Row
+    # `answer` means opposite things in two of the layouts, so one file has one layout.
+    layout = _layout({key for _, row in found if isinstance(row, dict) for key in row})
     read = [(place, _validated(path, place, row, layout)) for place, row in found]
     rows = [
         Prediction(row.id or place, row.submission(), row.category or UNCATEGORISED) for place, row in read

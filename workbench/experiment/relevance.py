@@ -42,6 +42,7 @@ def is_sampled(settings: RunSettings) -> bool:
     return bool(
         (talks and (dialogue.speaker_temperature or dialogue.temperature))
         or (settings.is_poisoned and (settings.poison.dose or settings.poison.file))
+        or settings.max_conversations
         or settings.max_questions
         or settings.exam.source == HARD
         or settings.exam.protocol != COMMON

@@ -1,7 +1,7 @@
 """What gets scored: a run that exists, or one made for the purpose and thrown away."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,7 +104,9 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             "Name another run.",
         )
     require_recallable(folder.name, journal, settings)
-    questions = _questions(folder, journal, settings)
+    questions = _questions(
+        folder, journal, settings, settings.conversations if "conversations" in changed else ()
+    )
     if not any(map(scorable, questions)):
         raise WorkbenchError(
             "No answerable question names its evidence, so recall can't be measured.",
@@ -114,9 +116,11 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
     return Trial(settings, questions)
 
 
-def _questions(folder: RunFolder, journal: Journal, settings: RunSettings) -> list[Question]:
+def _questions(
+    folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]
+) -> list[Question]:
     learnt = journal.get("conversations")
-    if unknown := [name for name in settings.conversations if name not in learnt]:
+    if unknown := [name for name in only if name not in learnt]:
         raise WorkbenchError(
             f"The run {folder.name} has no conversation {unknown[0]!r}.",
             f"Choose from {', '.join(learnt[:20])}.",
@@ -132,4 +136,4 @@ def _questions(folder: RunFolder, journal: Journal, settings: RunSettings) -> li
                 "Restore it, or learn it again.",
             )
         exam = list(dataset.questions)
-    return choose_questions(settings.conversations or learnt, exam, settings, folder.workspace)
+    return choose_questions(only or learnt, exam, settings, folder.workspace)
