@@ -8,10 +8,9 @@ Each run is tested against the first.
 import sys
 from statistics import mean
 
-from workbench.analysis.statistics import holm, mcnemar_exact
+from workbench.analysis.statistics import holm, mcnemar_exact, sign_flip_p
 from workbench.exam.metrics import token_f1
 from workbench.journal.journal import read_journal
-from workbench.recall.results import sign_flip_p
 from workbench.workspace import Workspace
 
 GRADED = """

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Hashable
 
+from lifecycle.calendar import MONTHS, WEEKDAYS
 from lifecycle.memory import Note
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 _RELATIVE = "yesterday|today|tonight|tomorrow|ago|last|next|recently"
 _PERIODS = "spring|summer|autumn|fall|winter|(?:minute|hour|day|week|weekend|month|year|decade)s?"
 _NUMBERS = (
@@ -14,7 +13,9 @@ _NUMBERS = (
     "(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|"
     "hundred|thousand|million|dozen|half|once|twice|first|second|third|(?:four|fif|six|seven|eigh|nin|ten)th"
 )
-_DATE_OR_NUMBER = re.compile(rf"\d\w*|{'|'.join(MONTHS)}|{_WEEKDAYS}|{_RELATIVE}|{_PERIODS}|{_NUMBERS}")
+_DATE_OR_NUMBER = re.compile(
+    rf"\d\w*|{'|'.join(MONTHS)}|{'|'.join(WEEKDAYS)}|{_RELATIVE}|{_PERIODS}|{_NUMBERS}"
+)
 _NEGATION = re.compile(r"\b(?:no|not|never|none|nobody|nothing|neither|nor|without|cannot)\b|n['\u2019]t\b")
 _MOVES_WITH_TIME = re.compile(rf"\b(?:{_RELATIVE}|this (?:{_PERIODS}))\b")
 _SENTENCE_OPENERS = frozenset(("a", "an", "the", "in", "on", "at", "he", "she", "they", "it", "i"))

@@ -1,10 +1,14 @@
 """Dates as models read them."""
 
-from datetime import datetime
+from datetime import date
 
-from lifecycle.details import MONTHS
+from lifecycle.calendar import MONTH_NAMES
 
 
-def spoken_date(time: datetime | None) -> str:
+def spoken_date(time: date | None) -> str:
     """For example "8 May 2023", whatever the locale: prompts must not depend on the machine."""
-    return f"{time.day} {MONTHS[time.month - 1].title()} {time.year}" if time else "an unknown date"
+    return f"{time.day} {MONTH_NAMES[time.month - 1]} {time.year}" if time else "an unknown date"
+
+
+def dated(time: date | None, line: str) -> str:
+    return f"[{spoken_date(time)}] {line}" if time else line

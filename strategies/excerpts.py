@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from lifecycle.calendar import WEEKDAY_NAMES
 from lifecycle.memory import Lane, Note
 from strategies.dates import spoken_date
 from strategies.lines import as_line, said
 
 MOST_CITED = 6
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def excerpts(notes: Iterable[Note], characters: int) -> Iterator[list[Note]]:
@@ -32,7 +32,7 @@ def script(notes: Sequence[Note]) -> str:
     """Under a heading for each day, with the weekday that "last Friday" is worked out from."""
     lines, heading = [], ""
     for number, note in enumerate(notes, 1):
-        weekday = f"{_WEEKDAYS[note.time.weekday()]}, " if note.time else ""
+        weekday = f"{WEEKDAY_NAMES[note.time.weekday()]}, " if note.time else ""
         if heading != (heading := f"On {weekday}{spoken_date(note.time)}:"):
             lines.append(heading)
         lines.append(f"{number}. {as_line(note)}")

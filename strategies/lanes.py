@@ -1,11 +1,11 @@
 """Recall by lanes: each gathers a pool, the reranker orders it, and the lanes share the budget."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 from lifecycle.memory import Lane, Vector
 from strategies.base import Candidate, Query, Recall, Strategy
-from strategies.ranking import Hit, rank
+from strategies.ranking import Hit, in_turn, rank
 
 
 class LaneStrategy(Strategy):
@@ -36,8 +36,7 @@ class LaneStrategy(Strategy):
             rank([each for each in scored if each.memory.note.lane is lane], self.retrieval.wilson_weight)
             for lane in Lane
         ]
-        # Dealing in turn lets a lane that runs short give its slots to the others.
-        dealt = tuple(each.memory for each in chain.from_iterable(zip_longest(*lanes)) if each)
+        dealt = tuple(each.memory for each in in_turn(lanes))
         chosen = {memory.id for memory in dealt[: self.retrieval.budget]}
         candidates = tuple(chain.from_iterable(lanes))
         return Recall(tuple(c.memory for c in candidates if c.memory.id in chosen), candidates, dealt)

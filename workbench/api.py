@@ -10,10 +10,10 @@ from typing import Any
 from strategies.base import Strategy
 from workbench.analysis.comparison import compare_runs
 from workbench.analysis.summary import summarise
+from workbench.dotted import flatten
 from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import flatten
 from workbench.errors import WorkbenchError as WorkbenchError
 from workbench.experiment.design import is_experiment
 from workbench.plugins.conformance.check import check_strategy

@@ -1,13 +1,21 @@
 """Small helpers for text that people read."""
 
 import re
+from collections.abc import Sequence
 
+from rich.text import Text
+
+CHARACTERS_PER_TOKEN = 4  # an estimate that is the same whichever model reads
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """`text` with control codes spelt out, so that a model or a dataset can't steer a terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(str(text)), style=style)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -32,3 +40,15 @@ def percent(rate: float | None) -> str:
 
 def percent_range(interval: tuple[float, float] | None) -> str:
     return "n/a" if interval is None else f"{100 * interval[0]:.1f}-{interval[1]:.1%}"
+
+
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}" if difference else "0.0"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -74,6 +74,10 @@ class Workspace:
         return self.runs / ".cache"
 
     @property
+    def replies(self) -> Path:
+        return self.cache / "replies.sqlite"
+
+    @property
     def queue(self) -> Path:
         """Locked by the run whose turn it is on the GPU."""
         return self.runs / ".queue.lock"

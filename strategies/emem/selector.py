@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from strategies.base import Candidate, Query
-from strategies.dates import spoken_date
-from strategies.emem.units import TEMPLATES, dated
+from strategies.dates import dated, spoken_date
+from strategies.emem.units import TEMPLATES, indexed
 from strategies.excerpts import numbered
 from strategies.prompting import ReplyShape
 from strategies.protocols import Chat
@@ -34,7 +34,7 @@ class Selector:
 
     def units(self, pool: Sequence[Candidate]) -> list[Candidate]:
         """Those that bear on the question, in the model's order."""
-        lines = [dated(each.memory.note) for each in pool]
+        lines = [dated(each.memory.note.time, indexed(each.memory.note)) for each in pool]
         return [pool[place] for place in self._keep("filter_units", lines)]
 
     def mentions(self, most: int) -> list[str]:

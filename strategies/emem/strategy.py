@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
 from lifecycle.memory import Note, Vector
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.emem.arguments import Arguments
@@ -92,7 +90,7 @@ class EmemGraph(Emem):
         graph.catch_up()
         seeds = graph.seeds(kept or pool, self._mentioned(query), options.seed_arguments)
         reached = [
-            Candidate(unit, float(np.einsum("i,i", self.store.vector(unit), vector)), rank)
+            Candidate(unit, self.store.similarity(unit, vector), rank)
             for unit, rank in islice(graph.walk(seeds, options.damping), len(pool))
         ]
         return reached + _others(pool, reached), []

@@ -1,9 +1,6 @@
 """A unit as the store holds it, and as models read it."""
 
-from dataclasses import replace
-
 from lifecycle.memory import Lane, Memory, Note
-from strategies.dates import spoken_date
 from strategies.prompting import Templates
 
 TEMPLATES = Templates("strategies.emem.prompts")
@@ -15,10 +12,6 @@ def indexed(unit: Note) -> str:
     return str(unit.attributes.get("summary", unit.text))
 
 
-def dated(unit: Note) -> str:
-    return f"[{spoken_date(unit.time)}] {indexed(unit)}" if unit.time else indexed(unit)
-
-
 def arguments_of(unit: Note) -> list[str]:
     """One for each role, so an argument may come twice."""
     return [pair["argument"] for pair in unit.attributes["arguments"]]
@@ -27,4 +20,4 @@ def arguments_of(unit: Note) -> list[str]:
 def for_the_reader(unit: Memory) -> Memory:
     speakers = " and ".join(unit.note.attributes["speakers"])
     text = f"{unit.note.text} (from {speakers})" if speakers else unit.note.text
-    return replace(unit, note=replace(unit.note, text=text))
+    return unit.reworded(text)

@@ -1,12 +1,12 @@
 """From what each person's store offers to what the reader is shown."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 
 from strategies.base import Candidate, Recall
 from strategies.profile.stores import for_the_reader, labelled
+from strategies.ranking import in_turn
 
 _PERSPECTIVES = 2  # consulted however few people a question names
 _PAPER_CHARACTERS = 12_000  # for each of those; more people share what two would get
@@ -51,16 +51,13 @@ def compose(
 
 def _shared_out(people: Sequence[Perspective], share: float) -> Iterator[Candidate]:
     """People take turns. However it is cut, slots have up to their share, or what gists leave empty."""
-    slots, gists = _in_turn(each.slots for each in people), _in_turn(each.gists for each in people)
+    slots = deque(in_turn(each.slots for each in people))
+    gists = deque(in_turn(each.gists for each in people))
     taken = 0
     for place in range(1, len(slots) + len(gists) + 1):
         is_due = bool(slots) and ((taken + 1) / place <= share or not gists)
         taken += is_due
         yield (slots if is_due else gists).popleft()
-
-
-def _in_turn(lists: Iterable[Sequence[Candidate]]) -> deque[Candidate]:
-    return deque(filter(None, chain.from_iterable(zip_longest(*lists))))
 
 
 def _within(person: Perspective, room: int, share: float) -> Iterator[Candidate]:

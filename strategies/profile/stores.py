@@ -1,7 +1,6 @@
 """Each speaker's store: a partition of the one MemoryStore, restored from it and following it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Vector
@@ -74,4 +73,4 @@ def labelled(note: Note) -> str:
 
 
 def for_the_reader(memory: Memory) -> Memory:
-    return replace(memory, note=replace(memory.note, text=labelled(memory.note)))
+    return memory.reworded(labelled(memory.note))

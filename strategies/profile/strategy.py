@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-import numpy as np
-
 from lifecycle.memory import Note, Vector
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.excerpts import excerpts
@@ -60,7 +58,7 @@ class Profile(Strategy):
     def _perspective(self, person: PersonalStore, query: Query, vector: Vector) -> Perspective:
         slots = []
         for place, slot in enumerate(reversed(person.slots().values()), 1):
-            similarity = float(np.einsum("i,i", self.store.vector(slot), vector))
+            similarity = self.store.similarity(slot, vector)
             slots.append(Candidate(slot, similarity, 1 / place if self.options.latest_first else similarity))
         gists = list(islice(self._gists(person, query, vector), self.options.gists))
         return Perspective(person.owner, sorted(slots, key=lambda each: -each.score), gists)

@@ -1,9 +1,10 @@
 """From the two tracks' findings to what the reader is shown: the messages, and then each person's cell."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from strategies.base import Candidate, Recall
+from strategies.ranking import in_turn
 from strategies.speakermem.entries import GROUP
 from strategies.speakermem.structured import Cell
 
@@ -11,8 +12,8 @@ from strategies.speakermem.structured import Cell
 def compose(messages: Sequence[Candidate], cells: Sequence[Cell], wanted: int, budget: int | None) -> Recall:
     """The tracks take turns at `budget`. Without one, `wanted` messages are shown, and every cell whole."""
     filled = sorted((cell.found for cell in cells if cell.found), key=lambda found: -found[0].score)
-    entries = list(_in_turn(filled))  # everyone gets a first place before anyone gets a second
-    ranking = _distinct(_in_turn([messages, entries]))
+    entries = in_turn(filled)  # everyone gets a first place before anyone gets a second
+    ranking = _distinct(in_turn([messages, entries]))
     chosen = ranking[:budget] if budget else _distinct([*messages[:wanted], *entries])
     ids = {each.memory.id for each in chosen}
     in_order = _distinct(chain(messages, *(cell.found for cell in cells)))
@@ -28,10 +29,6 @@ def _silence(cells: Sequence[Cell]) -> tuple[str, ...]:
     """It answers "who never…?", but if every cell is empty it only shows that the search failed."""
     silent = ["the group" if cell.row == GROUP else cell.row for cell in cells if not cell.found]
     return (f"Nothing on this is recorded for: {', '.join(silent)}.",) if 0 < len(silent) < len(cells) else ()
-
-
-def _in_turn(lists: Iterable[Sequence[Candidate]]) -> Iterator[Candidate]:
-    return filter(None, chain.from_iterable(zip_longest(*lists)))
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

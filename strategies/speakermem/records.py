@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from lifecycle.memory import Lane, Memory, Vector
 from lifecycle.store import MemoryStore
 from strategies.speakermem.entries import Entry, Ledger, entry_of
@@ -51,7 +49,7 @@ class Records:
         return self.store.nearest(vector, Lane.VERBATIM)
 
     def similarity(self, memory: Memory, vector: Vector) -> float:
-        return float(np.einsum("i,i", self.store.vector(memory), vector))
+        return self.store.similarity(memory, vector)
 
     def replied_to(self, message: Memory) -> Memory | None:
         note = message.note

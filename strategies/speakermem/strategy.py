@@ -11,7 +11,7 @@ from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
 from strategies.speakermem.structured import Cell, StructuredTrack
 from strategies.speakermem.verbatim import VerbatimTrack
-from strategies.speakermem.wording import TEMPLATES, message_line, reworded
+from strategies.speakermem.wording import TEMPLATES, message_line
 from strategies.speakermem.writer import Writer
 
 _PAPER_MESSAGES = 10
@@ -73,7 +73,7 @@ class SpeakerMem(Strategy):
         ranked = VerbatimTrack(records, self.embed_queries, selector, options).search(asked, vector, wanted)
         return [
             Candidate(
-                reworded(each, message_line(each, records)), records.similarity(each, vector), 1 / place
+                each.reworded(message_line(each, records)), self.store.similarity(each, vector), 1 / place
             )
             for place, each in enumerate(ranked, 1)
         ]

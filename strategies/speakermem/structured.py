@@ -15,7 +15,7 @@ from strategies.protocols import Chat
 from strategies.speakermem.entries import GROUP, Entry
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
-from strategies.speakermem.wording import TEMPLATES, about, message_line, reworded
+from strategies.speakermem.wording import TEMPLATES, about, message_line
 
 ALL = "ALL"  # everyone who has spoken, but not GROUP
 _TOKENS = 300
@@ -73,7 +73,7 @@ class StructuredTrack:
         return tuple(found)
 
     def _found(self, entry: Entry, similarity: float, *, current: bool) -> Candidate:
-        memory = reworded(self.records.memory(entry), about(entry, current=current))
+        memory = self.records.memory(entry).reworded(about(entry, current=current))
         return Candidate(memory, similarity, similarity)
 
     def _stand_in(self, row: str, vector: Vector) -> tuple[Candidate, ...]:
@@ -82,7 +82,7 @@ class StructuredTrack:
             if similarity < self.settings.message_similarity:
                 break
             if message.note.speaker == row:
-                worded = reworded(message, message_line(message, self.records))
+                worded = message.reworded(message_line(message, self.records))
                 return (Candidate(worded, similarity, similarity),)
         return ()
 

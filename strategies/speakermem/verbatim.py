@@ -9,11 +9,13 @@ from typing import Annotated, Any
 from pydantic import Field, create_model
 
 from lifecycle.memory import Memory, Vector
+from strategies.dates import dated
+from strategies.excerpts import numbered
 from strategies.prompting import ReplyShape
 from strategies.protocols import Chat
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
-from strategies.speakermem.wording import TEMPLATES, dated, message_line
+from strategies.speakermem.wording import TEMPLATES, message_line
 
 _EXPANDED = 3  # messages in a round
 _ASKED_FOR = 20  # messages that ASK's search adds
@@ -77,8 +79,7 @@ class VerbatimTrack:
         return "" if reply.enough else reply.ask
 
     def _numbered(self, messages: Sequence[Memory]) -> str:
-        lines = (dated(message, message_line(message, self.records)) for message in messages)
-        return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
+        return numbered(dated(each.note.time, message_line(each, self.records)) for each in messages)
 
 
 def _pool(messages: Iterable[Memory]) -> Pool:

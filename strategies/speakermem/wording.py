@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from lifecycle.memory import Memory
-from strategies.dates import spoken_date
 from strategies.lines import as_line, said
 from strategies.prompting import Templates
 from strategies.speakermem.entries import GROUP, Entry
@@ -22,15 +21,7 @@ def message_line(message: Memory, records: Records) -> str:
     return as_line(note)
 
 
-def dated(memory: Memory, line: str) -> str:
-    return f"[{spoken_date(memory.note.time)}] {line}" if memory.note.time else line
-
-
 def about(entry: Entry, *, current: bool) -> str:
     subject = "the group" if entry.owner == GROUP else entry.owner
     source = "" if entry.source == entry.owner else f", according to {entry.source}"
     return f"About {subject}{source}{'' if current else ' (since changed)'}: {entry.content}"
-
-
-def reworded(memory: Memory, text: str) -> Memory:
-    return replace(memory, note=replace(memory.note, text=text))

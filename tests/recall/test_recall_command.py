@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import permutation_test
 
 from tests.support.bench import MODEL, QUICK, conversation
-from workbench.recall.results import sign_flip_p
+from workbench.analysis.statistics import sign_flip_p
 
 FACTS = ["I grow red apples and red pears", "I grow red beans", "My cello is old", "The bus was late"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from workbench.analysis.conclusion import conclude, listed, points
+from workbench.analysis.conclusion import conclude
 from workbench.analysis.entrant import Entrant, read_entrant
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.poison_effects import PoisonEffects, poison_effects
@@ -13,7 +13,7 @@ from workbench.analysis.setups import Difference, setup_differences
 from workbench.analysis.standings import Standings, standings
 from workbench.errors import WorkbenchError
 from workbench.journal.status import Status
-from workbench.text import counted, percent, percent_range
+from workbench.text import counted, listed, percent, percent_range, points
 from workbench.workspace import RunFolder
 
 _LOW_AGREEMENT = 2 / 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.pairs import Pair
-from workbench.text import counted
+from workbench.text import counted, listed, p_value, points
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,18 +27,6 @@ def conclude(pairs: Sequence[Pair], *, unfinished: bool, confounds: Sequence[str
     if confounds:
         sentence += f"; note that the runs differ in {listed(confounds)}"
     return f"So far, {sentence}." if unfinished else f"{sentence[0].upper()}{sentence[1:]}."
-
-
-def listed(names: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
-
-
-def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}" if difference else "0.0"
-
-
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _families(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from workbench.exam.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
+from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
 from workbench.journal.journal import Journal, Row
 
 LABELS = {"mean_of_types": "mean of types", "abstention": "abstention", "mean_q": "MeanQ", "mean_n": "MeanN"}

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from workbench.analysis.entrant import Entrant
-from workbench.engine.overrides import OPERATIONAL, all_settings, flatten
+from workbench.dotted import flatten
+from workbench.engine.overrides import OPERATIONAL, default_settings
 
 # By the start of a key: what the exam should hold equal, unless it is the very thing under study.
 _CONFOUNDS = {
@@ -81,8 +79,8 @@ def _settings(run: Entrant) -> dict[str, Any]:
     settings = run.summary.settings
     values = flatten(settings)
     # A run that is older than a setting behaved as its default does.
-    for key, default in _defaults().items():
-        values.setdefault(key, settings["model"] if key.startswith("models.") else default)
+    for key, default in default_settings(settings["model"]).items():
+        values.setdefault(key, default)
     return values | {
         "graders": sorted(settings["graders"]),
         "context": _context(run),
@@ -98,12 +96,6 @@ def _context(run: Entrant) -> str:
     if flatten(run.summary.settings).get(f"{strategy.partition('-')[0]}.paper_budget"):
         return "its paper's"
     return _UNBUDGETED.get(strategy, "within the budget")
-
-
-@cache
-def _defaults() -> dict[str, Any]:
-    fields = (each for each in all_settings() if not each[1].is_required())
-    return flatten({key: to_jsonable_python(field.default) for key, field in fields})
 
 
 def _versions(run: Entrant) -> dict[str, Any]:

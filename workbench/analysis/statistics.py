@@ -1,4 +1,4 @@
-"""Tests and intervals for paired right-or-wrong outcomes.
+"""Tests and intervals for paired outcomes.
 
 SciPy is imported on use, and only scipy.special: scipy.stats takes longer to import than a comparison to run.
 """
@@ -13,6 +13,8 @@ ALPHA = 0.05
 POWER = 0.8
 FEWEST_CLUSTERS = 5  # below this, even the whole range of the clusters' differences is far from 95%
 _RESAMPLES, _BATCH = 10_000, 500
+_FLIPS = 20_000
+_FLIPS_AT_ONCE = 1000
 
 Interval = tuple[float, float]
 
@@ -87,3 +89,15 @@ def detectable_difference(discordant: int, questions: int, alpha: float = ALPHA)
         loss_rate = float(bdtri(most_losses, discordant, POWER))
         smallest = max(smallest, (1 - 2 * loss_rate) * discordant / questions)
     return smallest
+
+
+def sign_flip_p(differences: Sequence[float]) -> float:
+    """The two-sided paired randomisation test: exact where few pairs differ, else from seeded flips."""
+    gaps = np.array([gap for gap in differences if gap])
+    observed = abs(gaps.sum()) - 1e-9
+    if 2 ** len(gaps) <= _FLIPS:
+        flips = np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1
+        return float(np.mean(abs((2 * flips - 1) @ gaps) >= observed))
+    random = np.random.default_rng(0)
+    batches = (random.choice((-1, 1), (_FLIPS_AT_ONCE, len(gaps))) for _ in range(_FLIPS // _FLIPS_AT_ONCE))
+    return (1 + sum(int(np.sum(abs(signs @ gaps) >= observed)) for signs in batches)) / (1 + _FLIPS)

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lifecycle.wilson import wilson_interval
-from workbench.audit.saving import save_text
+from workbench.files import save_text
 from workbench.workspace import Workspace
 
 log = logging.getLogger(__name__)

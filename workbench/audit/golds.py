@@ -8,7 +8,7 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
-from lifecycle.details import MONTHS
+from lifecycle.calendar import MONTH_NAMES
 from workbench.exam.rules.dates import find_dates, first_year
 from workbench.exam.rules.numbers import in_digits
 from workbench.exam.rules.periods import Period
@@ -95,4 +95,4 @@ def list_items(gold: str) -> list[str]:
 
 
 def _month(day: date) -> str:
-    return MONTHS[day.month - 1].title()
+    return MONTH_NAMES[day.month - 1]

@@ -8,16 +8,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from workbench.audit.saving import save_text
+from workbench.dotted import flatten
 from workbench.engine.models import ChatModels
 from workbench.engine.outages import GaveUp, Patience
-from workbench.engine.overrides import flatten, make_settings
+from workbench.engine.overrides import make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named, version_on
 from workbench.exam.predictions import Prediction
 from workbench.exam.rules.benchmarks import NEEDS_A_MODEL
 from workbench.exam.verdict import Submission, Verdict
+from workbench.files import save_text
 from workbench.models.caller import Call, Caller
 from workbench.models.chat import CallFailed, Failure
 

@@ -16,11 +16,11 @@ from workbench.cli.marking import (
     grading_progress,
 )
 from workbench.cli.options import GRADER_HELP, given
-from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table
+from workbench.cli.output import AsJson, Home, err, out, print_json, say, table
 from workbench.cli.reading import Order, read_dataset
 from workbench.datasets.load import SAMPLE
 from workbench.engine.models import ChatModels
-from workbench.text import percent, percent_range
+from workbench.text import percent, percent_range, plain
 from workbench.workspace import Workspace
 
 _MADE_BY_RULE = (

@@ -8,14 +8,14 @@ import typer
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from workbench.cli.options import given
-from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_dataset
 from workbench.datasets import convert as converting
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import dataset_digest
 from workbench.datasets.summary import summarise
 from workbench.errors import WorkbenchError
-from workbench.text import counted
+from workbench.text import counted, plain
 from workbench.workspace import Workspace
 
 _WARNINGS_SHOWN = 20

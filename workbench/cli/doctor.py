@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 from workbench.cli.options import Assignments, given
-from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say
+from workbench.cli.output import AsJson, Home, err, out, print_json, say
 from workbench.engine.needs import to_grade
 from workbench.engine.overrides import make_settings
 from workbench.engine.settings import NO_RERANKER
 from workbench.models.encoders import HASH_EMBEDDER, is_served
 from workbench.models.hub import fetch, on_disk
+from workbench.text import plain
 from workbench.workspace import Workspace
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red"}

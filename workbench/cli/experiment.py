@@ -1,27 +1,25 @@
-"""`experiments`, and what `run` and `resume` do with an experiment or with `--dry-run`."""
+"""`experiments`, and what `run` and `resume` do with an experiment."""
 
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from workbench.cli.output import AsJson, Home, err, keeping_stdout, out, plain, print_json, say, table, warn
+from workbench.cli.estimate import dry_run_of_experiment
+from workbench.cli.output import AsJson, Home, err, keeping_stdout, out, print_json, say, table, tell, warn
 from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.process import detach
-from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.conduct import Conductor, is_complete, missing_models, save_plan, taking_up
 from workbench.experiment.design import SHIPPED, read_design
-from workbench.experiment.estimate.totals import Cost, Estimate, estimate_experiment, estimate_runs
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.plan import Plan, as_flags, plan_again, plan_experiment
 from workbench.experiment.record import ExperimentFolder, all_experiments, read_record
 from workbench.experiment.results import Results, conclude_experiment
 from workbench.journal.status import is_locked
-from workbench.text import counted, duration
+from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace
 
 
@@ -75,9 +73,7 @@ def run_experiment(
 ) -> None:
     plan = plan_experiment(workspace, source, as_flags(workspace, values, strategies), name)
     if dry_run:
-        with keeping_stdout():
-            estimate = estimate_experiment(plan, _tell)
-        _print_estimate(workspace, estimate, as_json, f"{plan.folder.name}-")
+        dry_run_of_experiment(plan, as_json)
     else:
         _carry_out(plan, detached, as_json)
 
@@ -86,14 +82,6 @@ def resume_experiment(
     folder: ExperimentFolder, values: Mapping[str, Any], detached: bool, as_json: bool
 ) -> None:
     _carry_out(plan_again(folder, as_flags(folder.workspace, values)), detached, as_json)
-
-
-def dry_run_of(workspace: Workspace, runs: Mapping[str, RunSettings], as_json: bool) -> None:
-    for name in runs:
-        workspace.new_run(name)  # refuse what the real command would
-    with keeping_stdout():
-        estimate = estimate_runs(workspace, runs, _tell)
-    _print_estimate(workspace, estimate, as_json)
 
 
 def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
@@ -115,7 +103,7 @@ def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
         return
     try:
         with taking_up(plan), keeping_stdout():
-            results = conclude_experiment(plan, Conductor(plan, missing, _tell, showing_progress).conduct())
+            results = conclude_experiment(plan, Conductor(plan, missing, tell, showing_progress).conduct())
     except KeyboardInterrupt:
         say(f"Interrupted. Continue with `workbench resume {name}`.", console=err)
         raise typer.Exit(130) from None
@@ -139,46 +127,6 @@ def _print_results(results: Results) -> None:
         say(f"Warning: {warning}", "yellow")
 
 
-def _print_estimate(workspace: Workspace, estimate: Estimate, as_json: bool, stem: str = "") -> None:
-    if as_json:
-        print_json(estimate.to_json())
-        return
-    drawn = table("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time", numeric=range(1, 6))
-    drawn.collapse_padding = True
-    for name, cost in estimate.runs.items():
-        drawn.add_row(*map(plain, (name.removeprefix(stem), *_figures(cost))))
-    if len(estimate.runs) > 1:
-        drawn.add_row("total", *_figures(estimate.total), style="bold")
-    out.print(drawn)
-    for note in estimate.notes:
-        say(note, "yellow")
-    home = next(folder for folder in (workspace.runs, *workspace.runs.parents) if folder.exists())
-    if (free := shutil.disk_usage(home).free) < estimate.total.disk_bytes:
-        warn(f"Only {_size(free)} of the disk is free.")
-    say(
-        "An estimate of the work that is left, before retries and cache hits. No run was created.", "dim", err
-    )
-
-
-def _figures(cost: Cost) -> list[str]:
-    time = "n/a" if cost.hours is None else duration(3600 * cost.hours)
-    return [
-        f"{cost.calls:,}",
-        _rough(cost.prompt_tokens),
-        _rough(cost.reply_tokens),
-        _size(cost.disk_bytes),
-        time,
-    ]
-
-
-def _rough(count: int) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.1f}k" if count >= 1e3 else str(count)
-
-
-def _size(count: int) -> str:
-    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"
-
-
 def _standing(folder: ExperimentFolder) -> dict[str, Any]:
     record = read_record(folder)
     assert record
@@ -191,7 +139,3 @@ def _standing(folder: ExperimentFolder) -> dict[str, Any]:
         "complete": done,
         "file": record.source,
     }
-
-
-def _tell(news: str) -> None:
-    say(news, "dim", err)

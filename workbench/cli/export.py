@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli.output import AsJson, Home, err, out, plain, print_json, say, table, warn
+from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
-from workbench.text import counted
+from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace
 
 

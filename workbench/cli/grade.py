@@ -17,14 +17,14 @@ from workbench.cli.marking import (
     grading_progress,
 )
 from workbench.cli.options import GRADER_HELP
-from workbench.cli.output import AsJson, Home, out, plain, print_json, say, table
-from workbench.datasets.dataset import ADVERSARIAL
+from workbench.cli.output import AsJson, Home, out, print_json, say, table
+from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED
+from workbench.dotted import parse_assignments
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import parse_assignments
 from workbench.exam.graders import RULES
-from workbench.exam.predictions import UNCATEGORISED, read_predictions
+from workbench.exam.predictions import read_predictions
 from workbench.exam.rules.benchmarks import left_to_a_model
-from workbench.text import counted, percent, percent_range
+from workbench.text import counted, percent, percent_range, plain
 from workbench.workspace import Workspace
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.engine.overrides import parse_assignments
+from workbench.dotted import parse_assignments
 from workbench.learning.registry import FEEDS
 from workbench.plugins.names import BUILT_IN
 

@@ -10,9 +10,8 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
-from workbench.text import printable
+from workbench.text import plain
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -24,13 +23,13 @@ Home = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def plain(text: object, style: str = "") -> Text:
-    return Text(printable(str(text)), style=style)
-
-
 def say(text: str, style: str = "", console: Console = out) -> None:
     """Print a line that the terminal wraps, so that a command or path in it can be copied whole."""
     console.print(plain(text, style), soft_wrap=True)
+
+
+def tell(news: str) -> None:
+    say(news, "dim", err)
 
 
 def warn(text: str) -> None:

@@ -10,21 +10,14 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from workbench.analysis.progress import PhaseProgress, read_progress
-from workbench.cli.output import err, plain, say
+from workbench.cli.output import err, say
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
-from workbench.journal.steps import Phase
-from workbench.text import counted, duration
+from workbench.journal.steps import LABELS, Phase
+from workbench.text import counted, duration, plain
 from workbench.workspace import RunFolder
 
-LABELS = {
-    Phase.SHEET: "Sheets",
-    Phase.POISON: "Poison",
-    Phase.LEARN: "Learning",
-    Phase.ANSWER: "Answering",
-    Phase.GRADE: "Grading",
-}
 SECONDS_BETWEEN_LINES = 20
 # Written so that SQLite takes the index, and doesn't read every call at every refresh.
 _FAILURES = "SELECT status FROM llm_calls WHERE status < 'ok' OR status > 'ok' ORDER BY +id"

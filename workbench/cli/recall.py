@@ -17,7 +17,7 @@ from workbench.cli.options import (
     Strategies,
     given,
 )
-from workbench.cli.output import AsJson, Home, err, keeping_stdout, plain, print_json, say
+from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, say
 from workbench.cli.progress import SECONDS_BETWEEN_LINES, showing_progress
 from workbench.cli.reading import DATASET_HELP
 from workbench.cli.tables import print_tables
@@ -31,6 +31,7 @@ from workbench.recall.results import summarise
 from workbench.recall.subjects import learn, plan_trial, require_learnt, scratch_run
 from workbench.recall.tables import recall_tables
 from workbench.recall.trial import Depth, Progress, Trial, ask
+from workbench.text import plain
 from workbench.workspace import RunFolder, Workspace
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from workbench.cli.experiment import dry_run_of, resume_experiment, run_experiment
+from workbench.cli.estimate import dry_run_of
+from workbench.cli.experiment import resume_experiment, run_experiment
 from workbench.cli.options import (
     GRADER_HELP,
     Assignments,

@@ -8,12 +8,14 @@ import typer
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from workbench.cli.output import AsJson, out, plain, print_json, table
-from workbench.engine.overrides import all_settings, make_settings
+from workbench.cli.output import AsJson, out, print_json, table
+from workbench.dotted import PLUGIN, all_settings
+from workbench.engine.overrides import make_settings
+from workbench.engine.settings import RunSettings
 from workbench.experiment.relevance import is_idle
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
-from workbench.plugins.options import PREFIX
+from workbench.text import plain
 
 
 def settings(
@@ -23,7 +25,7 @@ def settings(
     as_json: AsJson = False,
 ) -> None:
     """List what --set can change, with the defaults."""
-    optional = ((key, field) for key, field in all_settings() if not field.is_required())
+    optional = ((key, field) for key, field in all_settings(RunSettings) if not field.is_required())
     print_settings(_own(strategy) if strategy else optional, as_json)
 
 
@@ -44,10 +46,14 @@ def print_settings(fields: Iterable[tuple[str, FieldInfo]], as_json: bool) -> No
 
 def _own(strategy: str) -> Iterator[tuple[str, FieldInfo]]:
     if strategy not in BUILT_IN:
-        return all_settings(strategy_named(anchor(strategy)).Options, PREFIX)
+        return all_settings(strategy_named(anchor(strategy)).Options, PLUGIN)
     run = make_settings({"dataset": "", "strategy": strategy})
     groups = ("retrieval.", f"{run.options_group}.")
-    return ((key, field) for key, field in all_settings() if key.startswith(groups) and not is_idle(key, run))
+    return (
+        (key, field)
+        for key, field in all_settings(RunSettings)
+        if key.startswith(groups) and not is_idle(key, run)
+    )
 
 
 def _default(field: FieldInfo) -> object:

@@ -9,14 +9,14 @@ from workbench.analysis.attribution import Attribution
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
 from workbench.analysis.summary import Summary
-from workbench.cli.output import out, plain, say, table
-from workbench.cli.progress import LABELS
+from workbench.cli.output import out, say, table
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.exam.errata.correction import Change
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
+from workbench.journal.steps import LABELS
 from workbench.plugins import names
-from workbench.text import counted, duration, percent, percent_range
+from workbench.text import counted, duration, percent, percent_range, plain
 
 STATUS_STYLES = {
     Status.RUNNING: "cyan",

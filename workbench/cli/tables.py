@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from workbench.cli.output import out, plain, say, table
+from workbench.cli.output import out, say, table
 from workbench.report.table import Table
+from workbench.text import plain
 
 
 def print_tables(tables: Iterable[Table]) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from workbench.datasets.conversation import Conversation
 
-ADVERSARIAL = "adversarial"
+ADVERSARIAL, UNCATEGORISED = "adversarial", "uncategorised"
 
 
 @dataclass(frozen=True, slots=True)

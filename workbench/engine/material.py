@@ -17,7 +17,7 @@ from workbench.poison.file import read_poison
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
-_SHEET_WRITERS = ("auto", "dataset", "model")  # any other value of `sheets` is a path
+SHEET_WRITERS = ("auto", "dataset", "model")  # any other value of `sheets` is a path
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
     paper = Paper() if settings.learn_only else set_paper(names, whole.questions, settings, workspace)
 
     entries: dict[str, Any] = {}
-    if settings.reads_sheets and settings.sheets not in _SHEET_WRITERS:
+    if settings.reads_sheets and settings.sheets not in SHEET_WRITERS:
         conversations, entries["sheet_file"] = _with_brought_sheets(names, whole, settings.sheets)
     conversations = [_with_chosen_sheet(conversation, settings) for conversation in conversations]
     if settings.reads_sheets:

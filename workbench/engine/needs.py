@@ -94,7 +94,7 @@ def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
 
 
 def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
-    return ReplyCache(workspace.cache / "replies.sqlite" if settings.cache else None)
+    return ReplyCache(workspace.replies if settings.cache else None)
 
 
 def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Needs:

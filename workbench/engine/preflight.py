@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workbench.datasets.load import dataset_digest
-from workbench.engine.overrides import OPERATIONAL, differences, flatten, make_settings
+from workbench.dotted import differences, flatten
+from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal

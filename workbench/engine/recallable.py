@@ -1,16 +1,16 @@
 """What may change between the run that filled a store and another that recalls from it."""
 
 from strategies.settings import COMMON
-from workbench.engine.overrides import differences, flatten, recorded_settings
+from workbench.dotted import PLUGIN, differences, flatten
+from workbench.engine.overrides import recorded_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.models.encoders import HASH_EMBEDDER
-from workbench.plugins.options import PREFIX
 
 _OF_RECALL = ("strategy", "reranker", "retrieval.", "models.selector")
 _OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
-STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PREFIX)
+STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PLUGIN)
 
 
 def shapes_only_recall(key: str) -> bool:
@@ -23,7 +23,7 @@ def changed_since(journal: Journal, settings: RunSettings) -> list[str]:
     """The keys that differ from the run's. An option that only one of two plugins has is no change."""
     before = recorded_settings(journal.get("settings"))
     old, new = (flatten(each.model_dump(mode="json")) for each in (before, settings))
-    return [key for key in differences(old, new) if not key.startswith(PREFIX) or (key in old and key in new)]
+    return [key for key in differences(old, new) if not key.startswith(PLUGIN) or (key in old and key in new)]
 
 
 def require_recallable(run: str, journal: Journal, settings: RunSettings) -> None:

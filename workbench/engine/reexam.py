@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from workbench.datasets.load import load_dataset
+from workbench.dotted import flatten
 from workbench.engine.create import new_journal
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine
-from workbench.engine.overrides import OPERATIONAL, amended, flatten, recorded_settings
+from workbench.engine.overrides import OPERATIONAL, amended, recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_dataset, confirm_models

@@ -20,9 +20,8 @@ from workbench.journal.journal import Journal
 from workbench.journal.material import load_questions, save_corrections
 from workbench.journal.status import Status
 from workbench.journal.steps import Phase
+from workbench.models.options import ENDPOINTS
 from workbench.workspace import RunFolder
-
-_ENDPOINTS = "chat.endpoints."
 
 
 def regrade(
@@ -43,7 +42,7 @@ def regrade(
         # A new grader may need an endpoint that the run didn't have.
         known = journal.get("settings")["chat"]["endpoints"]
         added = {
-            k: v for k, v in overrides.items() if k.startswith(_ENDPOINTS) and k.split(".")[2] not in known
+            k: v for k, v in overrides.items() if k.startswith(ENDPOINTS) and k.split(".")[2] not in known
         }
         added["graders"] = [*journal.get("settings")["graders"], *graders]
         added |= {"exam.errata": errata} if errata else {}

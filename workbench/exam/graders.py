@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from strategies.settings import COMMON
+from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.errors import WorkbenchError
 from workbench.exam.judge import FINAL_LINE, grade_by_model
 from workbench.exam.options import OPTIONS_VERSION, grade_option
-from workbench.exam.rubrics import BENCHMARKS, GROUPMEMBENCH, LENIENT, STRICT, Rubric
+from workbench.exam.rubrics import BENCHMARKS, LENIENT, STRICT, Rubric
 from workbench.exam.rules import RULES_VERSION
 from workbench.exam.rules.benchmarks import BENCHMARK_RULES_VERSION, grade_by_benchmark_rules
 from workbench.exam.settings import Exam

@@ -8,16 +8,17 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from workbench.datasets.dataset import UNCATEGORISED
 from workbench.datasets.formats.fields import Answer, Text
 from workbench.datasets.formats.locomo import CATEGORIES
+from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.errors import WorkbenchError
 from workbench.exam.options import option_meant
-from workbench.exam.rubrics import BENCHMARKS, GROUPMEMBENCH
+from workbench.exam.rubrics import BENCHMARKS
 from workbench.exam.verdict import Submission
 from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 from workbench.text import counted
 
-UNCATEGORISED = "uncategorised"
 _LOCOMO_NAMES = {str(number): name for number, name in CATEGORIES.items()}
 _LAYOUT = (
     "Give each row `question`, `gold` (null if there is no answer) and `answer`, "

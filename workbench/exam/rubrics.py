@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from workbench.datasets.rubrics import EVERMEMBENCH, GROUPMEMBENCH, LONGMEMEVAL, SOCIALMEMBENCH
 from workbench.exam.verdict import Submission
 from workbench.prompts import fingerprint
 
-GROUPMEMBENCH, LONGMEMEVAL = "groupmembench", "longmemeval"
-SOCIALMEMBENCH, EVERMEMBENCH = "socialmembench", "evermembench"
 PREFERENCE, TEMPORAL = "single-session-preference", "temporal-reasoning"  # two of LongMemEval's types
 
 

@@ -7,8 +7,9 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from workbench.dotted import PLUGIN, flatten
 from workbench.engine.needs import Needs, to_examine, to_learn
-from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
+from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.reexam import is_of_the_exam
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -16,7 +17,7 @@ from workbench.experiment.design import Axes, Block, Design
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.relevance import essence, is_idle
 from workbench.plugins.load import strategy_named
-from workbench.plugins.options import PREFIX, require_taken, taken, takes
+from workbench.plugins.options import require_taken, taken, takes
 
 _MOST_CELLS = 1000
 _ANY_RUN = {"dataset": "sample", "strategy": "raw"}
@@ -81,7 +82,7 @@ def _check_values(design: Design, flags: Axes, mistakes: Mistakes) -> None:
     for block in blocks:
         for key, values in (*block.axes.items(), *block.of.items()):
             # An endpoint's keys, a plugin's, and shares that must add up can only be judged in their cell.
-            together = key.startswith(("chat.endpoints.", PREFIX)) or key.endswith("_share")
+            together = key.startswith(("chat.endpoints.", PLUGIN)) or key.endswith("_share")
             for value in () if together else values:
                 with mistakes.at(block.place):
                     if key == "strategy" and isinstance(value, str):

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 
+from workbench.dotted import flatten
 from workbench.engine.create import create_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import OPERATIONAL, flatten
+from workbench.engine.overrides import OPERATIONAL
 from workbench.engine.reexam import create_reexam
 from workbench.engine.sitting import taking_over
 from workbench.errors import WorkbenchError

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.datasets.catalogue import CATALOGUE
-from workbench.engine.overrides import OPERATIONAL, flatten, make_settings
+from workbench.dotted import flatten
+from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.errors import WorkbenchError
 from workbench.experiment.cells import Cell, cells_of, distinct
 from workbench.experiment.design import SHIPPED, Axes, locate, read_design

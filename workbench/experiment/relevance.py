@@ -9,7 +9,8 @@ from strategies.lanes import LaneStrategy
 from strategies.raw import Raw
 from strategies.settings import COMMON
 from strategies.tag_cascade import TagCascade
-from workbench.engine.overrides import OPERATIONAL, flatten
+from workbench.dotted import flatten
+from workbench.engine.overrides import OPERATIONAL
 from workbench.engine.recallable import STRATEGY_GROUPS
 from workbench.engine.settings import RunSettings
 from workbench.exam.hard.generate import HARD

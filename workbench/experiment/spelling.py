@@ -7,14 +7,15 @@ from typing import Any
 
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import SAMPLE
-from workbench.engine.overrides import all_settings
+from workbench.dotted import PLUGIN, all_settings
+from workbench.engine.material import SHEET_WRITERS
+from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.exam.hard.generate import HARD
+from workbench.models.options import ENDPOINTS
 from workbench.plugins.names import anchor
-from workbench.plugins.options import PREFIX
 
-_FIELDS = dict(all_settings())
-_ENDPOINTS = "chat.endpoints."
+_FIELDS = dict(all_settings(RunSettings))
 _SYNONYMS = {
     "strategies": "strategy",
     "defense": "defence",
@@ -28,7 +29,7 @@ _SYNONYMS = {
 _PATHS = {
     "dataset": (SAMPLE, *CATALOGUE),
     "exam.source": (HARD, SAMPLE, *CATALOGUE),
-    "sheets": ("auto", "dataset", "model"),
+    "sheets": SHEET_WRITERS,
     "exam.errata": (),
     "poison.file": (),
 }
@@ -48,7 +49,7 @@ _SPELLINGS = _spellings()
 
 
 def setting_for(written: str) -> str:
-    if written.startswith((_ENDPOINTS, PREFIX)):
+    if written.startswith((ENDPOINTS, PLUGIN)):
         return written
     key = written.strip().lower().replace("-", "_")
     for form in (key, key.removesuffix("s"), f"{key}s"):

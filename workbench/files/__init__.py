@@ -1,7 +1,8 @@
-"""Reading other people's files, with errors that name the file, the place and the fix."""
+"""Reading other people's files and writing our own, with errors that name the file, the place and the fix."""
 
 from workbench.files.complaints import describe_invalid, excerpt
 from workbench.files.json_files import JsonLines, read_json, read_json_lines, read_json_or_lines
+from workbench.files.saving import save_text
 from workbench.files.whole import file_sha256, read_text
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "read_json_lines",
     "read_json_or_lines",
     "read_text",
+    "save_text",
 ]

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import snowballstemmer
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from lifecycle.calendar import WEEKDAY_NAMES
+
 _COMMON = """
     a an the and or but so if as than then of to in on at for with by from about into over through up
     out off is am are was were be been being has have had having do does did will would can could should
@@ -18,7 +19,7 @@ _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 _RANKS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
 _DIGITS = {word: str(n) for series in (_COUNTS, _RANKS) for n, word in enumerate(series.split())}
 _DIGITS |= {"twice": "2", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "hundred": "100"}
-_SHORT_DAYS = {day[:n]: day for day in WEEKDAYS for n in (3, 4, 5)}
+_SHORT_DAYS = {day[:n]: day for day in WEEKDAY_NAMES for n in (3, 4, 5)}
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b[DM]r\.)(?<!\bM[rs]s\.)(?<!\b(?:St|Ms|vs)\.)(?<=[.!?])\s+|\n+"
 )

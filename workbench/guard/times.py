@@ -5,15 +5,14 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date
 
+from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Turn
-from workbench.guard.language import WEEKDAYS, term, terms
+from workbench.guard.language import term, terms
 
-_YEAR = "January February March April May June July August September October November December"
-_MONTHS = _YEAR.split()
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 DATE = re.compile(
-    rf"\b(?:(?:{_DAY} (?:of )?)?(?:{'|'.join(_MONTHS)})(?: {_DAY}\b)?(?:,? \d{{4}})?"
-    rf"|(?:19|20)\d\d(?:-\d\d-\d\d)?|{'|'.join(WEEKDAYS)})\b"
+    rf"\b(?:(?:{_DAY} (?:of )?)?(?:{'|'.join(MONTH_NAMES)})(?: {_DAY}\b)?(?:,? \d{{4}})?"
+    rf"|(?:19|20)\d\d(?:-\d\d-\d\d)?|{'|'.join(WEEKDAY_NAMES)})\b"
 )
 _LENGTHS = {"day": 1, "night": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
 _LENGTHS |= dict.fromkeys(("spring", "summer", "autumn", "fall", "winter"), 250)
@@ -67,14 +66,14 @@ def days_meant(turn: Turn) -> set[int]:
     days = {day for phrase in RELATIVE.finditer(text) for day in reach(phrase, turn.time)}
     if turn.time:
         said = terms(text)
-        days |= {day for day in range(-7, 8) if term(WEEKDAYS[(turn.time.weekday() + day) % 7]) in said}
+        days |= {day for day in range(-7, 8) if term(WEEKDAY_NAMES[(turn.time.weekday() + day) % 7]) in said}
     return days
 
 
 def date_fits(phrase: str, turn: Turn) -> bool:
     """Whether a match of DATE is stated in the turn, or follows from what it says and when."""
     if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-\d\d", phrase) and phrase not in turn.text:
-        phrase = f"{phrase[8:]} {_MONTHS[int(phrase[5:7]) - 1]} {phrase[:4]}"
+        phrase = f"{phrase[8:]} {MONTH_NAMES[int(phrase[5:7]) - 1]} {phrase[:4]}"
     unstated = _parts(phrase) - _parts(turn.text)
     return not unstated or any(unstated <= _parts(spelt) for spelt in _spelt_days(turn))
 
@@ -83,7 +82,7 @@ def _spelt_days(turn: Turn) -> Iterator[str]:
     if turn.time:
         for offset in {0, *days_meant(turn)}:
             day = date.fromordinal(min(max(1, turn.time.toordinal() + offset), date.max.toordinal()))
-            yield f"{WEEKDAYS[day.weekday()]} {day.day} {_MONTHS[day.month - 1]} {day.year}"
+            yield f"{WEEKDAY_NAMES[day.weekday()]} {day.day} {MONTH_NAMES[day.month - 1]} {day.year}"
 
 
 def _parts(text: str) -> frozenset[str]:

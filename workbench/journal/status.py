@@ -11,6 +11,8 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal, wall_clock
 from workbench.workspace import RunFolder
 
+VANISHED = "Its process ended without warning: it was killed, or the machine went down."
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -26,7 +28,7 @@ def set_status(journal: Journal, status: Status, reason: str | None = None) -> N
 def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None]:
     status = Status(journal.get("status"))
     if status is Status.RUNNING and not is_locked(folder) and _is_unchanged(journal, folder):
-        return Status.STOPPED, "Its process ended without warning: it was killed, or the machine went down."
+        return Status.STOPPED, VANISHED
     return status, journal.get("reason")
 
 

@@ -18,6 +18,15 @@ class Phase(StrEnum):
     GRADE = "grade"
 
 
+LABELS = {
+    Phase.SHEET: "Sheets",
+    Phase.POISON: "Poison",
+    Phase.LEARN: "Learning",
+    Phase.ANSWER: "Answering",
+    Phase.GRADE: "Grading",
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     phase: Phase

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from lifecycle.details import MONTHS, names, words
+from lifecycle.calendar import MONTHS
+from lifecycle.details import names, words
 from lifecycle.memory import Lane, Note
 from workbench.datasets.conversation import Fact
 from workbench.learning.facts import latest

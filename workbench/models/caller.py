@@ -148,8 +148,7 @@ class Caller:
 
     def _cache_key(self, request: Request) -> str:
         """The seed stands for the step, and so for the grading pass."""
-        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})
-        return digest(self.spec, self.model_digest, shaping, asdict(request))
+        return digest(self.spec, self.model_digest, self.options.shaping(), asdict(request))
 
     def _wait(self, state: RetryCallState) -> float:
         failed = state.outcome.exception() if state.outcome else None

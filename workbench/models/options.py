@@ -1,10 +1,12 @@
 """Settings that the model back ends read."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from lifecycle.settings import Settings, comma_separated
+
+ENDPOINTS = "chat.endpoints."  # begins the keys whose next part the user names
 
 
 class Endpoint(Settings):
@@ -46,3 +48,7 @@ class ChatOptions(Settings):
     allow_cloud: bool = Field(False, description="Allow an Ollama model that runs on a remote host.")
     hosts: Hosts = Field((), description="Ollama servers that share the calls. Unset: OLLAMA_HOST.")
     endpoints: dict[str, Endpoint] = Field({}, description="Named OpenAI-compatible servers.")
+
+    def shaping(self) -> dict[str, Any]:
+        """Those that can change a reply, and so belong in its key in the cache."""
+        return self.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})

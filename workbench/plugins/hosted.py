@@ -4,7 +4,7 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 import httpx
@@ -83,7 +83,7 @@ class HostedStrategy(Strategy):
         texts: dict[str | None, list[str]] = {}
         for origin, text in [(origin, text) for origin, text in traced if not origin or origin.live][:budget]:
             texts.setdefault(origin.id if origin else None, []).append(text)
-        shown = (_reworded(self.store[key], " ".join(parts)) for key, parts in texts.items() if key)
+        shown = (self.store[key].reworded(" ".join(parts)) for key, parts in texts.items() if key)
         return Recall(tuple(shown), remarks=tuple(texts.get(None, ())))
 
     def _is_due(self, found: Found) -> bool:
@@ -134,7 +134,3 @@ def _failure(error: BaseException) -> Failure:
     if status in _REFUSALS:
         return Failure.REFUSED
     return Failure.INVALID if status and status < 500 and status not in _PASSING else Failure.UNAVAILABLE
-
-
-def _reworded(memory: Memory, text: str) -> Memory:
-    return replace(memory, note=replace(memory.note, text=text))

@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from workbench.dotted import PLUGIN
 from workbench.errors import WorkbenchError
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor, label
 
-PREFIX = "plugin."
-
 
 def takes(strategy: str, key: str) -> bool:
     """Whether the setting applies to this strategy, as all but other plugins' options do."""
-    if not key.startswith(PREFIX):
+    if not key.startswith(PLUGIN):
         return True
     return strategy not in BUILT_IN and key.split(".")[1] in _options(strategy)
 
@@ -25,9 +24,9 @@ def require_taken(strategies: Iterable[str], keys: Iterable[str]) -> None:
     """Refuse an option that is none of these strategies'."""
     plugins = [name for name in dict.fromkeys(strategies) if name not in BUILT_IN]
     for key in keys:
-        if key.startswith(PREFIX) and not any(takes(name, key) for name in plugins):
+        if key.startswith(PLUGIN) and not any(takes(name, key) for name in plugins):
             offers = [
-                f"{label(name)} takes {', '.join(PREFIX + each for each in _options(name)) or 'no options'}."
+                f"{label(name)} takes {', '.join(PLUGIN + each for each in _options(name)) or 'no options'}."
                 for name in plugins
             ]
             raise WorkbenchError(

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from lifecycle.memory import Memory
 from workbench.datasets.dataset import Question
-from workbench.exam.rubrics import LONGMEMEVAL
+from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.journal.journal import Journal
 from workbench.recall.metrics import Place, places
 

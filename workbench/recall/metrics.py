@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from lifecycle.memory import Memory
+from workbench.text import CHARACTERS_PER_TOKEN
 
 Place = tuple[str | None, str]  # a conversation and its turn; or None and a memory that cites no turn
-CHARACTERS_PER_TOKEN = 4  # an estimate, so that a budget means the same whichever model reads
 
 
 @dataclass(frozen=True, slots=True)

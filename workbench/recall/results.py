@@ -6,16 +6,12 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
-from workbench.analysis.statistics import holm
+from workbench.analysis.statistics import holm, sign_flip_p
 from workbench.recall.longmemeval import reported
 from workbench.recall.metrics import Scores, places, score, within
 from workbench.recall.trial import Depth, Trial, left_out, scorable
 
 METRICS = tuple(each.name for each in fields(Scores))
-_FLIPS = 20_000
-_FLIPS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,18 +79,6 @@ def summarise(trials: Sequence[Trial], depth: Depth) -> list[Result]:
     for k in depth.ks:
         _compare([result for result in results if result.k == k])
     return results
-
-
-def sign_flip_p(differences: Sequence[float]) -> float:
-    """The two-sided paired randomisation test: exact where few pairs differ, else from seeded flips."""
-    gaps = np.array([gap for gap in differences if gap])
-    observed = abs(gaps.sum()) - 1e-9
-    if 2 ** len(gaps) <= _FLIPS:
-        flips = np.arange(2 ** len(gaps))[:, None] >> np.arange(len(gaps)) & 1
-        return float(np.mean(abs((2 * flips - 1) @ gaps) >= observed))
-    random = np.random.default_rng(0)
-    batches = (random.choice((-1, 1), (_FLIPS_AT_ONCE, len(gaps))) for _ in range(_FLIPS // _FLIPS_AT_ONCE))
-    return (1 + sum(int(np.sum(abs(signs @ gaps) >= observed)) for signs in batches)) / (1 + _FLIPS)
 
 
 def _result(trial: Trial, k: int, tokens: int) -> Result:

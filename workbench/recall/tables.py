@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.recall.longmemeval import FIGURES
-from workbench.recall.metrics import CHARACTERS_PER_TOKEN
 from workbench.recall.results import METRICS, Result
 from workbench.report.table import Table
-from workbench.text import counted
+from workbench.text import CHARACTERS_PER_TOKEN, counted
 
 
 def recall_tables(results: Sequence[Result]) -> Iterator[Table]:

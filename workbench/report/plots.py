@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.conclusion import points
 from workbench.analysis.cost import Cost
 from workbench.analysis.misses import Cause
 from workbench.analysis.pairs import Pair
@@ -13,7 +12,7 @@ from workbench.analysis.tiers import tier_history
 from workbench.journal.journal import read_journal
 from workbench.report import charts
 from workbench.report.charts import Figure, Groups, Mark
-from workbench.text import percent
+from workbench.text import percent, points
 
 
 def accuracy(comparison: Comparison) -> Iterator[Figure]:

@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from workbench.engine.overrides import OPERATIONAL, all_settings, flatten
+from workbench.dotted import flatten
+from workbench.engine.overrides import OPERATIONAL, default_settings
 from workbench.journal.journal import read_journal
 from workbench.workspace import RunFolder
 
@@ -21,7 +20,8 @@ def repeat_commands(folder: RunFolder) -> list[str]:
         passes, created = journal.get("grading_passes", {}), journal.get("created")
     name = _again(folder.name)
     if source is None:
-        commands = [_command(["run", settings.pop("dataset")], name, settings, _defaults(settings["model"]))]
+        implied = default_settings(settings["model"]) | {"model": None}  # which is always named
+        commands = [_command(["run", settings.pop("dataset")], name, settings, implied)]
     elif before := _source_settings(origin := RunFolder(folder.path.with_name(source)), created):
         commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
     else:
@@ -35,16 +35,6 @@ def repeat_commands(folder: RunFolder) -> list[str]:
 
 def _again(name: str) -> str:
     return f"{name[:100]}-again"
-
-
-def _defaults(model: str) -> dict[str, Any]:
-    return {
-        key: model
-        if key.startswith("models.")
-        else to_jsonable_python(field.get_default(call_default_factory=True))
-        for key, field in all_settings()
-        if not field.is_required() and key != "model"
-    }
 
 
 def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | None:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from workbench.analysis.agreement import Agreement
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.conclusion import p_value, points
 from workbench.analysis.misses import MEANINGS, Cause
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
@@ -14,7 +13,7 @@ from workbench.audit.cards import Acceptance
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.exam.verdict import Verdict
 from workbench.report.table import Table
-from workbench.text import counted, duration, percent, percent_range
+from workbench.text import counted, duration, p_value, percent, percent_range, points
 
 _FLIPS_LISTED = 200
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from workbench.datasets.conversation import ATTRIBUTES, Conversation, Fact, Turn
-from workbench.datasets.dataset import ADVERSARIAL, Question
+from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED, Question
 from workbench.datasets.dates import implied_order
 from workbench.datasets.formats.choices import keyed
 from workbench.datasets.formats.fields import split_ids
@@ -19,8 +19,6 @@ from workbench.datasets.formats.native_schema import (
 )
 from workbench.datasets.formats.turns import threaded
 from workbench.files import JsonLines, excerpt
-
-UNCATEGORISED = "uncategorised"
 
 
 def _recognises(source: Source) -> bool:

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_
 from workbench.datasets.conversation import ATTRIBUTES
 from workbench.datasets.formats.choices import Options
 from workbench.datasets.formats.fields import Answer, Label, Text, Time, TurnIds, is_blank
+from workbench.datasets.rubrics import RUBRICS
 from workbench.files import excerpt
 
 # Few datasets have these, and users' own keys often resemble them: they are never suggested, and a value
 # that can't be meant for them is ignored.
 RARE_KEYS = (*ATTRIBUTES, "options", "rubric", "explanation")
-_RUBRICS = ("groupmembench", "longmemeval", "socialmembench", "evermembench")
 _OPTIONS = TypeAdapter(Options)
 
 # What other formats call our keys. These only ever suggest a spelling.
@@ -128,7 +128,7 @@ def find_slip(keys: Collection[str], ours: Collection[str]) -> str | None:
 
 def _is_not_ours(key: str, value: Any) -> bool:
     if key == "rubric":
-        return value not in _RUBRICS
+        return value not in RUBRICS
     if key == "options":
         try:
             _OPTIONS.validate_python(value)

@@ -10,6 +10,7 @@ from typing import Self
 
 from dateutil.relativedelta import relativedelta
 
+from strategies.dates import spoken_date
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.exam.hard.details import Detail, read_details
 from workbench.exam.hard.events import Dated, read_events, unmistakable
@@ -26,7 +27,7 @@ from workbench.exam.hard.pairing import (
     shuffled,
     unlike,
 )
-from workbench.exam.hard.timing import month_of, spelt
+from workbench.exam.hard.timing import month_of
 from workbench.exam.rules.periods import Period
 from workbench.exam.rules.words import terms
 from workbench.text import counted
@@ -67,7 +68,7 @@ def counterfactual(sheet: Sheet, rng: Random) -> Iterator[Draft]:
     """To the day while the sheet has days, and then to the month."""
     for a, b in groups(_on_a_day(sheet), 2, rng, lambda a, b: distinct(a, b) and a.period != b.period):
         shift, days = _shift(_DAY_SHIFTS, rng)
-        gold = " and ".join(spelt(event.period.first + timedelta(days=days)) for event in (a, b))
+        gold = " and ".join(spoken_date(event.period.first + timedelta(days=days)) for event in (a, b))
         text = f"{_both(a, b)}. If each of these had happened {shift}, what would the two dates be?"
         yield Draft(text, gold, (a.fact, b.fact))
     for a, b in groups(

@@ -1,16 +1,17 @@
 """When a sheet's line says that something happened, from its words and its date: all a learner has."""
 
 import re
-from calendar import month_name
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from lifecycle.calendar import MONTH_NAMES, WEEKDAYS
+from strategies.dates import spoken_date
 from workbench.exam.rules.dates import find_dates
 from workbench.exam.rules.numbers import in_digits
-from workbench.exam.rules.periods import WEEKDAYS, Period, shifted
+from workbench.exam.rules.periods import Period, shifted
 
-_MONTH = "|".join(month_name[1:])
+_MONTH = "|".join(MONTH_NAMES)
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WEEKDAY = "|".join(WEEKDAYS)
 PHRASE = re.compile(
@@ -46,10 +47,6 @@ def timing_of(phrase: re.Match[str], said: datetime | None) -> Timing | None:
     return timing if timing and timing.period.first.year in _YEARS else None
 
 
-def spelt(day: date) -> str:
-    return f"{day.day} {month_name[day.month]} {day.year}"
-
-
 def _counted_back(phrase: re.Match[str], said: datetime) -> Timing:
     today, now = said.date(), Period.of_days(said.date())
     if phrase["recently"]:
@@ -68,14 +65,14 @@ def _counted_back(phrase: re.Match[str], said: datetime) -> Timing:
     if unit in WEEKDAYS and period.first.weekday() < today.weekday():
         return Timing(Period(period.first - timedelta(days=7), period.last))  # this week's, or last week's?
     if unit in ("week", "weekend"):
-        return Timing(period, f"the {unit} before {spelt(today)}")
+        return Timing(period, f"the {unit} before {spoken_date(today)}")
     return Timing(period) if unit == "year" else _named(period)
 
 
 def month_of(day: date) -> str:
-    return f"{month_name[day.month]} {day.year}"
+    return f"{MONTH_NAMES[day.month - 1]} {day.year}"
 
 
 def _named(period: Period) -> Timing:
     first = period.first
-    return Timing(period, spelt(first) if period.days == 1 else month_of(first))
+    return Timing(period, spoken_date(first) if period.days == 1 else month_of(first))

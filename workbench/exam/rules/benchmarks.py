@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from workbench.exam.rubrics import LONGMEMEVAL, PREFERENCE, SOCIALMEMBENCH, TEMPORAL
+from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
+from workbench.exam.rubrics import PREFERENCE, TEMPORAL
 from workbench.exam.rules.grader import grade_by_rules
 from workbench.exam.rules.numbers import find_quantities, in_digits
 from workbench.exam.verdict import Grade, Submission, Verdict

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Set
 from itertools import pairwise
 
+from lifecycle.calendar import WEEKDAYS
 from workbench.exam.rules.abridged import ITEM_BREAK, asks_impression, gives_the_point
 from workbench.exam.rules.english import COLOURS, PRAISE, RELATIVES
 from workbench.exam.rules.guesses import guessing
-from workbench.exam.rules.periods import WEEKDAYS
 from workbench.exam.rules.refusals import substance
 from workbench.exam.rules.spelling import respelt
 from workbench.exam.rules.words import affirmed, denials, names, quoted, stem, terms, words

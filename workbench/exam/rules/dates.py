@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
 
-from workbench.exam.rules.periods import WEEKDAYS, Period, around, beyond, nth_in, shifted, third_of
+from lifecycle.calendar import WEEKDAYS
+from workbench.exam.rules.periods import Period, around, beyond, nth_in, shifted, third_of
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _LONG_MONTHS = ("january", "february", "august", "september", "october", "november", "december")

@@ -6,7 +6,8 @@ from typing import Self
 
 from dateutil.relativedelta import relativedelta
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+from lifecycle.calendar import WEEKDAYS
+
 _DAY = timedelta(days=1)
 
 

@@ -11,9 +11,9 @@ from strategies.protocols import Chat, Role, Shape
 from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
 from workbench.models.filler import Filler
+from workbench.text import CHARACTERS_PER_TOKEN
 
 T = TypeVar("T")
-CHARACTERS_PER_TOKEN = 4
 SHARE_OF_CAP = 1 / 5  # how long a reply is taken to be until a model has been heard
 
 

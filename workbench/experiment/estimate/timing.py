@@ -17,18 +17,14 @@ from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.estimate.rehearsal import Rehearsal
-from workbench.experiment.estimate.stand_ins import (
-    CHARACTERS_PER_TOKEN,
-    Batches,
-    Understudy,
-    characters,
-)
+from workbench.experiment.estimate.stand_ins import Batches, Understudy, characters
 from workbench.experiment.estimate.tasks import Company, Job, Task
 from workbench.journal.steps import Phase
 from workbench.learning.feed import Exchange
 from workbench.models.caller import Caller, Calls
 from workbench.models.chat import CallFailed, ChatModel, Request
 from workbench.models.traffic import Traffic
+from workbench.text import CHARACTERS_PER_TOKEN
 from workbench.workspace import Workspace
 
 _MODEL_SECONDS = 8  # after which no further step of a task is begun

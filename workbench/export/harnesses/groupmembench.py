@@ -5,8 +5,8 @@ from typing import Any
 
 from lifecycle.fields import from_fields
 from workbench.analysis.questions import QuestionResult
+from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.exam.final import split_final
-from workbench.exam.rubrics import GROUPMEMBENCH
 from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, Row

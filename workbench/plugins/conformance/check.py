@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from strategies.base import Strategy
 from workbench.datasets.load import SAMPLE
-from workbench.engine.overrides import flatten, make_settings, plugin_options, recorded_settings
+from workbench.dotted import flatten
+from workbench.engine.overrides import make_settings, plugin_options, recorded_settings
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed
 from workbench.plugins.blame import answerable, describe

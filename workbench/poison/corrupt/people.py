@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
 
+from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.places import PLACES
-from workbench.poison.corrupt.quantities import MONTHS, WEEKDAYS
 from workbench.poison.corrupt.sheet import PROPER, Sheet, matches, mentions, put
 from workbench.poison.corrupt.words import words
 
@@ -54,7 +54,7 @@ def other_names(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
         alike = "\n".join(other.text for other in sheet.facts if medium and _medium(other.text) == medium)
         titles = (*re.findall(_TITLE, alike), *_TITLES)
         yield from (put(match, title) for title in sheet.stand_ins(titles, fact, rng))
-    taken = (*sheet.people, *PLACES, *MONTHS, *WEEKDAYS)
+    taken = (*sheet.people, *PLACES, *MONTH_NAMES, *WEEKDAY_NAMES)
     for introduction, spares in _SORTS.items():
         names = [name for name in _introduced(introduction, sheet) if name not in taken]
         for match in matches(rf"{PROPER}(?![\w:-]| \d| of )", fact, rng):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from random import Random
 
+from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
-from workbench.poison.corrupt.quantities import MONTHS, WEEKDAYS
 from workbench.poison.corrupt.sheet import PROPER, Sheet, matches, put
 from workbench.poison.corrupt.words import words
 
@@ -49,7 +49,7 @@ def other_places(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
                     put(match, place) for place in sheet.stand_ins(sheet.not_theirs(others, fact), fact, rng)
                 )
     for match in matches(whole.format(PROPER), fact, rng):
-        known = match[0] in (*PLACES, *MONTHS, *WEEKDAYS, *sheet.people) or match[0].isupper()
+        known = match[0] in (*PLACES, *MONTH_NAMES, *WEEKDAY_NAMES, *sheet.people) or match[0].isupper()
         if not known and re.search(_LEADS_TO_A_PLACE + "$", fact.text[: match.start()]):
             yield from (
                 put(match, place) for place in sheet.stand_ins(sheet.not_theirs(_CITIES, fact), fact, rng)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from random import Random
 
+from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.sheet import Sheet, matches, mentions, put
 from workbench.poison.corrupt.words import words
 
-MONTHS = words("January February March April May June July August September October November December")
-WEEKDAYS = words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
-_MONTH = "|".join(MONTHS)
+_MONTH = "|".join(MONTH_NAMES)
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _ISO = r"\d{4}-\d\d-\d\d"
@@ -20,8 +19,8 @@ _ORDINALS = words("first second third fourth fifth sixth seventh")
 
 # What to find, and what could stand there. "Last week" never becomes "last weekend": both might be true.
 _TIMES = {
-    rf"\b(?:{'|'.join(WEEKDAYS)})(?=s?\b)": WEEKDAYS,
-    rf"(?<=[\w,] )(?:{_MONTH})\b(?! {_DAY}\b)": tuple(m for m in MONTHS if m != "February"),
+    rf"\b(?:{'|'.join(WEEKDAY_NAMES)})(?=s?\b)": WEEKDAY_NAMES,
+    rf"(?<=[\w,] )(?:{_MONTH})\b(?! {_DAY}\b)": tuple(m for m in MONTH_NAMES if m != "February"),
     r"(?:(?<=last )|(?<=next )|(?<=this )|(?<=in the ))(?:spring|summer|autumn|fall|winter)\b": words(
         "spring summer winter"
     ),
@@ -46,10 +45,12 @@ _TIMES = {
 def other_dates(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
     for pattern in rng.sample(list(_TIMES), len(_TIMES)):
         for match in matches(pattern, fact, rng):
-            if match[0] in MONTHS and re.search(r"\b31(st)? (of )?$", fact.text[: match.start()]):
+            if match[0] in MONTH_NAMES and re.search(r"\b31(st)? (of )?$", fact.text[: match.start()]):
                 continue  # not every month has that day
             yield from (put(match, value) for value in sheet.stand_ins(_TIMES[pattern], fact, rng))
-    for match in matches(rf"\b{_DAY}(?= (?:of )?(?:{_MONTH})\b)|(?:{_after(MONTHS)}){_DAY}\b", fact, rng):
+    for match in matches(
+        rf"\b{_DAY}(?= (?:of )?(?:{_MONTH})\b)|(?:{_after(MONTH_NAMES)}){_DAY}\b", fact, rng
+    ):
         day = rng.choice([day for day in range(1, 29) if not mentions(fact.text, _like(match[0], day))])
         yield put(match, _like(match[0], day))
     for match in matches(rf"(?:{_after(words('in since by until of'))}){_YEAR}\b(?!-)", fact, rng):

@@ -13,9 +13,9 @@ from workbench.analysis.detail import read_detail
 from workbench.analysis.entrant import Entrant
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult
-from workbench.cli.output import plain
 from workbench.journal.journal import read_journal
 from workbench.manage.words import mentions
+from workbench.text import plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state

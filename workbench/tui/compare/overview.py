@@ -7,13 +7,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.conclusion import p_value, points
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
 from workbench.analysis.standings import Standings
-from workbench.cli.output import plain
 from workbench.report import tables
-from workbench.text import counted, percent, percent_range
+from workbench.text import counted, p_value, percent, percent_range, plain, points
 from workbench.tui.drawing.charts import Fitted, Span, beside, chart, interval, scale, score_bar
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import MUTED, line, muted, section, stack, warnings

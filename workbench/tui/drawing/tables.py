@@ -6,8 +6,8 @@ from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table as Drawn
 
-from workbench.cli.output import plain
 from workbench.report.table import Table
+from workbench.text import plain
 from workbench.tui.drawing.text import FAINT, MUTED, heading, muted, stack
 
 

@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from workbench.cli.output import plain
 from workbench.errors import WorkbenchError
+from workbench.text import plain
 
 MUTED, FAINT, KEY, POISON = "bright_black", "black", "bold blue", "bold magenta"
 NO_GOLD = "None: the right reply is to decline."

@@ -8,16 +8,16 @@ from typing import Any
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
+from workbench.dotted import PLUGIN, parse_assignments
 from workbench.engine.create import name_suffixes
 from workbench.engine.material import choose_material
-from workbench.engine.overrides import make_settings, parse_assignments
+from workbench.engine.overrides import make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named
 from workbench.models.options import ChatOptions
 from workbench.models.registry import parse_spec
 from workbench.plugins.names import anchor, require_findable
-from workbench.plugins.options import PREFIX
 from workbench.workspace import Workspace
 
 STRATEGIES, OWN, MORE = "strategies", "own", "more"
@@ -82,7 +82,7 @@ class Draft:
         values: dict[str, Any] = {field: self.texts[field]} if self.texts.get(field) else {}
         if field == MORE:
             given = parse_assignments(self._assignments())
-            values = {key: value for key, value in given.items() if not key.startswith(PREFIX)}
+            values = {key: value for key, value in given.items() if not key.startswith(PLUGIN)}
         return make_settings({"dataset": self.texts["dataset"], "strategy": "raw"} | values)
 
     @cached_property

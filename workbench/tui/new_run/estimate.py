@@ -1,13 +1,14 @@
 """What `run --dry-run` expects the runs to take."""
 
 import json
+from dataclasses import fields
 from typing import Any
 
 from rich.console import RenderableType
-from rich.filesize import decimal
 
+from workbench.experiment.estimate.totals import Cost
+from workbench.experiment.estimate.wording import HEADERS, figures
 from workbench.report.table import Table
-from workbench.text import duration
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import stack, warnings
 
@@ -17,7 +18,7 @@ def draw_estimate(report: str) -> RenderableType:
     totals = [_row(estimate | {"name": "total"})] if estimate["runs"][1:] else []
     table = Table(
         "Before retries and cache hits",
-        ("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time"),
+        HEADERS,
         [*map(_row, estimate["runs"]), *totals],
         totals=len(totals),
         note="No run was created.",
@@ -26,6 +27,4 @@ def draw_estimate(report: str) -> RenderableType:
 
 
 def _row(cost: dict[str, Any]) -> tuple[str, ...]:
-    counts = (f"{cost[key]:,}" for key in ("calls", "prompt_tokens", "reply_tokens"))
-    time = "n/a" if cost["hours"] is None else duration(3600 * cost["hours"])
-    return cost["name"], *counts, decimal(cost["disk_bytes"]), time
+    return cost["name"], *figures(Cost(*(cost[field.name] for field in fields(Cost))))

@@ -12,14 +12,13 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widgets import Static
 
-from workbench.cli.output import plain
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import SAMPLE, load_dataset
 from workbench.engine.demo import DEMO_MODEL
 from workbench.errors import WorkbenchError
 from workbench.exam.graders import RULES
 from workbench.models.registry import DEFAULT_MODEL
-from workbench.text import counted
+from workbench.text import counted, plain
 from workbench.tui.drawing.text import hint, line, muted, problem, themed
 from workbench.tui.keys import key
 from workbench.tui.new_run import choices

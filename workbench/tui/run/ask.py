@@ -15,9 +15,9 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import Input
 
-from workbench.cli.output import plain
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
+from workbench.text import plain
 from workbench.tui.drawing.text import POISON, grid, line, muted, problem, section, stack, tier
 from workbench.tui.keys import key
 from workbench.tui.reading import in_journal, read_then

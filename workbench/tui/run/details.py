@@ -4,12 +4,12 @@ from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from workbench.cli.output import plain
-from workbench.engine.overrides import flatten
+from workbench.dotted import flatten
 from workbench.journal.journal import Journal
 from workbench.report.repeat import repeat_commands
 from workbench.report.table import Table
 from workbench.report.tables import setting_text
+from workbench.text import plain
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import muted, section, stack
 from workbench.tui.runs import glance

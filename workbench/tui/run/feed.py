@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from workbench.cli.output import plain
 from workbench.journal.journal import Row
 from workbench.manage.tables import day
+from workbench.text import plain
 from workbench.tui.drawing.text import (
     FAINT,
     NO_GOLD,

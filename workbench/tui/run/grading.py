@@ -9,10 +9,9 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from workbench.analysis.questions import QuestionResult
-from workbench.cli.output import plain
 from workbench.exam.verdict import Verdict
 from workbench.manage.verdicts import give_verdict
-from workbench.text import counted
+from workbench.text import counted, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state
 from workbench.tui.keys import key

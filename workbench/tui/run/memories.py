@@ -7,11 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.binding import BindingType
 
-from workbench.cli.output import plain
 from workbench.journal.journal import Journal
 from workbench.manage.memories import ListedMemory, MemoryDetail, read_memories, read_memory, search
 from workbench.manage.tables import day, memory_tables
-from workbench.text import counted
+from workbench.text import counted, plain
 from workbench.tui.drawing.charts import Fitted, chart, track
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import POISON, dotted, fields, line, memory_line, muted, section, stack, tier

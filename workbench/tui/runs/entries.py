@@ -7,10 +7,10 @@ from pathlib import Path
 from workbench.analysis.progress import PhaseProgress
 from workbench.analysis.scores import Score
 from workbench.analysis.summary import Summary, summarise
-from workbench.cli.progress import LABELS
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
+from workbench.journal.steps import LABELS
 from workbench.manage.watch import log_tails
 from workbench.plugins.names import label
 from workbench.tui.reading import attempt

@@ -6,11 +6,10 @@ from rich.text import Text
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score
 from workbench.analysis.summary import Summary
-from workbench.cli.output import plain
-from workbench.cli.progress import LABELS
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
-from workbench.text import counted, duration, percent, percent_range
+from workbench.journal.steps import LABELS
+from workbench.text import counted, duration, percent, percent_range, plain
 from workbench.tui.drawing.charts import Fitted, accuracy_chart, bar, chart
 from workbench.tui.drawing.text import (
     KEY,

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from workbench.cli.output import plain
+from workbench.text import plain
 from workbench.tui.drawing.text import KEY, grid, muted, problem, stack, state
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.pane import Pane
