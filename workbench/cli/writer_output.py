@@ -4,6 +4,8 @@ import shlex
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -134,24 +136,23 @@ def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
     if exam:
         say(f"Reader {exam['reader']}, grader {exam['grader'] or exam['reader']}.")
     measures = [measure for measure in MEASURES if any(writer[measure] for writer in writers)]
-    listing = table("Writer", "Decoding", *map(_HEADINGS.__getitem__, measures))
+    listing = table("Writer", *map(_HEADINGS.__getitem__, measures))
     for writer in writers:
-        listing.add_row(
-            plain(writer["writer"]), writer["decoding"], *(_cell(writer[each]) for each in measures)
-        )
-    out.print(listing, "")
-    pairs = table("Pair", "Decoding", "Measure", "Difference", "p", "Holm", numeric=range(4, 6))
-    for pair in comparison["pairs"]:
-        pairs.add_row(
-            plain(f"{pair['a']} - {pair['b']}"),
-            pair["decoding"],
-            _HEADINGS[pair["measure"]],
-            f"{pair['difference']:+.2f}{_interval(pair['interval'])}",
-            *(f"{pair[key]:.3f}" if pair[key] >= 0.001 else "<0.001" for key in ("p", "p_holm")),
-        )
-    out.print(pairs)
+        name = "\n".join(filter(None, (writer["writer"], writer["decoding"])))
+        listing.add_row(plain(name), *(_cell(writer[each]) for each in measures))
+    out.print(listing)
+    for (a, b, decoding), tests in groupby(comparison["pairs"], itemgetter("a", "b", "decoding")):
+        say(f"\n{a} less {b}, {decoding}", "bold")
+        pairs = table("Measure", "Difference", "p", "Holm", numeric=range(2, 4))
+        for pair in tests:
+            pairs.add_row(
+                _HEADINGS[pair["measure"]],
+                f"{pair['difference']:+.2f} {_interval(pair['interval'])}",
+                *(f"{pair[key]:.3f}" if pair[key] >= 0.001 else "<0.001" for key in ("p", "p_holm")),
+            )
+        out.print(pairs)
     say(
-        "Constrained decoding holds a reply to its schema, as a run does, and so hides broken JSON. "
+        "\nConstrained decoding holds a reply to its schema, as a run does, and so hides broken JSON. "
         "Intervals (95%) and tests resample whole conversations.",
         "dim",
     )
@@ -161,9 +162,9 @@ def _cell(estimate: Mapping[str, Any] | None) -> str:
     if not estimate:
         return ""
     mean = "n/a" if estimate["mean"] is None else f"{estimate['mean']:.2f}"
-    errors = f", {counted(estimate['errors'], 'error')}" if estimate["errors"] else ""
-    return mean + _interval(estimate["interval"]) + errors
+    errors = estimate["errors"] and counted(estimate["errors"], "error")
+    return "\n".join(filter(None, (mean, _interval(estimate["interval"]), errors)))
 
 
 def _interval(interval: tuple[float, float] | None) -> str:
-    return f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else ""
+    return f"[{interval[0]:.2f}, {interval[1]:.2f}]" if interval else ""
