@@ -1,6 +1,7 @@
 """What the writer may do, and the entries that come of it."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -14,6 +15,7 @@ from strategies.speakermem.entries import GROUP, KINDS, Entry, Layer, Ledger
 
 log = logging.getLogger(__name__)
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().upper().replace("WRITE", "ADD"))
+_DECORATION = re.compile(r"^@|\s*\(.*\)$")  # a mention, or the role that the prompt shows beside a name
 _LONGEST_NAME = 40
 
 
@@ -89,7 +91,8 @@ def carry_out(actions: Iterable[Action], ledger: Ledger, roster: Collection[str]
     }
 
     def named(name: str) -> str:
-        return spelling.setdefault(name.casefold(), name)
+        key = name.casefold()
+        return spelling.get(key) or spelling.get(_DECORATION.sub("", key)) or spelling.setdefault(key, name)
 
     held = {identity(ledger.head(entry_id)) for entry_id in ledger.entries}
     made, done = [], set()

@@ -142,6 +142,8 @@ def test_updates_delete_nothing_never_fork_and_credit_who_made_the_change(bench,
     [
         ([add("Ana", "Tea"), add("ana", "tea!")], [("Ana", "per_speaker_core")]),
         ([add("bo", "Tea") | {"action": "write"}], [("Bo", "per_speaker_core")]),
+        ([add("Bo (Cook, to Ana)", "Tea"), add("@Bo", "Tea")], [("Bo", "per_speaker_core")]),
+        ([add("Eve (a guest)", "Tea")], [("Eve (a guest)", "per_speaker_core")]),
         ([add("", "Tea", "Bo")], [("GROUP", "group_interaction")]),
         ([add("Ana", "Tea", layer="group_insight")], [("GROUP", "group_insight")]),
         ([add("Ana", "Tea", layer="per_speaker_episodic"), add("Ana", " … ")], []),
