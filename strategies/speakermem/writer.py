@@ -80,7 +80,7 @@ class Writer:
         return entries
 
     def _cited(self, messages: Sequence[Memory], vector: Vector) -> list[Memory]:
-        similarity = {message.id: self.records.similarity(message, vector) for message in messages}
+        similarity = {message.id: self.records.store.similarity(message, vector) for message in messages}
         nearest = sorted(messages, key=lambda message: -similarity[message.id])[:_CITED]
         return [message for message in nearest if similarity[message.id] >= _CITED_SIMILARITY]
 

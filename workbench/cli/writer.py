@@ -10,7 +10,7 @@ import typer
 from workbench.cli import writer_output as output
 from workbench.cli.output import AsJson, Home, err, say
 from workbench.cli.settings import print_settings
-from workbench.engine.overrides import all_settings, parse_assignments
+from workbench.dotted import all_settings, parse_assignments
 from workbench.models.encoders import DEFAULT_EMBEDDER
 from workbench.training import train as training
 from workbench.training.changes import changed
@@ -41,7 +41,7 @@ Assignments = Annotated[
 
 @app.command()
 def collect(
-    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help="Finished speakermem runs.")],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN", help="Finished speakermem runs.")],
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="A new folder. Default: data/trajectories.")
     ] = None,
@@ -167,8 +167,11 @@ def compare(
 
 @app.command()
 def score(
-    predicted: Annotated[Path, typer.Argument(help="A JSON list of entries: owner, source, layer, content.")],
-    reference: Annotated[Path, typer.Argument(help="The entries that it should hold.")],
+    predicted: Annotated[
+        Path,
+        typer.Argument(metavar="PREDICTED", help="A JSON list of entries: owner, source, layer, content."),
+    ],
+    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="The entries that it should hold.")],
     as_json: AsJson = False,
 ) -> None:
     """Score a memory against a reference: SpeakerLevenshtein, and its update chains."""

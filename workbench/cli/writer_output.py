@@ -11,14 +11,14 @@ from typing import Any
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
-from workbench.cli.output import err, out, plain, print_json, say, table, warn
-from workbench.text import counted, duration
+from workbench.cli.output import err, out, print_json, say, table, warn
+from workbench.cli.progress import SECONDS_BETWEEN_LINES
+from workbench.text import counted, duration, plain
 from workbench.training import progress
 from workbench.training.rewards.memory import MemoryScore
 from workbench.training.trajectories import Trajectories
 from workbench.training.trial import MEASURES
 
-_SECONDS_BETWEEN_LINES = 20
 _HEADINGS = dict(zip(MEASURES, ("Valid replies", "SpeakerLevenshtein", "Chain", "Accuracy"), strict=True))
 _SHOWN = ("loss", "reward", "valid", "kl")
 
@@ -41,7 +41,7 @@ def showing_steps() -> Iterator[progress.Progress]:
         if first < done < total:
             notes.append(f"{duration((now - since) / (done - first) * (total - done))} left")
         bars.update(task, completed=done, note=", ".join(notes))
-        if not err.is_terminal and (done in (first, total) or now - said_at > _SECONDS_BETWEEN_LINES):
+        if not err.is_terminal and (done in (first, total) or now - said_at > SECONDS_BETWEEN_LINES):
             say(", ".join([f"{name} {done:,}/{total:,}", *notes]), console=err)
             said_at = now
 

@@ -1,14 +1,14 @@
 """Training settings by dotted key, as `--set` gives them."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import Any
 
 from pydantic import ValidationError
 
-from workbench.engine.overrides import all_settings, differences, flatten
+from workbench.dotted import all_settings, did_you_mean, differences, flatten, nested
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid
+from workbench.models.options import ENDPOINTS
 from workbench.training.folder import WriterFolder
 from workbench.training.settings import Stage, TrainingSettings
 
@@ -27,19 +27,13 @@ _ANY_TIME = (
 
 
 def changed(settings: TrainingSettings, values: Mapping[str, Any]) -> TrainingSettings:
-    tree, known = settings.model_dump(), [name for name, _ in all_settings(TrainingSettings)]
-    for key, value in flatten(values).items():
-        if key not in known and not key.startswith("chat.endpoints."):
-            close = [name for name in known if name.endswith(f".{key}")] or get_close_matches(key, known, n=1)
-            hint = f"Did you mean {close[0]}? " if close else ""
+    known, given = [name for name, _ in all_settings(TrainingSettings)], flatten(values)
+    for key in given:
+        if key not in known and not key.startswith(ENDPOINTS):
+            hint = did_you_mean(key, TrainingSettings)
             raise WorkbenchError(f"There is no training setting {key!r}.", hint + _LIST_THEM)
-        *groups, name = key.split(".")
-        branch = tree
-        for group in groups:
-            branch = branch.setdefault(group, {})
-        branch[name] = value
     try:
-        return TrainingSettings.model_validate(tree)
+        return TrainingSettings.model_validate(nested(flatten(settings.model_dump()) | given))
     except ValidationError as error:
         raise WorkbenchError(f"The setting {describe_invalid(error)}", _LIST_THEM) from None
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.engine.overrides import differences
+from workbench.dotted import differences
 from workbench.errors import WorkbenchError
 from workbench.text import counted
 from workbench.training.kinship import families

@@ -11,10 +11,9 @@ from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
 from lifecycle.settings import Settings
-from workbench.audit.saving import save_text
 from workbench.errors import WorkbenchError
-from workbench.files import describe_invalid, read_json
-from workbench.journal.status import Status, is_held
+from workbench.files import describe_invalid, read_json, save_text
+from workbench.journal.status import VANISHED, Status, is_held
 from workbench.training.checkpoints import Checkpoints
 from workbench.training.settings import Stage, TrainingSettings
 from workbench.training.trajectories import Split, Trajectories, files_of, read_split, write_folder
@@ -83,10 +82,7 @@ class WriterFolder:
     def status(self) -> tuple[Status, str | None]:
         held, state = is_held(self.path / "lock"), self.state()
         if state.status is Status.RUNNING and not held:
-            return (
-                Status.STOPPED,
-                "Its process ended without warning: it was killed, or the machine went down.",
-            )
+            return Status.STOPPED, VANISHED
         return state.status, state.reason
 
     @contextmanager

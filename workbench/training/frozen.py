@@ -52,8 +52,7 @@ class Frozen:
     def first_attempt(self, spec: str, request: Request) -> Attempt:
         """A run would ask again after a bad reply. Here it is what is being measured."""
         model, identity = self._open(spec)
-        shaping = self.options.model_dump(include={"context_tokens", "think", "thinking_tokens", "bfloat16"})
-        key = digest("first attempt", spec, identity.digest, shaping, asdict(request))
+        key = digest("first attempt", spec, identity.digest, self.options.shaping(), asdict(request))
         if known := self.cache.get(key):
             return Attempt(**known)
         try:
@@ -85,5 +84,5 @@ class Frozen:
 
 @contextmanager
 def open_frozen(options: ChatOptions, concurrency: int, workspace: Workspace) -> Iterator[Frozen]:
-    with closing(ReplyCache(workspace.cache / "replies.sqlite")) as replies, ChatModels() as models:
+    with closing(ReplyCache(workspace.replies)) as replies, ChatModels() as models:
         yield Frozen(options, concurrency, replies, models)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from workbench.analysis.statistics import cluster_interval, holm
-from workbench.recall.results import sign_flip_p
+from workbench.analysis.statistics import cluster_interval, holm, sign_flip_p
 from workbench.training.trial import MEASURES, Decoding, Entrant
 
 Values = list[Sequence[float | None]]  # for each conversation
