@@ -48,9 +48,6 @@ class Records:
     def nearest_messages(self, vector: Vector) -> Iterator[tuple[Memory, float]]:
         return self.store.nearest(vector, Lane.VERBATIM)
 
-    def similarity(self, memory: Memory, vector: Vector) -> float:
-        return self.store.similarity(memory, vector)
-
     def replied_to(self, message: Memory) -> Memory | None:
         note = message.note
         parent = self._turns.get((note.conversation, note.attributes.get("reply_to", "")))

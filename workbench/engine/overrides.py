@@ -10,8 +10,6 @@ from pydantic_core import to_jsonable_python
 from lifecycle.settings import Settings
 from strategies.base import Strategy
 from workbench.dotted import LIST_THEM, PLUGIN, all_settings, did_you_mean, flatten, nested
-from workbench.dotted import differences as differences
-from workbench.dotted import parse_assignments as parse_assignments
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid

@@ -1,1 +1,0 @@
-from workbench.files import save_text as save_text
