@@ -264,7 +264,7 @@ def test_a_step_that_fails_halfway_leaves_nothing_and_resumes_to_the_same_result
 
 
 def test_the_writer_has_a_model_of_its_own(bench, run):
-    run("models.writer=ollama:other")
+    assert re.search(r"Writer +ollama:other", run("models.writer=ollama:other").out)
     models = {(kind_of(body), body["model"]) for body in bench.server.requests}
     assert {kind for kind, model in models if model == "other"} == {"writer"}
     assert ("writer", "scripted") not in models

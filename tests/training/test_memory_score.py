@@ -159,3 +159,20 @@ def test_a_chain_is_scored_on_both_versions_whoever_brought_the_change():
     half = (1 + similarity("plays chess", "moved to Lyon")) / 2
     assert score_memory(chain("lives in Oslo", "plays chess"), reference).chain == pytest.approx(half)
     assert score_memory(chain("moved to Lyon", "lives in Oslo"), reference).chain == 0
+
+
+@pytest.mark.parametrize(
+    ("slip", "warning"),
+    [
+        ({}, ""),
+        ({"layer": "core"}, "'core' matches nothing"),
+        ({"owner": "ana"}, "two owners"),
+    ],
+)
+def test_a_likely_slip_is_pointed_out(bench, slip, warning):
+    right = {"owner": "Ana", "layer": "per_speaker_core", "content": "Ana likes tea", "utype": "fact"}
+    for name, entry in (("ours.json", right | slip), ("theirs.json", right)):
+        (bench.home / name).write_text(json.dumps([entry]))
+    result = bench("writer", "score", bench.home / "ours.json", bench.home / "theirs.json")
+    assert (result.code, bool(result.err)) == (0, bool(warning))
+    assert warning in result.err

@@ -7,6 +7,7 @@ from workbench.cli.options import RunName
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.summary import STATUS_STYLES, print_summary, progress_text
 from workbench.errors import WorkbenchError
+from workbench.journal.status import UNBEGUN
 from workbench.plugins.names import label
 from workbench.text import percent, plain
 from workbench.workspace import Workspace
@@ -35,6 +36,7 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
         listing.collapse_padding, listing.columns[0].no_wrap = True, True
         for summary in summaries:
             state = ": ".join(filter(None, [summary.status, progress_text(summary)]))
+            state = "not started" if summary.reason == UNBEGUN else state
             status = plain(state, STATUS_STYLES[summary.status])
             if summary.contaminated:
                 status.append(", contaminated", "bold red")

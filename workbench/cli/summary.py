@@ -111,6 +111,11 @@ def _facts(summary: Summary) -> dict[str, str]:
             f"{n:,} {_CHANGES[change]}" for change, n in summary.corrections.items() if n
         ),
         "Reader": settings["models"]["reader"] if summary.questions else "",
+        **{
+            role.title(): model
+            for role, model in settings["models"].items()
+            if role != "reader" and model != settings["model"]
+        },
         "Progress": progress_text(summary),
         "Memories": ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items())
         if learnt

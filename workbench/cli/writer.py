@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.cli import writer_output as output
-from workbench.cli.output import AsJson, Home, err, say
+from workbench.cli.output import AsJson, Home, err, say, warn
 from workbench.cli.settings import print_settings
 from workbench.dotted import all_settings, parse_assignments
 from workbench.models.encoders import DEFAULT_EMBEDDER
@@ -18,7 +18,7 @@ from workbench.training.collect import Shares
 from workbench.training.collect import collect as collect_runs
 from workbench.training.compare import Terms
 from workbench.training.compare import compare as compare_writers
-from workbench.training.entry_file import read_entries
+from workbench.training.entry_file import likely_slips, read_entries
 from workbench.training.folder import WriterFolder
 from workbench.training.generation.conversations import Size
 from workbench.training.generation.folder import write_generated
@@ -86,11 +86,13 @@ def generate(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make group conversations whose facts are known by construction: a dataset, and trajectories."""
+    """Make conversations whose facts are known by construction. They are a dataset, and trajectories."""
     folder = out or Workspace.locate(home).data / "generated"
     counts = {Split.TRAINING: training, Split.DEVELOPMENT: development, Split.HELD_OUT: held_out}
     splits = write_generated(folder, counts, Size(people, sessions, messages), seed, embedder)
     output.print_splits(folder, splits, [], as_json)
+    if not as_json:
+        say(f"To run or inspect them, name the dataset {folder / 'dataset.json'}.")
 
 
 @app.command()
@@ -105,7 +107,7 @@ def train(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Teach a model to write as the teacher does, and then reinforce it. Needs the extra `train`."""
+    """Train a writer: supervised, then reinforced. Needs the extra `train`."""
     workspace = Workspace.locate(home)
     values = {"base": base.removeprefix("hf:")} | parse_assignments(assignments or ())
     settings = changed(TrainingSettings(), values)
@@ -151,7 +153,7 @@ def compare(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare the untrained, supervised and reinforced writers, with retrieval and reader frozen."""
+    """Compare untrained, supervised and reinforced writers. Retrieval and the reader are frozen."""
     terms = Terms(
         source=data,
         split=Split.DEVELOPMENT if development else Split.HELD_OUT,
@@ -174,8 +176,12 @@ def score(
     reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="The entries that it should hold.")],
     as_json: AsJson = False,
 ) -> None:
-    """Score a memory against a reference: SpeakerLevenshtein, and its update chains."""
-    output.print_score(score_memory(read_entries(predicted), read_entries(reference)), as_json)
+    """Score a memory against a reference. It gives SpeakerLevenshtein, and the score of update chains."""
+    ours, theirs = read_entries(predicted), read_entries(reference)
+    for slip in likely_slips(ours, theirs):
+        warn(slip)
+    has_updates = any(entry.supersedes for entry in (*ours, *theirs))
+    output.print_score(score_memory(ours, theirs), has_updates, as_json)
 
 
 @app.command()

@@ -11,8 +11,10 @@ from typing import Any
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 
+from workbench.analysis.statistics import FEWEST_CLUSTERS
 from workbench.cli.output import err, out, print_json, say, table, warn
 from workbench.cli.progress import SECONDS_BETWEEN_LINES
+from workbench.models.encoders import DEFAULT_EMBEDDER
 from workbench.text import counted, duration, plain
 from workbench.training import progress
 from workbench.training.rewards.memory import MemoryScore
@@ -91,18 +93,23 @@ def print_training(summary: Mapping[str, Any], as_json: bool) -> None:
     out.print(listing)
     folder = shlex.quote(summary["folder"])
     if summary["status"] == "stopped":
-        say(f"Continue with `workbench writer resume {folder}`.")
+        again = sum(
+            stage["done"] - min(stage["done"], stage["saved"]) for stage in summary["stages"].values()
+        )
+        redone = f" It repeats the {counted(again, 'step')} since the last checkpoint." if again else ""
+        say(f"Continue with `workbench writer resume {folder}`.{redone}")
     if models := [stage["model"] for stage in summary["stages"].values() if stage["model"]]:
         modelfile = shlex.quote(f"{models[-1].removeprefix('hf:')}/Modelfile")
         say(f"Compare:    workbench writer compare {folder}")
         taught = {f"speakermem.writing.{key}": value for key, value in summary["writing"].items()}
+        taught |= {"embedder": summary["embedder"]} if summary["embedder"] != DEFAULT_EMBEDDER else {}
         assignments = ({"models.writer": models[-1]} | taught).items()
         flags = " ".join(f"--set {shlex.quote(f'{key}={value}')}" for key, value in assignments)
         say(f"Use:        workbench run DATASET -s speakermem {flags}")
         say(f"For Ollama: ollama create my-writer -f {modelfile}")
 
 
-def print_score(score: MemoryScore, as_json: bool) -> None:
+def print_score(score: MemoryScore, has_updates: bool, as_json: bool) -> None:
     parts = {
         "speaker_levenshtein": score.speaker_levenshtein,
         "mean": score.mean,
@@ -120,7 +127,7 @@ def print_score(score: MemoryScore, as_json: bool) -> None:
     say(
         f"SpeakerLevenshtein {score.speaker_levenshtein:.4f} (mean {score.mean:.4f}, worst {score.worst:.4f})"
     )
-    say(f"Update chains      {score.chain:.4f}")
+    say(f"Update chains      {score.chain:.4f}{'' if has_updates else ' (neither side has updates)'}")
     say(f"Memory reward      {score.reward:.4f}")
 
 
@@ -156,6 +163,8 @@ def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
         "Intervals (95%) and tests resample whole conversations.",
         "dim",
     )
+    if comparison["conversations"] < FEWEST_CLUSTERS:
+        warn(f"Under {FEWEST_CLUSTERS} conversations give no intervals, and no test can succeed.")
 
 
 def _cell(estimate: Mapping[str, Any] | None) -> str:

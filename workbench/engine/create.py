@@ -24,7 +24,7 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
-from workbench.journal.status import Status, set_status
+from workbench.journal.status import UNBEGUN, Status, set_status
 from workbench.plugins.names import slug, slugs
 from workbench.poison.record import Poison
 from workbench.workspace import RunFolder, Workspace
@@ -84,7 +84,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
                     name: version(name) for name in _LIBRARIES
                 }
                 journal.set(created=wall_clock(), versions=versions)
-                set_status(journal, Status.STOPPED, "It has not started yet.")
+                set_status(journal, Status.STOPPED, UNBEGUN)
                 yield journal
             draft.path.rename(folder.path)  # fails if another process has just made a run of this name
     except OSError as error:

@@ -16,7 +16,7 @@ from workbench.experiment.naming import label
 from workbench.experiment.plan import Plan
 from workbench.experiment.seeds import Spread, families, spreads
 from workbench.experiment.tables import as_text, result_tables, seed_remarks
-from workbench.journal.status import Status
+from workbench.journal.status import UNBEGUN, Status
 from workbench.report.table import Table
 
 NOT_STARTED = "not started"
@@ -64,7 +64,7 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
     summaries = {cell: summarise(plan.run(cell)) for cell in cells if plan.run(cell).journal.is_file()}
     runs = {plan.names[cell]: summaries.get(cell) for cell in cells}
     unfinished = {
-        run: failures.get(run) or (summary and summary.reason) or "It has not started yet."
+        run: failures.get(run) or (summary and summary.reason) or UNBEGUN
         for run, summary in runs.items()
         if not summary or summary.status is not Status.COMPLETE
     }

@@ -11,6 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal, wall_clock
 from workbench.workspace import RunFolder
 
+UNBEGUN = "It has not started yet."
 VANISHED = "Its process ended without warning: it was killed, or the machine went down."
 
 

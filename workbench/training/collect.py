@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from workbench.analysis.statistics import FEWEST_CLUSTERS
 from workbench.dotted import differences
 from workbench.errors import WorkbenchError
 from workbench.text import counted
@@ -69,6 +70,11 @@ def collect(runs: Sequence[RunFolder], folder: Path, shares: Shares) -> tuple[li
         warnings.append(f"{counted(repeated, 'conversation')} came more than once. Copies share a split.")
     if not dealt[Split.HELD_OUT]:
         warnings.append("No conversation is held out, so writers can't be compared on these.")
+    elif (held := len(dealt[Split.HELD_OUT])) < FEWEST_CLUSTERS:
+        warnings.append(
+            f"Holding out {counted(held, 'conversation')} is too few for a comparison to give intervals, "
+            f"which takes {FEWEST_CLUSTERS}. Collect more runs, or raise --held-out."
+        )
     if not any(each.questions for family in found for each in family):
         warnings.append("These runs hold no questions (--learn-only keeps none), so there is no QA gain.")
     return splits, warnings

@@ -1,11 +1,13 @@
 """A file of entries, as `writer score` reads it."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 from pydantic import TypeAdapter, ValidationError, model_validator
 
+from strategies.speakermem.entries import Layer
 from workbench.datasets.formats.fields import Label, Text
 from workbench.datasets.formats.native_schema import Record
 from workbench.errors import WorkbenchError
@@ -45,3 +47,15 @@ def read_entries(path: Path) -> list[FiledEntry]:
                 "List every version of an entry, each with an id of its own.",
             )
     return entries
+
+
+def likely_slips(predicted: Sequence[FiledEntry], reference: Sequence[FiledEntry]) -> Iterator[str]:
+    """What changes a score in silence, since names and layers must match exactly."""
+    layers = {*Layer, *(entry.layer for entry in reference)}
+    for layer in sorted({entry.layer for entry in predicted} - layers):
+        yield f"The layer {layer!r} matches nothing. speakermem's are {', '.join(Layer)}."
+    owners = {entry.owner for entry in reference}
+    spelling = {owner.casefold(): owner for owner in owners}
+    for owner in sorted({entry.owner for entry in predicted} - owners):
+        if meant := spelling.get(owner.casefold()):
+            yield f"{owner!r} and {meant!r} count as two owners."

@@ -42,6 +42,10 @@ class WriterFolder:
     path: Path
 
     @property
+    def exists(self) -> bool:
+        return (self.path / _STATE).exists()
+
+    @property
     def log(self) -> Path:
         return self.path / "steps.jsonl"
 
@@ -63,9 +67,11 @@ class WriterFolder:
         return read_split(self.path, Split.TRAINING)
 
     def state(self) -> State:
-        if not (path := self.path / _STATE).exists():
+        path = self.path / _STATE
+        if not self.exists:
             raise WorkbenchError(
-                f"There is no training in {self.path}.", "Start one with `workbench writer train`."
+                f"There is no training in {self.path}.",
+                "Give its folder, such as writers/NAME, or start one with `workbench writer train`.",
             )
         try:
             return State.model_validate(read_json(path))

@@ -39,7 +39,9 @@ class Reinforced(Settings):
     rollouts_at_once: int = Field(8, ge=1, description="Replies sampled together. Fewer take less memory.")
     temperature: float = Field(0.8, gt=0, le=2, description="For sampling.")
     top_p: float = Field(0.95, gt=0, le=1, description="For sampling.")
-    reply_tokens: int = Field(2048, ge=1, description="The cap on a reply, if the trajectories' is higher.")
+    reply_tokens: int = Field(
+        2048, ge=1, description="The cap on a reply; speakermem.writing.tokens if lower."
+    )
     learning_rate: float = Field(1e-5, gt=0, le=1, description="Constant.")
     epochs: int = Field(2, ge=1, description="Updates from one step's rollouts.")
     clip: float = Field(0.2, gt=0, lt=1, description="How far from 1 a token's probability ratio counts.")

@@ -11,7 +11,7 @@ _FIGURE = {Stage.SUPERVISED: "loss", Stage.REINFORCED: "reward"}
 
 def summarise(folder: WriterFolder) -> dict[str, Any]:
     state, (status, reason) = folder.state(), folder.status()
-    stages = {}
+    setup, stages = folder.trajectories().setup, {}
     for stage in Stage:
         records, figure = folder.steps(stage)[: state.steps(stage)], _FIGURE[stage]
         fifth = max(1, len(records) // 5)
@@ -33,7 +33,8 @@ def summarise(folder: WriterFolder) -> dict[str, Any]:
         "base": state.settings.base,
         "data": state.data,
         "segments": state.segments,
-        "writing": folder.trajectories().setup.writing.model_dump(exclude_defaults=True),
+        "writing": setup.writing.model_dump(exclude_defaults=True),
+        "embedder": setup.embedder,
         "stages": stages,
         "settings": state.settings.model_dump(mode="json"),
     }

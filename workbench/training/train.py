@@ -34,6 +34,11 @@ def start(
 ) -> None:
     """The folder is made only once every check has passed."""
     _need_the_extra()
+    if folder.exists:
+        raise WorkbenchError(
+            f"{folder.path} already exists, and is never overwritten.",
+            f"Continue its training with `workbench writer resume {folder.path}`, or choose another --out.",
+        )
     must_be_free(folder.path)
     data, files = read_split(source, Split.TRAINING), fetch(settings.base)
     if not files.revision:  # a folder, which must be found again from anywhere

@@ -105,6 +105,10 @@ def as_reply(actions: Iterable[Action]) -> str:
 
 def read_split(folder: Path, split: Split) -> Trajectories:
     path = split.file(folder)
+    if folder.is_file():
+        raise WorkbenchError(
+            f"{folder} is a file.", f"Give the folder of trajectories, such as {folder.parent}."
+        )
     if not path.exists():
         raise WorkbenchError(f"There is no {path.name} in {folder}.", _MAKE_THEM)
     content = read_json(path)

@@ -33,6 +33,8 @@ def export(base: Base, adapter: Path, folder: Path) -> None:
     stated = json.loads((draft / _GENERATION).read_bytes())
     (draft / _GENERATION).write_text(json.dumps(stated | {"repetition_penalty": 1.0}, indent=2))
     (draft / "Modelfile").write_text(modelfile(base.format), encoding="utf-8")
+    for weights in draft.glob("*.safetensors"):  # safetensors leaves them readable by their owner alone
+        shutil.copymode(draft / "Modelfile", weights)
     shutil.rmtree(folder, ignore_errors=True)
     draft.rename(folder)
 
