@@ -148,7 +148,8 @@ def test_a_training_that_cannot_work_is_refused_before_it_begins(bench, material
 
 
 def test_a_writers_files_are_all_as_readable_as_each_other(finished):
-    assert len({path.stat().st_mode for path in finished.model(Stage.REINFORCED).iterdir()}) == 1
+    files = WriterFolder(finished).model(Stage.REINFORCED).iterdir()
+    assert len({path.stat().st_mode for path in files}) == 1
 
 
 def test_a_training_is_not_overwritten_shared_or_resumed_under_another_prompt(bench, material, finished):
