@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.benchmarks import write_json
 from tests.support.longmem import EXPLANATION, instance, write_instances
+from workbench.audit.leak.detector import Detector
 from workbench.engine.material import choose_material
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -139,6 +140,22 @@ def test_a_run_is_planned_with_a_few_conversations_in_memory(tmp_path, read, mon
     tracemalloc.stop()
     assert steps == 300
     assert peak < path.stat().st_size / 2
+
+
+@pytest.mark.parametrize(
+    "command", [("audit", "leak", "FILE"), ("audit", "leak", "--run", "r"), ("recall", "--run", "r")]
+)
+def test_commands_that_read_every_conversation_hold_few_at_once(bench, monkeypatch, command):
+    monkeypatch.setattr(stream, "_CHUNK_BYTES", 1 << 14)
+    monkeypatch.setattr(Detector, "find", lambda *_: [])  # traced, it takes minutes
+    path = write_instances(bench.home / "lme.json", 60, 8)
+    assert bench.run("r", "--grader", "rules", "--learn-only", dataset=path, strategy="oracle").code == 0
+    tracemalloc.start()
+    result = bench(*(path if word == "FILE" else word for word in command), "--json")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert result.code == 0, result.err
+    assert peak < path.stat().st_size * 0.7
 
 
 def test_the_five_real_instances(public_data, read):

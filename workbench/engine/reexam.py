@@ -19,7 +19,7 @@ from workbench.engine.screening import screen_learnt
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import load_conversation
+from workbench.journal.material import each_conversation
 from workbench.journal.steps import Phase
 from workbench.workspace import RunFolder
 
@@ -133,6 +133,5 @@ def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, An
     """A contaminated store stays so, whatever it is asked. A clean one may hold the new exam."""
     if old.get("contaminated") or not old.get("reads_sheets"):
         return {}
-    conversations = [load_conversation(old, name) for name in old.get("conversations")]
-    found = screen_learnt(conversations, paper.whole, settings.leaks)
+    found = screen_learnt(each_conversation(old), paper.whole, settings.leaks)
     return {"leaks": asdict(found), "contaminated": True} if found.lines else {}

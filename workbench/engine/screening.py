@@ -51,7 +51,7 @@ def screen(
     return cleaned, Screening(report.leaked, lines, lines)
 
 
-def screen_learnt(conversations: Sequence[Conversation], exam: Iterable[Question], policy: str) -> Screening:
+def screen_learnt(conversations: Iterable[Conversation], exam: Iterable[Question], policy: str) -> Screening:
     """After learning, for a new exam: it is too late to drop a line."""
     report = audit_sheets(conversations, exam)
     if report.items and policy != "allow":

@@ -1,6 +1,6 @@
 """The journal's copy of what a run learns and is asked. A run reads this copy, never the dataset's file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -37,6 +37,10 @@ def load_conversation(journal: Journal, conversation: str) -> Conversation:
     )
     facts = tuple(Fact(**fields) for fields in select("about, text, sources, time", "facts"))
     return Conversation(conversation, turns, facts)
+
+
+def each_conversation(journal: Journal) -> Iterator[Conversation]:
+    return (load_conversation(journal, name) for name in journal.get("conversations"))
 
 
 def load_questions(journal: Journal) -> list[Question]:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
 from lifecycle.memory import Memory
 from workbench.datasets.dataset import ADVERSARIAL, Question
@@ -72,8 +73,9 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
     for question in questions:
         stores[SHARED if settings.shared_store else question.conversation].append(question)
     if settings.strategy == ORACLE:
-        talks = {name: load_conversation(journal, name) for name in {q.conversation for q in questions}}
-        trial.rankings = {q.id: list(evidence_for(q, talks[q.conversation]).shown) for q in questions}
+        talk = lru_cache(maxsize=1)(partial(load_conversation, journal))
+        for question in sorted(questions, key=lambda question: question.conversation):
+            trial.rankings[question.id] = list(evidence_for(question, talk(question.conversation)).shown)
         return trial
     if settings.strategy_class.learns and not _is_traceable(settings, journal):
         trial.has_provenance = False

@@ -1,7 +1,7 @@
 """Looking for a conversation's exam in its sheets, its transcript, and a run's dialogue and memories."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -11,7 +11,7 @@ from workbench.audit.leak.wording import Wording
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.journal.journal import Journal
-from workbench.journal.material import load_conversation, load_questions
+from workbench.journal.material import each_conversation, load_questions
 
 
 class Place(StrEnum):
@@ -62,27 +62,39 @@ class LeakReport:
         }
 
 
-def audit_sheets(conversations: Sequence[Conversation], questions: Iterable[Question]) -> LeakReport:
-    return _audit(conversations, questions, _sheet_lines(conversations))
+def audit_sheets(conversations: Iterable[Conversation], questions: Iterable[Question]) -> LeakReport:
+    return _audit(conversations, questions, _sheet_lines)
 
 
-def audit_dataset(conversations: Sequence[Conversation], questions: Iterable[Question]) -> LeakReport:
-    turns = (Line(c.id, Place.TRANSCRIPT, turn.id, turn.text) for c in conversations for turn in c.turns)
-    return _audit(conversations, questions, [*_sheet_lines(conversations), *turns])
+def audit_dataset(conversations: Iterable[Conversation], questions: Iterable[Question]) -> LeakReport:
+    def lines(conversation: Conversation) -> Iterator[Line]:
+        yield from _sheet_lines(conversation)
+        yield from (
+            Line(conversation.id, Place.TRANSCRIPT, turn.id, turn.text) for turn in conversation.turns
+        )
+
+    return _audit(conversations, questions, lines)
 
 
 def audit_run(journal: Journal, unasked: Iterable[Question] = ()) -> LeakReport:
     """What the run learnt from and what it stored, against its own questions and `unasked` ones."""
-    conversations = [load_conversation(journal, name) for name in journal.get("conversations")]
-    lines = list(_sheet_lines(conversations)) if journal.get("reads_sheets") else []
-    for row in journal.rows("SELECT * FROM dialogue_turns ORDER BY conversation, position"):
-        lines += (
-            Line(row["conversation"], Place.DIALOGUE, f"{part} {row['position']}", row[part])
-            for part in ("message", "reply", "reaction")
-        )
-    for row in journal.rows("SELECT conversation, id, text FROM memories ORDER BY conversation, rowid"):
-        lines.append(Line(row["conversation"], Place.MEMORY, row["id"], row["text"]))
-    return _audit(conversations, [*load_questions(journal), *unasked], lines)
+    homes = journal.rows("SELECT DISTINCT conversation, store FROM memories")
+    stores = {row["conversation"]: row["store"] for row in homes}
+
+    def lines(conversation: Conversation) -> Iterator[Line]:
+        name = conversation.id
+        if journal.get("reads_sheets"):
+            yield from _sheet_lines(conversation)
+        for row in journal.rows(
+            "SELECT * FROM dialogue_turns WHERE conversation = ? ORDER BY position", name
+        ):
+            for part in ("message", "reply", "reaction"):
+                yield Line(name, Place.DIALOGUE, f"{part} {row['position']}", row[part])
+        stored = "SELECT id, text FROM memories WHERE store = ? AND conversation = ? ORDER BY rowid"
+        for row in journal.rows(stored, stores.get(name), name):
+            yield Line(name, Place.MEMORY, row["id"], row["text"])
+
+    return _audit(each_conversation(journal), [*load_questions(journal), *unasked], lines)
 
 
 def without_leaks(conversation: Conversation, report: LeakReport) -> Conversation:
@@ -90,23 +102,26 @@ def without_leaks(conversation: Conversation, report: LeakReport) -> Conversatio
     return replace(conversation, facts=tuple(fact for fact in conversation.facts if fact.text not in leaky))
 
 
-def _sheet_lines(conversations: Iterable[Conversation]) -> Iterator[Line]:
-    return (Line(c.id, Place.SHEET, fact.about, fact.text) for c in conversations for fact in c.facts)
+def _sheet_lines(conversation: Conversation) -> Iterator[Line]:
+    return (Line(conversation.id, Place.SHEET, fact.about, fact.text) for fact in conversation.facts)
 
 
 def _audit(
-    conversations: Sequence[Conversation], questions: Iterable[Question], lines: Iterable[Line]
+    conversations: Iterable[Conversation],
+    questions: Iterable[Question],
+    lines_of: Callable[[Conversation], Iterable[Line]],
 ) -> LeakReport:
-    exams: dict[str, list[Question]] = {conversation.id: [] for conversation in conversations}
+    """One conversation at a time, since all of them may not fit in memory."""
+    exams: defaultdict[str, list[Question]] = defaultdict(list)
     for question in {(q.id, q.text): q for q in questions}.values():
-        exams.get(question.conversation, []).append(question)
-    grouped: defaultdict[str, list[Line]] = defaultdict(list)
-    searched: defaultdict[Place, int] = defaultdict(int)
-    for line in lines:
-        grouped[line.conversation].append(line)
-        searched[line.place] += 1
-    leaks = [leak for c in conversations for leak in _search(c, exams[c.id], grouped[c.id])]
-    return LeakReport(sum(map(len, exams.values())), dict(searched), leaks)
+        exams[question.conversation].append(question)
+    asked, searched, leaks = 0, Counter[Place](), list[Leak]()
+    for conversation in conversations:
+        exam, lines = exams[conversation.id], list(lines_of(conversation))
+        asked += len(exam)
+        searched.update(line.place for line in lines)
+        leaks += _search(conversation, exam, lines)
+    return LeakReport(asked, {place: searched[place] for place in Place if searched[place]}, leaks)
 
 
 def _search(conversation: Conversation, exam: Sequence[Question], lines: Sequence[Line]) -> Iterator[Leak]:
