@@ -39,8 +39,7 @@ class User:
 
     async def settle(self):
         await self.pilot.pause()
-        while any(not worker.is_finished and worker.group != "shell" for worker in self.app.workers):
-            await asyncio.sleep(0.02)
+        await self.until(lambda: all(each.is_finished or each.group == "shell" for each in self.app.workers))
         await self.pilot.pause()
 
     async def see(self, *texts):
@@ -50,7 +49,7 @@ class User:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not condition():
             assert time.monotonic() < deadline, self.screen
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.02)
 
 
 @asynccontextmanager

@@ -26,6 +26,7 @@ async def test_each_mistake_stands_under_its_field_and_nothing_starts(bench, com
         "Model": ("model", "llama3", "Did you mean ollama:llama3?"),
         "Graders": ("graders", "rules,[/x]", "no grader called '[/x]'"),
         "Conversations": ("conversations", "slip", "no conversation 'slip'"),
+        "Max conversations": ("max_conversations", "few", "whole number"),
         "Max turns": ("max_turns", "0", "greater than or equal to 1"),
         "More settings": ("more", "budget=3", "Did you mean retrieval.budget?"),
         "Name": ("name", "taken", "already exists"),

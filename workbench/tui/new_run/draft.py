@@ -21,7 +21,16 @@ from workbench.plugins.names import anchor, require_findable
 from workbench.workspace import Workspace
 
 STRATEGIES, OWN, MORE = "strategies", "own", "more"
-_FLAGS = ("feed", "pipeline", "defence", "model", "conversations", "max_turns", "max_questions")
+_FLAGS = (
+    "feed",
+    "pipeline",
+    "defence",
+    "model",
+    "conversations",
+    "max_conversations",
+    "max_turns",
+    "max_questions",
+)
 Load = Callable[[str, DateOrder | None], Dataset]
 
 

@@ -50,6 +50,7 @@ def _fields() -> list[Field]:
         ),
         Field("graders", "Graders", "the model and rules", "Models or `rules`, with commas.", several=True),
         Field("conversations", "Conversations", "all", "Only these, with commas.", several=True),
+        Field("max_conversations", "Max conversations", "all", "Draw this many of the conversations."),
         Field("max_turns", "Max turns", "all", "Learn this many turns of each conversation."),
         Field("max_questions", "Max questions", "all", "Ask this many of each conversation."),
         Field(OWN, "Own strategy", "my.py:Class", "Strategies in your own files, with commas."),
