@@ -28,6 +28,10 @@ THINGS = {"A": "Ana", "B": "Ana and Bo", "C": "A dog", "D": "Not mentioned", "E"
         ("Washington, D.C.", ""),
         ("C++", ""),
         ("Leonard", ""),
+        ("Leon's friend", ""),
+        ("Josh's brother, Leon", "B"),
+        ("It was Leon's idea.", "B"),
+        *((reply, "B") for reply in ("\uff22", "\uff08\uff22\uff09", "Answer\uff1a\uff22\u3002")),
         # Reasons may name others
         ("B. Leon, because Josh said so.", "B"),
         ("B. Josh noted that he never came.", "B"),

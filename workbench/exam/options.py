@@ -12,6 +12,7 @@ OPTIONS_VERSION = "1"  # runs record it, so raise it with any change that can al
 
 _MASK = "\ufffc"  # stands in for an option's text, whose own words are no letters and no refusal
 _MARKUP = str.maketrans({"*": None, "`": None, "_": " ", "\u2019": "'", _MASK: None})
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)} | {ord("\u3002"): ord(".")}
 _LONGEST_CUE = 30
 _VERDICT = re.compile(r"\b(?:final(?: answer)?\s?:|answer\s?(?::|is\b(?! not)))", re.IGNORECASE)
 _LETTER = re.compile(r"(?<![\w'+#&-])(?<!\w\.)[A-Za-z](?![\w'+#&]|[.-]\w\w|\.\w\.)")
@@ -39,6 +40,10 @@ _OPENING = re.compile(r"\W*([A-Z])[.)]? ?\n+(?!\W*[A-Z]\W*(?:\n|$))|\W*([A-Z])\.
 _CLOSING = re.compile(r"\n\n\W*([A-Z])\W*$")
 _JOINED = re.compile(r"[^\w\n]*(?:(?:or|and|maybe|perhaps|possibly)\W+){0,2}", re.IGNORECASE)
 _STANDS_ALONE = re.compile(r" ?(?:$|[^\w ']|(?:or|and|because|since)\b)")
+_KIN = (  # "Leon's friend" is someone other than Leon
+    r"'s (?:friend|colleague|partner|wife|husband|mother|father|mum|mom|dad|sister|brother|son|daughter"
+    r"|cousin|boss|manager|neighbou?r|(?:room|flat|team)mate)s?\b"
+)
 _REASONS = re.compile(
     r"[.!:;](?!\S)(?! ?(?:or|and|maybe|perhaps)\b)|\b(?:because|since|according to|who)\b", re.I
 )
@@ -72,6 +77,7 @@ def option_meant(gold: str | None, options: Mapping[str, str]) -> str | None:
 
 def chosen(reply: str, options: Mapping[str, str]) -> list[str]:
     """The letters of the options that a reply commits to. Those that only its reasons mention don't count."""
+    reply = _narrow(reply)
     for letter, text in options.items():
         if _plain(reply) in (_plain(letter), _plain(f"{letter}. {text}")):
             return [letter]
@@ -111,7 +117,7 @@ def _mask_texts(reply: str, options: Mapping[str, str]) -> tuple[str, list[_Ment
             phrase = r"\s".join(map(re.escape, words))
             phrase += r"(?! (?!or\b|because\b)\w)" * (words == ["no"])  # "no idea", "no one"
             # A number in square brackets cites a memory.
-            pattern = re.compile(rf"(?<![\w\[])(?<!\d[.,]){phrase}(?!\w|[.,]\d)", re.IGNORECASE)
+            pattern = re.compile(rf"(?<![\w\[])(?<!\d[.,]){phrase}(?!\w|[.,]\d|{_KIN})", re.IGNORECASE)
             found += [_Mention(*match.span(), letter, False) for match in pattern.finditer(reply)]
             reply = pattern.sub(lambda match: _MASK * len(match[0]), reply)
     return reply, found
@@ -150,4 +156,9 @@ def _before(reply: str, position: int) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.translate(_MARKUP).lower().split()).removesuffix(".")
+    return " ".join(_narrow(text).translate(_MARKUP).lower().split()).removesuffix(".")
+
+
+def _narrow(text: str) -> str:
+    """Models that also write Chinese may give letters and brackets in their full-width forms."""
+    return text.translate(_FULL_WIDTH)
