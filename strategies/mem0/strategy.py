@@ -15,6 +15,8 @@ _USER = "conversation"  # one for the whole store, since a question may be about
 
 
 class Mem0(Strategy):
+    """The mem0 library's own add and search. It needs the extra `mem0`."""
+
     reranks = False
     cites_sources = False
     roles = ("writer",)

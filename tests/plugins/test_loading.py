@@ -190,6 +190,18 @@ def test_installed_plugins_load_only_when_named_and_shadow_nothing(bench, folder
     assert "explosive.py:1" in bench.run("y", strategy="explosive:A").err
 
 
+def test_an_installed_plugin_is_described_without_being_imported(bench, folder, monkeypatch):
+    (package := folder / "touchy").mkdir()
+    (package / "__init__.py").write_text("raise RuntimeError('imported')")
+    (package / "kinds.py").write_text('class Told:\n  """In short.\n\n  At length."""\nclass Bare: ...')
+    (package / "broken.py").write_text("class (")
+    vague = {"bare": "touchy.kinds:Bare", "broken": "touchy.broken:A", "gone": "touchy.gone.far:A"}
+    install(folder, monkeypatch, "first", told="touchy.kinds:Told", **vague)
+    listed = {each["name"]: each["description"] for each in bench("strategies", "--json").json}
+    assert listed["told"] == "In short."
+    assert [listed[name] for name in vague] == [f"A plugin: {place}." for place in vague.values()]
+
+
 def test_reexam_takes_a_plugin_and_its_options(bench):
     bench.run("x", *SMALL, strategy="dense")
     result = bench("reexam", "x", "-s", RECENT, "--set", "plugin.bonus=100", "--name", "y", "--json")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from strategies.registry import STRATEGIES
 from workbench.exam.oracle import ORACLE
 from workbench.plugins.names import BUILT_IN, installed
+from workbench.plugins.source import docstring
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,7 @@ class Listed:
 
 
 def catalogue() -> list[Listed]:
-    """A built-in strategy by its docstring, and a plugin by what it would import."""
+    """Each is described by the first line of its docstring."""
     listed = [
         Listed(name, "built in", (kind.__doc__ or "").partition("\n")[0]) for name, kind in STRATEGIES.items()
     ]
@@ -29,5 +30,7 @@ def catalogue() -> list[Listed]:
         if names.count(entry.name) > 1:
             listed.append(Listed(entry.value, origin, f"Its own name, {entry.name}, is another's too."))
         else:
-            listed.append(Listed(entry.name, origin, f"A plugin, loaded when named: {entry.value}."))
+            module, _, class_name = entry.value.partition(":")
+            summary = docstring(module, class_name).partition("\n")[0]
+            listed.append(Listed(entry.name, origin, summary or f"A plugin: {entry.value}."))
     return listed

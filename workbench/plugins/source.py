@@ -3,7 +3,10 @@
 import ast
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
 OUR_PACKAGES = ("lifecycle", "strategies", "workbench")
@@ -26,6 +29,19 @@ def with_neighbours(file: Path) -> list[Path]:
 def with_package(file: Path) -> list[Path]:
     """An installed module's file, or all those of the package that holds it."""
     return sorted(file.parent.rglob("*.py")) if file.with_name("__init__.py").is_file() else [file]
+
+
+def docstring(module: str, name: str) -> str:
+    """That of a class in an installed module, or nothing if it can't be read."""
+    top, *inner = module.split(".")
+    with suppress(ImportError, OSError, SyntaxError, ValueError):
+        spec = find_spec(top)
+        for part in inner:  # `find_spec` would import the packages on the way
+            spec = spec and PathFinder.find_spec(part, spec.submodule_search_locations or [])
+        for node in ast.parse(Path(spec.origin).read_bytes()).body if spec and spec.origin else ():
+            if isinstance(node, ast.ClassDef) and node.name == name:
+                return ast.get_docstring(node) or ""
+    return ""
 
 
 def digest(files: Sequence[Path]) -> str:
