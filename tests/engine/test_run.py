@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -219,6 +220,21 @@ def test_each_role_can_have_its_own_model_and_unused_ones_may_be_missing(bench):
         "reader"
     }
     assert bench.run("quiet", "--feed", "facts", "--learn-only", "--model", "ollama:absent").code == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "idle"),
+    [
+        (["--set", "retrieval.protocol=groupmembench"], ["retrieval.protocol"]),
+        (["--set", "retrieval.protocol=groupmembench", "-s", "bm25"], []),
+        (["--set", "speakermem.ask=true", "--set", "retrieval.chunk_characters=90"], ["speakermem.ask"]),
+        (["--set", "guard.strictness=0.3"], ["guard.strictness"]),
+    ],
+)
+def test_a_setting_without_effect_is_pointed_out(bench, arguments, idle):
+    dataset = bench.dataset(conversation("a", ["Ana has a cat."]))
+    result = bench.run("r", *arguments, dataset=dataset, strategy="raw")
+    assert (result.code, re.findall(r"setting (\S+) has no effect", result.err)) == (0, idle), result.err
 
 
 def test_adversarial_questions_are_scored_apart_too(bench):

@@ -22,7 +22,7 @@ from workbench.cli.options import (
     Strategies,
     given,
 )
-from workbench.cli.output import AsJson, Home, err, say
+from workbench.cli.output import AsJson, Home, err, say, warn
 from workbench.cli.reading import DATASET_HELP
 from workbench.cli.work import announce_checks, carry_out, hand_over
 from workbench.engine.create import create_runs, plan_runs
@@ -32,6 +32,7 @@ from workbench.engine.process import left_waiting, stop_run
 from workbench.engine.settings import RunSettings
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
+from workbench.experiment.relevance import idle_in_all
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.plugins.names import anchor
 from workbench.workspace import Workspace
@@ -125,6 +126,8 @@ def run(
         )
         return
     runs = plan_runs(workspace, strategy or (), {"dataset": dataset} | values, name)
+    for key in idle_in_all(values, list(runs.values())):
+        warn(f"The setting {key} has no effect on {'these runs' if len(runs) > 1 else 'this run'}.")
     if dry_run:
         dry_run_of(workspace, runs, as_json)
     else:

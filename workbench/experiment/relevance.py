@@ -1,6 +1,6 @@
 """Which settings play a part in a run. Two cells that agree on all of those are the same run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from strategies.dense import Dense
@@ -35,6 +35,12 @@ def essence(settings: RunSettings) -> dict[str, Any]:
 
 def is_idle(key: str, settings: RunSettings) -> bool:
     return any(key == idle or (idle.endswith(".") and key.startswith(idle)) for idle in _idle(settings))
+
+
+def idle_in_all(values: Mapping[str, Any], runs: Sequence[RunSettings]) -> list[str]:
+    """The keys that were set in vain. The encoders are let off, since people name them once for every run."""
+    keys = (key for key in flatten(values) if key not in ("embedder", "reranker"))
+    return [key for key in keys if all(is_idle(key, run) for run in runs)]
 
 
 def is_sampled(settings: RunSettings) -> bool:
