@@ -77,6 +77,9 @@ def _pair(a: Entrant, b: Entrant, grader: str, ids: list[str], family: int) -> P
     )
     names = sorted(sizes)  # so that the order of the runs can't change the draws
     clustered = statistics.cluster_interval([wins[c] - losses[c] for c in names], [sizes[c] for c in names])
+    low, high = statistics.paired_interval(only_a, only_b, count)
+    if clustered:  # a few conversations may agree by chance, and then leave the bootstrap too sure
+        low, high = min(low, clustered[0]), max(high, clustered[1])
     ordinary = {key for key in ids if a.results[key].category != ADVERSARIAL}
     ordinary_lead = len(right_a & ordinary) - len(right_b & ordinary)
     p = statistics.mcnemar_exact(only_a, only_b)
@@ -92,7 +95,7 @@ def _pair(a: Entrant, b: Entrant, grader: str, ids: list[str], family: int) -> P
         only_b=only_b,
         difference=(only_a - only_b) / count,
         difference_without_adversarial=ordinary_lead / len(ordinary) if ordinary else None,
-        interval=clustered or statistics.paired_interval(only_a, only_b, count),
+        interval=(low, high),
         interval_over="conversations" if clustered else "questions",
         p=p,
         p_holm=p,
