@@ -204,3 +204,18 @@ def test_comparing_imports_nothing_heavy(compare):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "scipy.special" in imported
     assert imported.isdisjoint({"scipy.stats", "torch", "chromadb", "duckdb", "jinja2"})
+
+
+def test_conversations_that_agree_by_chance_do_not_narrow_the_interval(compare):
+    (pair,) = compare("c" * 10 + "w" * 10, "w" * 10 + "c" * 9 + "w")["pairs"]
+    assert (pair["interval_over"], pair["only_a"], pair["only_b"]) == ("conversations", 10, 9)
+    assert pair["interval"][0] < -0.3
+
+
+def test_long_names_are_not_cut_within_a_word_at_80_columns(bench):
+    names = ["night-tag-cascade", "night-emem-graph", "night-speakermem", "night-no-memory"]
+    for name in names:
+        write_run(bench.home, name, GOOD)
+    accuracy = bench("compare", *names).out.partition("Accuracy")[2].partition("Share correct")[0]
+    assert all(word in accuracy for name in names for word in name.split("-"))
+    assert "% (" not in accuracy

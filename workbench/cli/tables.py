@@ -1,19 +1,49 @@
 """The report's tables, in a terminal."""
 
+import sys
+import textwrap
 from collections.abc import Iterable
+from dataclasses import replace
+
+import rich.table
 
 from workbench.cli.output import out, say, table
 from workbench.report.table import Table
 from workbench.text import plain
 
+_NARROW_HEADER = 12
+
 
 def print_tables(tables: Iterable[Table]) -> None:
     for each in tables:
         say(f"\n{each.title}", "bold")
-        drawn = table(*each.headers, numeric=range(each.labels, len(each.headers)))
-        drawn.collapse_padding = True
-        for position, row in enumerate(each.rows):
-            drawn.add_row(*map(plain, row), style="bold" if each.is_total(position) else "")
-        out.print(drawn)
+        for narrow in (_with_intervals_beneath, _with_headers_wrapped):
+            each = each if _fits(each) else narrow(each)
+        out.print(_drawn(each))
         if each.note:
             say(each.note, "dim")
+
+
+def _drawn(source: Table) -> rich.table.Table:
+    drawn = table(*source.headers, numeric=range(source.labels, len(source.headers)))
+    drawn.collapse_padding = True
+    for position, row in enumerate(source.rows):
+        drawn.add_row(*map(plain, row), style="bold" if source.is_total(position) else "")
+    return drawn
+
+
+def _fits(source: Table) -> bool:
+    return out.measure(_drawn(source), options=out.options.update_width(sys.maxsize)).maximum <= out.width
+
+
+def _with_intervals_beneath(source: Table) -> Table:
+    """In every cell alike, where Rich would wrap only the longer ones."""
+    labels = source.labels
+    rows = [[*row[:labels], *(cell.replace(" (", "\n(") for cell in row[labels:])] for row in source.rows]
+    return replace(source, rows=rows)
+
+
+def _with_headers_wrapped(source: Table) -> Table:
+    """At the hyphens of a run's name, where Rich would cut a word."""
+    headers = [textwrap.fill(header, _NARROW_HEADER, break_long_words=False) for header in source.headers]
+    return replace(source, headers=headers)
