@@ -162,6 +162,7 @@ def test_stopping_a_batch_names_every_run_that_is_left(bench):
     bench.server.respond = lambda body: faults.SILENCE
     started = bench.run("b", "-s", "oracle", "--detach", strategy="no-memory")
     assert "`workbench stop b-no-memory`" in started.err
+    assert "`workbench stop b-no-memory` stops both" in bench("stop", "b-oracle").err
     assert "`workbench resume b-no-memory b-oracle`" in bench("stop", "b-no-memory").err
     assert "Did you mean b-no-memory b-oracle?" in bench("resume", "b").err
 

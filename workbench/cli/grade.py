@@ -86,7 +86,8 @@ def _show(scored: Scored, audits: dict[str, Acceptance | None], warnings: list[s
         _show_verdicts(scored.scorecard(grader), categories)
         if audited:
             say(
-                f"It accepted {audit.acceptance_text(audited)} of the wrong answers in {audited.measured_on}."
+                f"It accepted {audit.acceptance_text(audited)} of the wrong answers in its audit on "
+                f"{audited.measured_on}."
             )
     say("\nText metrics", "bold")
     metrics = table("", "F1", "BLEU-1", "Exact match", numeric=range(1, 4))

@@ -28,7 +28,7 @@ from workbench.cli.work import announce_checks, carry_out, hand_over
 from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
-from workbench.engine.process import left_waiting, stop_run
+from workbench.engine.process import ahead_of, left_waiting, stop_run
 from workbench.engine.settings import RunSettings
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
@@ -174,6 +174,9 @@ def stop(
     if stop_run(folder):
         names = left_waiting(folder) if folder in workspace.all_runs() else [folder.name]
         say(f"Stopped. Continue with `workbench resume {' '.join(names)}`.", console=err)
+    elif folder in workspace.all_runs() and (ahead := ahead_of(folder)):
+        advice = f"`workbench stop {ahead.name}` stops both."
+        warn(f"{folder.name} is not running, but may be waiting its turn behind {ahead.name}. {advice}")
     else:
         say(f"{folder.name} is not running.", console=err)
 

@@ -58,7 +58,8 @@ def show(name: RunName, home: Home = None, as_json: AsJson = False) -> None:
 
 def _scores(summary: Summary) -> str:
     lines = []
-    for grader, card in summary.graders.items() if summary.answered else ():
-        part = f" of {card.total.graded}" if card.total.graded < summary.questions else ""
-        lines.append(f"{percent(card.total.accuracy)}{part} {grader}")
+    for grader, card in summary.graders.items():
+        if graded := card.total.graded:
+            part = f" of {graded}" if graded < summary.questions else ""
+            lines.append(f"{percent(card.total.accuracy)}{part} {grader}")
     return "\n".join(lines)

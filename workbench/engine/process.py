@@ -65,11 +65,21 @@ def stop_run(folder: RunFolder) -> bool:
 
 def left_waiting(folder: RunFolder) -> list[str]:
     """This run, and the stopped ones that were started in the same command."""
+    waiting = [folder.name]
+    for other in _started_with(folder):
+        with suppress(WorkbenchError), read_journal(other.journal) as journal:
+            waiting += [other.name] * (journal.get("status") == Status.STOPPED)
+    return waiting
+
+
+def ahead_of(folder: RunFolder) -> RunFolder | None:
+    """The run that is at work, if this one was started in the same command and may yet get its turn."""
+    with read_journal(folder.journal) as journal:
+        waits = journal.get("status") == Status.STOPPED
+    return next(filter(is_locked, _started_with(folder)), None) if waits else None
+
+
+def _started_with(folder: RunFolder) -> list[RunFolder]:
     with read_journal(folder.journal) as journal:
         batch = journal.get("batch", [])
-    waiting = [folder.name]
-    for other in folder.workspace.all_runs():
-        if other.name in batch and other != folder:
-            with suppress(WorkbenchError), read_journal(other.journal) as journal:
-                waiting += [other.name] * (journal.get("status") == Status.STOPPED)
-    return waiting
+    return [other for other in folder.workspace.all_runs() if other.name in batch and other != folder]
