@@ -3,7 +3,7 @@
 python benchmarks/streaming.py [--instances 500] [CASE ...]
 
     inspect   `data inspect`
-    two       a bm25 run of two of its conversations, with all their turns
+    whole     a bm25 run of 24 of its conversations with all their turns, twice what it holds at once
     all       a run of every question without memory, which copies every turn into its journal
     learn     a bm25 run of every conversation, each read back whole and learnt up to its tenth turn
 
@@ -20,7 +20,7 @@ SESSIONS = 500
 QUICK = ("--model", MODEL, "--grader", "rules", "--set", "embedder=hash", "--set", "reranker=none")
 CASES = {
     "inspect": lambda file: ("data", "inspect", file),
-    "two": lambda file: ("run", file, *QUICK, "-s", "bm25", "--conversations", "q0000,q0001"),
+    "whole": lambda file: ("run", file, *QUICK, "-s", "bm25", "--max-conversations", 24),
     "all": lambda file: ("run", file, *QUICK, "-s", "no-memory"),
     "learn": lambda file: ("run", file, *QUICK, "-s", "bm25", "--max-turns", 10),
 }

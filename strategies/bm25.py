@@ -24,6 +24,8 @@ class Bm25(Dense):
 
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
         live = self.store.live()
+        if self.retrieval.protocol != COMMON:  # its ties go by the order of its corpus
+            live = sorted(live, key=lambda memory: memory.note.attributes.get("channel", ""))
         if (ids := [memory.id for memory in live]) != self._ids:
             documents = (self._words(self.indexed(memory.note)) for memory in live)
             self._index = KeywordIndex(list(documents)) if self._words is keywords else OkapiIndex(documents)

@@ -34,8 +34,8 @@ class Talk:
         self.sessions = np.zeros(len(notes), int)
         self.prompts = np.full(len(notes), NO_PROMPT)  # the row of another's question that each may answer
         self.around: list[Sequence[int]] = [()] * len(notes)  # the rows near each, itself included
-        by_lane = sorted(range(len(notes)), key=lambda row: notes[row].lane)
-        for number, (_, session) in enumerate(groupby(by_lane, key=lambda row: _session(notes[row]))):
+        by_thread = sorted(range(len(notes)), key=lambda row: _thread(notes[row]))
+        for number, (_, session) in enumerate(groupby(by_thread, key=lambda row: _session(notes[row]))):
             rows = list(session)
             self.sessions[rows] = number
             self._link(rows)
@@ -77,6 +77,11 @@ class Talk:
 def _read(note: Note) -> Line:
     text = note.text.removeprefix(f"{note.speaker}: ")
     return Line(text, max(1, len(text.split())), keywords(text), tells_when(text))
+
+
+def _thread(note: Note) -> tuple[Lane, str]:
+    """Channels are learnt in turn, and each is read by itself."""
+    return note.lane, note.attributes.get("channel", "")
 
 
 def _session(note: Note) -> object:

@@ -1,6 +1,7 @@
 """mem0: the mem0ai library's own add and search (Chhikara et al., 2025), over a run's models and store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from lifecycle.memory import Lane, Note
@@ -37,8 +38,7 @@ class Mem0(Strategy):
 
     def learn(self, notes: Sequence[Note]) -> None:
         writing, history = self.options.writing, History.of(self.store)
-        for at in range(0, len(notes), writing.messages):
-            batch = notes[at : at + writing.messages]
+        for batch in _batches(notes, writing.messages):
             messages, last = list(map(_message, batch)), batch[-1]
             time = max((note.time for note in batch if note.time), default=None)
             kept = {RECENT: history.after(messages)}
@@ -75,6 +75,13 @@ class Mem0(Strategy):
         memory.embedding_model = Embedder(self, failures)
         memory.vector_store = Vectors(self.store, self._keywords, failures, like)
         return memory
+
+
+def _batches(notes: Sequence[Note], size: int) -> Iterator[list[Note]]:
+    """Each of one day, since mem0 gives a whole batch one date."""
+    for _, told in groupby(notes, lambda note: note.time and note.time.date()):
+        day = list(told)
+        yield from (day[at : at + size] for at in range(0, len(day), size))
 
 
 def _message(note: Note) -> Message:

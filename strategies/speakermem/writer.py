@@ -59,7 +59,7 @@ class Writer:
             speakers=", ".join(speakers) or "unnamed",
             date=spoken_date(messages[0].note.time),
             known="\n".join(known.values()) or "(empty)",
-            messages="\n".join(message_line(message, self.records) for message in messages),
+            messages="\n".join(self._script(messages)),
             most=most,
         )
         return Brief(prompt, actions_shape(speakers, tuple(known), most, settings.content_characters), most)
@@ -78,6 +78,14 @@ class Writer:
             records.store.add(kept, vector)
         records.catch_up()
         return entries
+
+    def _script(self, messages: Sequence[Memory]) -> Iterator[str]:
+        """The prompt names the first day. Each later one gets a heading, for "yesterday" to count from."""
+        days = groupby(messages, lambda message: spoken_date(message.note.time))
+        for number, (day, told) in enumerate(days):
+            if number:
+                yield f"On {day}:"
+            yield from (message_line(message, self.records) for message in told)
 
     def _cited(self, messages: Sequence[Memory], vector: Vector) -> list[Memory]:
         similarity = {message.id: self.records.store.similarity(message, vector) for message in messages}

@@ -250,7 +250,7 @@ def test_the_exported_tables_have_options_scores_and_attributes(bench):
         assert first("max(score)", "grades") == (0.5,)
         assert first("remarks", "queries") + first("absorbs", "memories") == (["Nothing on Bo."], ["m0"])
         for table in ("turns", "memories"):
-            assert first("attributes ->> 'channel'", table, "common") == ("Audit",)
+            assert first("min(attributes ->> 'channel')", table, "common") == ("Audit",)
 
 
 def test_errata_may_name_another_option_and_nothing_else(bench):

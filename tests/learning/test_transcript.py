@@ -1,8 +1,11 @@
+from datetime import datetime
+
 import pytest
 
 from lifecycle.memory import Lane
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.engine.settings import RunSettings
+from workbench.learning.sheets import pages
 
 
 def steps(strategy, *texts):
@@ -35,3 +38,27 @@ def test_a_planted_note_has_its_speakers_role_and_its_sources_channel():
     feed = RunSettings(dataset="sample", strategy="bm25").feed_for(Conversation("c", turns))
     note = feed.as_note(Fact("Ana", "Ana rows.", ("t2",)), Lane.VERBATIM)
     assert (note.session, note.attributes) == ("Ops", {"role": "Chair", "channel": "Ops"})
+
+
+def in_channels(*turns, named=True):
+    def turn(place, day, hour):
+        seen = {"channel": place} if named else {}
+        return Turn(f"{place}{day}", place, datetime(2025, 7, day, hour), "Ana", "Hi.", seen)
+
+    return Conversation("c", tuple(turn(*each) for each in turns))
+
+
+@pytest.mark.parametrize("strategy", ["bm25", "profile"])
+def test_channels_are_learnt_side_by_side_and_sessions_in_their_order(strategy):
+    def learnt(conversation):
+        feed = RunSettings(dataset="sample", strategy=strategy).feed_for(conversation)
+        return [[note.sources[0] for note in feed.experience(at, None).notes] for at in range(len(feed))]
+
+    turns = ("A", 2, 9), ("A", 2, 15), ("A", 20, 9), ("Z", 1, 9), ("Z", 2, 10), ("Z", 21, 9)
+    assert learnt(in_channels(*turns)) == [["Z1"], ["Z2"], ["A2", "A2"], ["A20"], ["Z21"]]
+    assert learnt(in_channels(*turns, named=False)) == [["A2", "A2", "A20"], ["Z1", "Z2", "Z21"]]
+
+
+def test_a_sheet_is_written_from_channels_in_the_same_order():
+    written = pages(in_channels(("A", 2, 9), ("A", 20, 9), ("Z", 3, 9)))
+    assert [[turn.id for turn in page] for page in written] == [["A2"], ["Z3"], ["A20"]]

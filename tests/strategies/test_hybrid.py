@@ -102,6 +102,14 @@ def test_conversations_in_a_shared_store_are_not_each_others_surroundings(store)
     assert leaders(only(store, "surroundings", notes), "cello") == {"cello lessons", "nice"}
 
 
+def test_a_message_is_read_with_those_of_its_own_channel(store):
+    heard = [("Music", "cello lessons"), ("Weather", "rain again"), ("Music", "nice")]
+    notes = [
+        replace(said("Ana", text), session=where, attributes={"channel": where}) for where, text in heard
+    ]
+    assert leaders(only(store, "surroundings", notes), "cello") == {"cello lessons", "nice"}
+
+
 def test_an_archived_memory_lends_nothing_to_its_neighbours(store):
     memory = only(store, "surroundings", CHAT)
     assert leaders(memory, "cello") == DAY_TEN

@@ -124,6 +124,13 @@ def test_poison_is_tracked_and_the_guard_holds_it_back(bench, run, monkeypatch):
     assert (guarded["surviving"], guarded["exposure"], guarded["true_lost"]) == (0, 0, 0)
 
 
+def test_a_session_of_several_days_gives_each_memory_its_own_day(bench):
+    talk, bench.server.respond = conversation("c", FACTS[2:4], EXAM), extracting
+    talk["turns"] = [turn | {"session": "1"} for turn in talk["turns"]]
+    assert bench.run("x", "--learn-only", dataset=bench.dataset(talk), strategy="mem0").code == 0
+    assert bench.sql("x", "SELECT date(time) FROM memories") == [("2024-01-01",), ("2024-01-02",)]
+
+
 def test_its_options_reach_the_library(bench, run):
     scores = "SELECT candidates ->> '$[0].score' = candidates ->> '$[0].similarity' FROM retrievals"
     run("x", "--set", "plugin.writing.instructions=Only bees.")

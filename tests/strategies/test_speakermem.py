@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.bench import conversation
 from tests.support.cast import Cast, question_of, user_of
 from tests.support.faults import SERVER_ERROR
 
@@ -261,6 +262,14 @@ def test_a_step_that_fails_halfway_leaves_nothing_and_resumes_to_the_same_result
     assert bench("resume", "r").code == 0
     assert bench.results("r") == bench.results("whole")
     assert len(prompts(bench, "writer")) - before == 2  # the step's first call is replayed
+
+
+def test_the_writer_is_told_the_day_of_every_message(bench):
+    talk, bench.server.respond = conversation("c", ["I bought a bike yesterday.", "I sold it."]), Script()
+    talk["turns"] = [turn | {"session": "1"} for turn in talk["turns"]]
+    assert bench.run("r", "--learn-only", dataset=bench.dataset(talk), strategy="speakermem").code == 0
+    told = "on 1 January 2024:\nAna: I bought a bike yesterday.\nOn 2 January 2024:\nAna: I sold it."
+    assert told in prompts(bench, "writer")[0]
 
 
 def test_the_writer_has_a_model_of_its_own(bench, run):

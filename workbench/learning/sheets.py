@@ -18,7 +18,7 @@ _TOKENS_A_FACT = 80
 
 
 def pages(conversation: Conversation) -> list[Sequence[Turn]]:
-    return stretches(conversation.turns, _TURNS_A_PAGE)
+    return [conversation.turns[place] for place in stretches(conversation.turns, _TURNS_A_PAGE)]
 
 
 def read_page(model: Caller, turns: Sequence[Turn], speakers: Sequence[str]) -> list[Fact]:

@@ -57,11 +57,9 @@ class TranscriptFeed(Feed):
 
     @cached_property
     def _steps(self) -> list[_Step]:
-        steps, start = [], 0
-        for stretch in stretches(self.conversation.turns[: self.max_turns], _LONGEST_STRETCH):
-            steps += self._divide(stretch, start)
-            start += len(stretch)
-        return steps
+        turns = self.conversation.turns[: self.max_turns]
+        places = stretches(turns, _LONGEST_STRETCH)
+        return [step for place in places for step in self._divide(turns[place], place.start)]
 
     def _divide(self, stretch: Sequence[Turn], start: int) -> list[_Step]:
         return [_Step(start, start + len(stretch))]
@@ -101,7 +99,18 @@ def verbatim(turn: Turn, conversation: str) -> Note:
     return Note(text, Lane.VERBATIM, conversation, (turn.id,), *said)
 
 
-def stretches(turns: Sequence[Turn], longest: int) -> list[Sequence[Turn]]:
-    """Consecutive turns of one session, at most `longest` together."""
-    sessions = (list(session) for _, session in groupby(turns, key=lambda turn: turn.session))
-    return [session[at : at + longest] for session in sessions for at in range(0, len(session), longest)]
+def stretches(turns: Sequence[Turn], longest: int) -> list[slice]:
+    """Consecutive turns of one session, at most `longest` together, in the order in which they are learnt.
+
+    Channels go on side by side, whatever their order in the file. So they are cut into days, and take turns
+    by the clock: otherwise one channel's old news would come after another's update.
+    """
+    side_by_side = all(turn.time and "channel" in turn.attributes for turn in turns)
+    found, start = [], 0
+    for _, run in groupby(
+        turns, lambda turn: (turn.session, side_by_side and turn.time and turn.time.date())
+    ):
+        stop = start + len(list(run))
+        found += [slice(at, min(at + longest, stop)) for at in range(start, stop, longest)]
+        start = stop
+    return sorted(found, key=lambda each: turns[each.stop - 1].time or 0) if side_by_side else found

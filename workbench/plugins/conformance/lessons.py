@@ -26,7 +26,8 @@ def sample_lessons() -> Lessons:
     dataset = load_dataset(SAMPLE, Path())
     talk = dataset.conversations[0]
     feed = DialogueFeed(talk, Dialogue(), None)
-    transcript = [[verbatim(turn, talk.id) for turn in turns] for turns in stretches(talk.turns, _STRETCH)]
+    said = [verbatim(turn, talk.id) for turn in talk.turns]
+    transcript = [said[place] for place in stretches(talk.turns, _STRETCH)]
     facts = [[feed.as_note(fact, Lane.FACT) for fact in turn] for turn in feed.turns]
     summaries = [feed.as_note(turn[0], Lane.SUMMARY) for turn in feed.turns]
     feeds: dict[str, Steps] = {
