@@ -82,6 +82,10 @@ class Workspace:
         """Locked by the run whose turn it is on the GPU."""
         return self.runs / ".queue.lock"
 
+    def find(self, path: Path) -> Path:
+        """A relative path that isn't in the current folder may be in the workspace."""
+        return self.home / path if not os.path.lexists(path) and os.path.lexists(self.home / path) else path
+
     def all_runs(self) -> list[RunFolder]:
         journals = sorted(self.runs.glob(f"*/{JOURNAL_FILE}"))
         return [RunFolder(path.parent) for path in journals if _RUN_NAME.fullmatch(path.parent.name)]

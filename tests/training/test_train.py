@@ -152,6 +152,14 @@ def test_a_writers_files_are_all_as_readable_as_each_other(finished):
     assert len({path.stat().st_mode for path in files}) == 1
 
 
+def test_folders_are_found_in_the_workspace_from_anywhere(bench, material, finished, monkeypatch):
+    shutil.copytree(material, bench.home / "data" / "mine")
+    monkeypatch.chdir(material)
+    assert bench("writer", "show", "writer", "--json").json["status"] == "complete"
+    tiny = ("--base", material / "tiny", "--set", "reinforced.questions=0", "--set", "max_tokens=64")
+    assert "nothing is ever cut" in bench("writer", "train", "data/mine", *tiny).err
+
+
 def test_a_training_is_not_overwritten_shared_or_resumed_under_another_prompt(bench, material, finished):
     assert "never overwritten" in start(bench, material).err
     with WriterFolder(finished).owned():

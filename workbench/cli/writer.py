@@ -112,24 +112,24 @@ def train(
     values = {"base": base.removeprefix("hf:")} | parse_assignments(assignments or ())
     settings = changed(TrainingSettings(), values)
     folder = WriterFolder(out or workspace.home / "writers" / Path(settings.base).name)
-    _carry_out(folder, lambda progress: training.start(folder, data, settings, workspace, progress), as_json)
+    source = workspace.find(data)
+    _carry_out(
+        folder, lambda progress: training.start(folder, source, settings, workspace, progress), as_json
+    )
 
 
 @app.command()
 def resume(path: Folder, assignments: Assignments = None, home: Home = None, as_json: AsJson = False) -> None:
     """Go on from the last checkpoint. A higher reinforced.steps lengthens a finished training."""
-    folder, changes, workspace = (
-        WriterFolder(path),
-        parse_assignments(assignments or ()),
-        Workspace.locate(home),
-    )
+    workspace = Workspace.locate(home)
+    folder, changes = WriterFolder(workspace.find(path)), parse_assignments(assignments or ())
     _carry_out(folder, lambda progress: training.resume(folder, changes, workspace, progress), as_json)
 
 
 @app.command()
-def show(path: Folder, as_json: AsJson = False) -> None:
+def show(path: Folder, home: Home = None, as_json: AsJson = False) -> None:
     """How a training stands, and how to use its writers."""
-    output.print_training(summarise(WriterFolder(path)), as_json)
+    output.print_training(summarise(WriterFolder(Workspace.locate(home).find(path))), as_json)
 
 
 @app.command()
@@ -154,8 +154,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare untrained, supervised and reinforced writers. Retrieval and the reader are frozen."""
+    workspace = Workspace.locate(home)
     terms = Terms(
-        source=data,
+        source=data and workspace.find(data),
         split=Split.DEVELOPMENT if development else Split.HELD_OUT,
         decodings=[decoding] if decoding else list(Decoding),
         others=others or (),
@@ -163,7 +164,7 @@ def compare(
         changes=parse_assignments(assignments or ()),
     )
     with output.showing_steps() as progress:
-        comparison = compare_writers(WriterFolder(path), terms, Workspace.locate(home), progress)
+        comparison = compare_writers(WriterFolder(workspace.find(path)), terms, workspace, progress)
     output.print_comparison(comparison, as_json)
 
 
