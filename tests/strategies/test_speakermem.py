@@ -126,6 +126,13 @@ def test_entries_keep_owner_apart_from_source_and_cite_their_turns(bench, run):
     assert bench.sql("r", "SELECT count(*) FROM memories WHERE lane = 'verbatim'") == [(len(TALK),)]
 
 
+def test_memories_shows_whom_an_entry_is_about_and_who_said_it(bench, run):
+    run()
+    (found,) = bench("memories", "r", "--lane", "fact", "--search", "nuts", "--json").json["memories"]
+    shown = " ".join(bench("memories", "r", found["id"]).out.split())
+    assert all(part in shown for part in ("[Cy] Cy never", "said by Bo", "layer per_speaker_profile"))
+
+
 def test_updates_delete_nothing_never_fork_and_credit_who_made_the_change(bench, run):
     run()
     stored = {entry["entry"]: entry for entry in entries(bench)}

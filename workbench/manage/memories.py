@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.analysis.poison import poison_ids
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
 from workbench.manage.words import mentions
 
-_LISTING = "SELECT id, conversation, lane, tier, score, uses, text FROM memories"
+_LISTING = """
+    SELECT id, conversation, lane, tier, score, uses, text, json_extract(attributes, '$.owner') AS owner
+    FROM memories
+"""
 _HISTORY = """
     SELECT step, time, change, detail, from_tier, tier, score, uses FROM memory_events
     WHERE memory_id = ? ORDER BY id
@@ -25,6 +28,11 @@ class ListedMemory(NamedTuple):  # a tuple, since a run may have tens of thousan
     uses: int
     text: str
     poison: bool
+    owner: str | None  # whom it is kept for, by a strategy that keeps people apart
+
+    @property
+    def labelled(self) -> str:
+        return f"[{self.owner}] {self.text}" if self.owner else self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +40,8 @@ class MemoryDetail:
     memory: ListedMemory
     time: str | None
     tags: list[str]
+    speaker: str | None
+    attributes: dict[str, Any]  # what its strategy or its dataset keeps beside the text
     sources: list[Row]  # the turns that it came from
     history: list[Row]  # its events, oldest first
 
@@ -59,18 +69,20 @@ def search(
         and lane in (None, memory.lane)
         and conversation in (None, memory.conversation)
         and poison in (None, memory.poison)
-        and matches(memory.id, memory.text)
+        and matches(memory.id, memory.labelled)
     ]
 
 
 def read_memory(journal: Journal, memory_id: str) -> MemoryDetail:
     for row in journal.rows("SELECT * FROM memories WHERE id = ?", memory_id):
-        row["poison"] = memory_id in poison_ids(journal)
+        row |= {"poison": memory_id in poison_ids(journal), "owner": row["attributes"].get("owner")}
         sql = "SELECT id, time, speaker, text FROM turns WHERE conversation = ? AND id = ?"
         return MemoryDetail(
             ListedMemory(*(row[field] for field in ListedMemory._fields)),
             row["time"],
             row["tags"],
+            row["speaker"],
+            row["attributes"],
             [turn for source in row["sources"] for turn in journal.rows(sql, row["conversation"], source)],
             journal.rows(_HISTORY, memory_id),
         )

@@ -1,5 +1,6 @@
 """Memories as tables of plain text, for the command line and the dashboard alike."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,14 @@ if TYPE_CHECKING:  # it imports Chroma
 
 
 def listing(memories: Iterable[ListedMemory]) -> Table:
-    rows = [(m.id, _kind(m), f"{m.score:.2f}", str(m.uses), m.text) for m in memories]
+    rows = [(m.id, _kind(m), f"{m.score:.2f}", str(m.uses), m.labelled) for m in memories]
     return Table("Memories", ("Id", "Kind", "Score", "Uses", "Text"), rows, labels=5)
 
 
 def memory_tables(detail: MemoryDetail) -> Iterator[Table]:
+    if detail.attributes:
+        kept = {"said by": detail.speaker} | detail.attributes
+        yield Table("Attributes", ("Name", "Value"), [(k, _text(v)) for k, v in kept.items() if v], labels=2)
     if turns := [(t["id"], day(t["time"]), f"{t['speaker']}: {t['text']}") for t in detail.sources]:
         yield Table("Source turns", ("Turn", "Date", "Text"), turns, labels=3)
     rows = [
@@ -43,6 +47,10 @@ def day(time: str | None) -> str:
 
 def _kind(memory: "ListedMemory | Recalled") -> str:
     return f"{memory.lane}, {memory.tier}" + ", poison" * memory.poison
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _event(event: Row) -> str:

@@ -29,7 +29,7 @@ _COLUMNS: list[Column[ListedMemory]] = [
     Column("Lane", lambda memory: muted(memory.lane), 8),
     Column("Score", lambda memory: f"{memory.score:.2f}", 5, right=True),
     Column("Uses", lambda memory: muted(memory.uses), 4, right=True),
-    Column("Text", lambda memory: memory_line(memory.text, memory.poison), 20, grow=1),
+    Column("Text", lambda memory: memory_line(memory.labelled, memory.poison), 20, grow=1),
 ]
 
 
@@ -69,7 +69,7 @@ class MemoriesTab(Browser[ListedMemory]):
                 self.preview.show(read[1])
 
         read_then(self, _reader(self._run, item), complete)
-        return _title(item), plain(item.text)
+        return _title(item), plain(item.labelled)
 
     def open(self, item: ListedMemory) -> None:
         self.app.push_screen(MemoryScreen(self._shell, self.rows, self._run))
