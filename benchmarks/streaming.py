@@ -3,7 +3,7 @@
 python benchmarks/streaming.py [--instances 500] [CASE ...]
 
     inspect   `data inspect`
-    whole     a bm25 run of 24 of its conversations with all their turns, twice what it holds at once
+    whole     a bm25 run of 24 of its conversations with all their turns, several times what it holds at once
     all       a run of every question without memory, which copies every turn into its journal
     learn     a bm25 run of every conversation, each read back whole and learnt up to its tenth turn
 

@@ -9,7 +9,7 @@ from workbench.engine.run import Run
 _JOBS_AHEAD = 64
 
 
-def work_through(run: Run, jobs: Iterable[Callable[[], object]]) -> None:
+def work_through(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models: bool = True) -> None:
     """Do every job. They are drawn a little ahead on this thread, so preparing some overlaps doing others."""
     slots = run.settings.concurrency
     pending: set[Future[object]] = set()
@@ -21,7 +21,7 @@ def work_through(run: Run, jobs: Iterable[Callable[[], object]]) -> None:
                 finished.result()
 
     # With more hands than slots, a slot needn't idle while its last reply is being stored.
-    pool = ThreadPoolExecutor(3 * slots if slots > 1 else 1)
+    pool = ThreadPoolExecutor(3 * slots if slots > 1 and calls_models else slots)
     try:
         for job in jobs:
             pending.add(pool.submit(job))

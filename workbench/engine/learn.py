@@ -34,7 +34,9 @@ def learn(run: Run) -> list[str]:
 
 def _succeeding(run: Run, names: list[str], task: Callable[[str], bool]) -> set[str]:
     outcomes: dict[str, bool] = {}
-    work_through(run, (partial(lambda name: outcomes.update({name: task(name)}), name) for name in names))
+    jobs = (partial(lambda name: outcomes.update({name: task(name)}), name) for name in names)
+    # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
+    work_through(run, jobs, calls_models=bool(run.settings.feed_class.roles or run.settings.strategy_roles))
     return {name for name, succeeded in outcomes.items() if succeeded}
 
 
