@@ -26,6 +26,9 @@ class SpeakerMemSettings(Settings):
     layers: Literal["all", "personal", "group"] = Field("all", description="The layers that are recalled.")
     select: bool = Field(True, description="A model ranks the messages. Otherwise similarity does.")
     candidates: int = Field(40, ge=1, description="Messages that it ranks.")
+    candidate_bytes: int = Field(
+        32_000, ge=4000, description="The text of those that it reads. Beyond it, the longest are abridged."
+    )
     expansions: int = Field(2, ge=0, description="Rounds in which it may ask for a message's surroundings.")
     window: int = Field(5, ge=1, description="Messages on either side that make the surroundings.")
     ask: bool = Field(False, description="A model may ask for one more search: ASK.")

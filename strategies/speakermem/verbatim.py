@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any
 
-from pydantic import Field, create_model
+from pydantic import Field, create_model, model_validator
 
 from lifecycle.memory import Memory, Vector
 from strategies.dates import dated
@@ -26,6 +26,12 @@ Pool = dict[str, Memory]
 class Selection(ReplyShape):
     ranked: list[int]
     expand: list[int]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_leave_out_expand(cls, reply: object) -> object:
+        """It is usually empty. The schema still asks for it."""
+        return {"expand": []} | reply if isinstance(reply, dict) else reply
 
 
 class Sufficiency(ReplyShape):
@@ -79,7 +85,23 @@ class VerbatimTrack:
         return "" if reply.enough else reply.ask
 
     def _numbered(self, messages: Sequence[Memory]) -> str:
-        return numbered(dated(each.note.time, message_line(each, self.records)) for each in messages)
+        lines = [dated(each.note.time, message_line(each, self.records)) for each in messages]
+        return numbered(_abridged(lines, self.settings.candidate_bytes))
+
+
+def _abridged(lines: Sequence[str], room: int) -> list[str]:
+    """If they don't all fit, the longest are cut to one length. It only bears on which the reader gets."""
+    sizes = sorted(len(line.encode()) for line in lines)
+    for place, size in enumerate(sizes):
+        if size > (share := room // (len(sizes) - place)):
+            return [_opening(line, share) for line in lines]
+        room -= size
+    return list(lines)
+
+
+def _opening(line: str, size: int) -> str:
+    head = line.encode()[:size].decode(errors="ignore")
+    return line if head == line else f"{head} […]"
 
 
 def _pool(messages: Iterable[Memory]) -> Pool:

@@ -243,6 +243,17 @@ def test_selection_ranks_and_expansion_follows_neighbours_and_replies(bench, run
     assert not prompts(bench, "writer")
 
 
+@pytest.mark.parametrize("word", ["tea ", "茶"])
+def test_long_messages_are_abridged_for_the_selector_and_whole_for_the_reader(bench, run, word):
+    talk = [("1", "Bo", "green tea"), *(("1", "Ana", f"{n} {word * 3000} end") for n in range(20))]
+    script = Script(select={"ranked": [21]})  # a model that no schema binds may leave out `expand`
+    assert run("speakermem.structured=false", "retrieval.budget=1", talk=talk, script=script).code == 0
+    (listed,) = prompts(bench, "select")
+    assert 31_000 < len(listed.encode()) < 33_000
+    assert (listed.count("[…]"), "Bo: green tea\n" in listed) == (20, True)
+    assert shown(bench)[0].endswith(" end")
+
+
 def test_ask_adds_a_second_search_to_the_pool(bench, run):
     script = Script(ask={"enough": False, "ask": "picnic"})
     settings = ("structured=false", "candidates=1", "ask=true")

@@ -6,7 +6,10 @@ from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed, Failure, Reply, Request
 
 DEFAULT_CONTEXT_TOKENS = 16384
-LARGER_CONTEXT = "Allow a longer context with `--set chat.context_tokens=N`, or show the model less."
+LARGER_CONTEXT = (
+    "Allow a longer context with `--set chat.context_tokens=N`, or show the model less. "
+    "A resume can do neither: `workbench reexam` can, once learning is done, and so can a new run."
+)
 PROBE = Request("This is a test of the connection.", "Say OK.", max_tokens=1)
 
 
