@@ -81,11 +81,13 @@ def test_a_version_names_the_rubrics_that_were_used(bench):
         (0, "wrong"),
         (7, None),
         (True, None),
+        ("0.8", "correct"),
+        *((text, None) for text in ("nan", "high", "8/10")),
     ],
 )
 def test_a_score_gives_a_verdict_unless_it_is_off_the_scale(bench, score, verdict):
     result, (mark,), _ = grade(bench, [row("socialmembench", "Q1")], reply={"score": score})
-    assert (mark["verdict"], mark.get("score")) == (verdict, score if verdict else None)
+    assert (mark["verdict"], mark.get("score")) == (verdict, float(score) if verdict else None)
     assert result.code == (0 if verdict else 1)
 
 

@@ -13,6 +13,7 @@ from workbench.models.caller import Caller
 from workbench.prompts import render
 
 FINAL_LINE = "grader_final"
+_UNQUOTED = BeforeValidator(lambda value: float(value) if isinstance(value, str) else value)
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
 
 
@@ -32,7 +33,7 @@ class BinaryJudgement(Judgement):
 
 
 class Scoring(_Reasoned):
-    score: float = Field(ge=0, le=1, strict=True)
+    score: Annotated[float, Field(ge=0, le=1, strict=True), _UNQUOTED]
 
     def grade(self) -> Grade:
         """The rubric gives 0.7 for naming the wrong person too, and at most 0.3 for a wrong fact."""

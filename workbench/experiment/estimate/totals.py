@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from workbench.analysis.progress import read_progress
@@ -77,7 +78,7 @@ def estimate_runs(
             parse_spec(spec, settings.chat)
     materials, costs, notes = Materials(workspace), {}, list[str]()
     with ChatModels() as chats:
-        timer = Timer(workspace, chats, tell)
+        timer = Timer(workspace, chats, cache(tell))  # which says each thing once
         for name, settings in runs.items():
             left = _share_left(RunFolder(workspace.runs / name), name in reexams)
             is_done = not any(left.values())
