@@ -108,6 +108,7 @@ class MemoryStore:
 
     def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory:
         standing = standing or self._granted or Standing(points=rules.points(self._rules.start_score))
+        vector = np.asarray(vector, np.float32)  # as it will be restored, whatever a plugin made of it
         memory = Memory(f"{self._name}/m{len(self) + 1}", note, standing)
         self._report(MemoryEvent(Change.ADDED, memory, vector=vector))
         self._hold(memory, vector)

@@ -266,6 +266,51 @@ def test_a_field_of_the_wrong_type_is_named_once(bench, folder, field):
     assert bench("check", "odd.py:Recent").out.count(f"whose `{field}` is not a list of") == 1
 
 
+def altered(folder, old, new):
+    imports = "import datetime\nfrom dataclasses import replace\nfrom strategies import Candidate\n"
+    assert old in TUTORIAL
+    (folder / "odd.py").write_text(imports + TUTORIAL.replace(old, new))
+    return "odd.py:Recent"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("ranking=ranking", "candidates=[Candidate(m, score[m.id], score[m.id]) for m in ranking]"),
+        ("add(note, vector)", "add(note, vector.tolist())"),
+        ("add(note, vector)", "add(note, vector.astype('float64'))"),
+    ],
+)
+def test_numbers_of_any_kind_are_taken(bench, folder, old, new):
+    assert bench.run("r", *SMALL, strategy=altered(folder, old, new)).code == 0
+    assert bench("ask", "r", "Who?", "--conversation", "old-friends", "--json").json["memories"]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ("lane='fact'", "is no Lane"),
+        ("sources='t1'", "not a tuple of turn ids"),
+        ("time=datetime.datetime.now(datetime.UTC)", "without a zone"),
+        ("time='today'", "not a datetime"),
+        ("text=None", "no string"),
+    ],
+)
+def test_a_note_that_cannot_be_read_back_is_refused_by_check_and_run(bench, folder, change, complaint):
+    name = altered(folder, "add(note, vector)", f"add(replace(note, {change}), vector)")
+    checked, ran = bench("check", name), bench.run("r", *SMALL, strategy=name)
+    assert (checked.code, complaint in checked.out, ran.code, complaint in ran.err) == (1, True, 1, True)
+
+
+def test_misses_of_a_plugin_that_drops_its_sources_are_not_diagnosed(bench, folder):
+    name = altered(folder, "add(note, vector)", "add(replace(note, sources=()), vector)")
+    exam = [{"question": "What has Ana?", "answer": "A zither", "evidence": ["t1"]}]
+    bench.run(
+        "r", "--grader", "rules", dataset=bench.dataset(conversation("c", ["Hi."], exam)), strategy=name
+    )
+    assert "never stored" not in (listed := bench("questions", "r").out) and "unknown" in listed
+
+
 def test_a_conversation_of_which_nothing_is_kept_is_still_examined_and_scored(bench, folder):
     picky = TUTORIAL.replace(
         "self.store.add(note, vector)", "'bees' in note.text and self.store.add(note, vector)"

@@ -67,7 +67,8 @@ class Provenance:
                 self._memories[memory["conversation"], turn].append(memory)
         unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
         self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
-        self._cites_sources = journal.get("cites_sources", True)
+        (all_bare,) = journal.column("SELECT min(sources = '[]') FROM memories")
+        self._cites_sources = journal.get("cites_sources", True) and not all_bare
 
     def sources(self, memory: Row, conversation: str) -> list[str]:
         """The turns of this conversation that the memory truly came from."""

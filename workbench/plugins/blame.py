@@ -6,11 +6,14 @@ import logging
 import traceback
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
 from lifecycle.fields import to_fields
-from lifecycle.memory import Memory, Note
+from lifecycle.memory import Lane, Memory, Note
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.protocols import Role
 from workbench.errors import RunStopped, WorkbenchError
@@ -76,12 +79,8 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
             known = len(self.store)
             with blaming("while learning"):
                 super().learn(notes)
-            if not all(map(_can_be_saved, self.store.since(known))):
-                raise _misbuilt(
-                    kind.learn,
-                    "stored a note whose text is no string, or whose fields are not plain JSON",
-                    "Keep to strings, numbers, lists and dicts in its attributes.",
-                )
+            for fault, fix in filter(None, map(_flaw, self.store.since(known))):
+                raise _misbuilt(kind.learn, f"stored a note whose {fault}", fix)
 
         def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
             with blaming("while recalling"):
@@ -109,7 +108,8 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
                     f"showed {stray}, which is not the id of a memory in its store",
                     "Keep the ids, by which outcomes and poison are followed. Other text goes in `remarks`.",
                 ) from None
-            return recalls
+            with blaming("to give its candidates a number as their similarity and their score"):
+                return [replace(each, candidates=tuple(map(_in_floats, each.candidates))) for each in recalls]
 
     Answerable.__name__, Answerable.__qualname__ = kind.__name__, kind.__qualname__
     return Answerable
@@ -124,12 +124,30 @@ def _misbuilt(method: Any, fault: str, fix: str) -> WorkbenchError:
     return RunStopped(f"{method.__qualname__}, at {code.co_filename}:{code.co_firstlineno}, {fault}.", fix)
 
 
-def _can_be_saved(memory: Memory) -> bool:
+def _flaw(memory: Memory) -> tuple[str, str] | None:
+    """What would keep a memory from being saved and read back, with the fix."""
+    note = memory.note
+    if not isinstance(note.text, str):
+        return "text is no string", "Give it one."
+    if not isinstance(note.lane, Lane):
+        return "lane is no Lane", "Use Lane.SUMMARY, Lane.FACT or Lane.VERBATIM."
+    if not _all_of(str, note.sources):
+        return "sources are not a tuple of turn ids", "Give it a tuple, even for one."
+    if note.time is not None and not (isinstance(note.time, datetime) and note.time.tzinfo is None):
+        return "time is not a datetime without a zone", "Keep the time of the note that it came from."
     try:
         json.dumps(to_fields(memory), allow_nan=False)
     except (AttributeError, TypeError, ValueError):
-        return False
-    return isinstance(memory.note.text, str)
+        return "fields are not plain JSON", "Keep to strings, numbers, lists and dicts in its attributes."
+    return None
+
+
+def _in_floats(candidate: Candidate) -> Candidate:
+    """NumPy's numbers are no JSON, and nor is NaN."""
+    numbers = float(candidate.similarity), float(candidate.score)
+    if not all(map(isfinite, numbers)):
+        raise ValueError(f"{numbers} are not both finite")
+    return Candidate(candidate.memory, *numbers)
 
 
 def _all_of(kind: type, values: object) -> bool:
