@@ -219,3 +219,17 @@ def test_long_names_are_not_cut_within_a_word_at_80_columns(bench):
     accuracy = bench("compare", *names).out.partition("Accuracy")[2].partition("Share correct")[0]
     assert all(word in accuracy for name in names for word in name.split("-"))
     assert "% (" not in accuracy
+
+
+@pytest.mark.parametrize(
+    ("tokens", "strategy", "warned"), [(400, "raw", False), (300, "raw", True), (100, "no-memory", False)]
+)
+def test_a_much_longer_context_within_the_same_budget_is_pointed_out(bench, tokens, strategy, warned):
+    add(write_run(bench.home, "a", GOOD), "llm_calls", call("answer", 1000, 5))
+    add(
+        write_run(bench.home, "b", POOR, settings={"strategy": strategy}),
+        "llm_calls",
+        call("answer", tokens, 5),
+    )
+    warnings = bench("compare", "a", "b", "--json").json["warnings"]
+    assert any("1,000 tokens a question from a" in each for each in warnings) == warned

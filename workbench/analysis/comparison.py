@@ -17,6 +17,7 @@ from workbench.text import counted, listed, percent, percent_range, points
 from workbench.workspace import RunFolder
 
 _LOW_AGREEMENT = 2 / 3
+_LOPSIDED = 3  # times as long
 
 _SPARE_GRADER = "The runs differ in graders, so each pair is tested only under those that both have."
 
@@ -67,6 +68,7 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
     warnings = [
         *(_confound_warning(what, differences) if what in caveats else _SPARE_GRADER for what in confounds),
+        *(() if "context budget" in confounds else _length_warnings(runs)),
         *_adversarial_warnings(pairs),
         *_overlap_warnings(runs, clashes),
         *_run_warnings(runs, graders),
@@ -119,6 +121,21 @@ def _without_pairs(runs: Sequence[Entrant], tables: dict[str, Standings], *, unf
 def _confound_warning(what: str, differences: Sequence[Difference]) -> str:
     keys = "; ".join(each.key for each in differences if each.confound == what)
     return f"The runs differ in {what} ({keys}), so a gap between scores need not come from the memory."
+
+
+def _length_warnings(runs: Sequence[Entrant]) -> Iterator[str]:
+    """The budget counts memories, however long they are."""
+    tokens = {
+        run.name: run.cost.context_tokens
+        for run in runs
+        if run.cost.context_tokens and run.summary.settings["strategy"] != "no-memory"
+    }
+    if tokens and max(tokens.values()) >= _LOPSIDED * min(tokens.values()):
+        least, *_, most = sorted(tokens, key=tokens.__getitem__)
+        yield (
+            f"The reader got {tokens[most]:,.0f} tokens a question from {most} and {tokens[least]:,.0f} from "
+            f"{least}, so a gap between scores may come from the amount of text."
+        )
 
 
 def _adversarial_warnings(pairs: Sequence[Pair]) -> Iterator[str]:

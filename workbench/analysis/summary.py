@@ -216,6 +216,6 @@ def _warnings(journal: Journal) -> list[str]:
     if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
         warnings.append(
             f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
-            "so retrieval was not put to the test there."
+            "so retrieval was hardly put to the test there."
         )
     return warnings
