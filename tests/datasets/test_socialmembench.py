@@ -85,6 +85,13 @@ def test_faulty_questions_are_kept_where_they_can_be(network):
         assert words in warning
 
 
+def test_entities_are_unescaped_everywhere_and_addresses_are_left_alone(network):
+    address = "/a?b=1&copy=2&region;"
+    options = {"options_json": json.dumps({"A": "R&amp;B", "B": address}), "correct_option": "A"}
+    choice, plain = network(options, {"answer_format": "open", "answer": "Bo&#39;s"}).questions
+    assert (choice.gold, choice.options, plain.gold) == ("A. R&B", {"A": "R&B", "B": address}, "Bo's")
+
+
 def test_a_cell_that_is_not_json_is_named(network):
     with pytest.raises(WorkbenchError, match=r"qa.jsonl, line 2: `options_json` should hold JSON"):
         network({}, {"options_json": "{'A': 'Ana'}"})

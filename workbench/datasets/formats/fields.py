@@ -8,6 +8,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from html.entities import html5
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo
@@ -17,6 +18,7 @@ from workbench.files import excerpt
 from workbench.files.limits import MAX_CHARACTERS
 
 _RESPELT_NUMBER = re.compile(r"\d{1,20}\.0|\d(?:\.\d{1,20})?E\+\d\d|[\uff10-\uff19]{1,20}")
+_ENTITY = re.compile(r"&(?:(\w{1,32};)|#\w{1,8};)")
 _INVISIBLE = (("\0", ""), ("\ufeff", ""), ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\u202f", " "))
 _BETWEEN_IDS = (re.compile(r"[,;|\n]"), re.compile(r"\s(?:and|&)\s|[/+&]"), re.compile(r"\s"))
 _AROUND_IDS = " \t[](){}'\""
@@ -41,8 +43,15 @@ def _text(value: Any) -> str:
     return text
 
 
+def unescaped(text: str) -> str:
+    """Whole entities only: `html.unescape` would also take the "&copy" in an address's "?a=1&copy=2"."""
+    return _ENTITY.sub(
+        lambda found: html5.get(found[1], found[0]) if found[1] else html.unescape(found[0]), text
+    )
+
+
 def _escaped(value: Any) -> str:
-    return _prose(html.unescape(_prose(value)))
+    return _prose(unescaped(_prose(value)))
 
 
 def _label(value: Any) -> str:

@@ -12,7 +12,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.formats.choices import Options, embedded, keyed
-from workbench.datasets.formats.fields import Answer, Escaped, Label, Text, Time
+from workbench.datasets.formats.fields import Answer, Escaped, Label, Text, Time, unescaped
 from workbench.datasets.formats.format import Contents, Format, Row, RowFault, Source, rows_of, validate_row
 from workbench.datasets.formats.turns import Numbering, threaded, with_conversations, without_blanks
 from workbench.datasets.layout import Layout, Part
@@ -124,11 +124,11 @@ def _question(id: str, item: _Question, place: str, warnings: list[str]) -> Ques
         id=id,
         conversation=item.network_id,
         text=item.question,
-        gold=gold,
+        gold=unescaped(gold),
         category=item.query_type,
         evidence=tuple(anchor.turn_id for anchor in item.anchors or () if anchor.turn_id),
-        trap=item.contamination_foil,
-        options=options,
+        trap=item.contamination_foil and unescaped(item.contamination_foil),
+        options={letter: unescaped(text) for letter, text in options.items()},
         rubric=_NAME,
     )
 
