@@ -196,3 +196,16 @@ def test_the_answer_is_the_final_line_and_never_a_blank():
     assert read_answer("Final:\n- Ana\n- Bo\n\nThanks") == "- Ana - Bo"
     with pytest.raises(CallFailed):
         read_answer("See [2].\nFinal: ")
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("You mentioned a bike, but not a car.", "correct"),
+        ("You mentioned a green car, but not its brand.", "wrong"),
+        ("You mentioned a bike, but not a car. It is probably green.", "wrong"),
+    ],
+)
+def test_rules_take_an_abstention_in_longmemevals_own_form(bench, answer, verdict):
+    asked = row("longmemeval", "multi-session", None, answer, question="What colour is my car?")
+    assert grade(bench, [asked], "rules")[1][0]["verdict"] == verdict

@@ -7,6 +7,7 @@ from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
 from workbench.exam.rubrics import PREFERENCE, TEMPORAL
 from workbench.exam.rules.grader import grade_by_rules
 from workbench.exam.rules.numbers import find_quantities, in_digits
+from workbench.exam.rules.words import terms
 from workbench.exam.verdict import Grade, Submission, Verdict
 from workbench.text import counted
 
@@ -14,6 +15,7 @@ BENCHMARK_RULES_VERSION = "1"  # runs record it, so raise it with any change tha
 NEEDS_A_MODEL = "The gold is a rubric or a paragraph, which only a model can grade against."
 
 _LONGEST_ANSWER = 20  # words; a gold of SocialMemBench with more is an account, not an answer
+_CONTRAST = re.compile(r"You (?:only )?(?:mentioned|told me about) [^.]{1,200} but not ([^.,]+)\.?")
 _ASKS_SPAN = re.compile(r"\bhow many (day|week|month)s\b", re.IGNORECASE)
 
 
@@ -21,6 +23,8 @@ def grade_by_benchmark_rules(submission: Submission) -> Grade | None:
     """None where the gold is beyond rules. Marking only the refusals there would give a score of misses."""
     if _describes_an_answer(submission) and submission.answer.strip() != submission.gold:
         return None
+    if _says_what_was_not_told(submission):
+        return Grade(Verdict.CORRECT, "The question has no answer, and the reply says what was never told.")
     grade = grade_by_rules(submission)
     if grade.verdict is not Verdict.CORRECT:
         for gold in _off_by_one(submission):
@@ -44,6 +48,16 @@ def _describes_an_answer(submission: Submission) -> bool:
     if submission.rubric == SOCIALMEMBENCH:
         return len(submission.gold.split()) > _LONGEST_ANSWER
     return (submission.rubric, submission.category) == (LONGMEMEVAL, PREFERENCE)
+
+
+def _says_what_was_not_told(submission: Submission) -> bool:
+    """As LongMemEval words its own abstentions: "You mentioned a bike, but not a car."."""
+    if submission.rubric != LONGMEMEVAL or submission.gold is not None:
+        return False
+    contrast = _CONTRAST.fullmatch(submission.answer.strip())
+    return bool(
+        contrast and (untold := terms(contrast[1]).keys()) and untold <= terms(submission.question).keys()
+    )
 
 
 def _off_by_one(submission: Submission) -> list[str]:
