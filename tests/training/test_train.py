@@ -137,7 +137,7 @@ def test_reinforcement_can_be_added_later_and_its_past_cannot_be_changed(bench, 
         (["max_tokens=100"], "Segment 1 of training-1 takes"),
         (["supervised.epoch=1"], "Did you mean supervised.epochs?"),
         (["reinforced.rollouts=1"], "`reinforced.rollouts` should be greater"),
-        (["reinforced.questions=1", "exam.reader=ollama:absent"], "absent"),
+        (["reinforced.questions=1", "exam.reader=ollama:absent"], "--set exam.reader=MODEL"),
         (["base=./nowhere"], "no folder ./nowhere"),
     ],
 )

@@ -15,7 +15,7 @@ from workbench.analysis.statistics import FEWEST_CLUSTERS
 from workbench.cli.output import err, out, print_json, say, table, warn
 from workbench.cli.progress import SECONDS_BETWEEN_LINES
 from workbench.models.encoders import DEFAULT_EMBEDDER
-from workbench.text import counted, duration, plain
+from workbench.text import counted, duration, listed, plain
 from workbench.training import progress
 from workbench.training.rewards.memory import MemoryScore
 from workbench.training.trajectories import Trajectories
@@ -54,7 +54,7 @@ def showing_steps() -> Iterator[progress.Progress]:
 def print_splits(
     folder: Path, splits: Sequence[Trajectories], warnings: Sequence[str], as_json: bool
 ) -> None:
-    labels = splits[0].labels
+    labels, teachers = splits[0].labels, sorted({one.teacher for each in splits for one in each.trajectories})
     for warning in warnings:
         warn(warning)
     if as_json:
@@ -62,7 +62,6 @@ def print_splits(
             each.split: each.counts() | {"ids": [one.conversation for one in each.trajectories]}
             for each in splits
         }
-        teachers = sorted({one.teacher for each in splits for one in each.trajectories})
         about = {"folder": str(folder.resolve()), "labels": labels, "teachers": teachers}
         print_json(about | {"splits": described, "warnings": warnings})
         return
@@ -72,7 +71,10 @@ def print_splits(
     for each in splits:
         listing.add_row(each.split, *(f"{count:,}" for count in each.counts().values()))
     out.print(listing)
-    say(f"The actions are {labels if labels == 'model-labelled' else 'known ' + labels}.")
+    if labels == "model-labelled":
+        say(f"The actions are {labels}, by {listed(teachers)}. Each split's file names its conversations.")
+    else:
+        say(f"The actions are known {labels}.")
     say(f"Train on them with `workbench writer train {shlex.quote(str(folder))}`.")
 
 
@@ -91,6 +93,8 @@ def print_training(summary: Mapping[str, Any], as_json: bool) -> None:
             name, f"{stage['done']:,}/{stage['steps']:,}", duration(stage["seconds"]), plain(trend)
         )
     out.print(listing)
+    if summary["stages"]["reinforced"]["done"]:
+        say("Steps take different conversations, so their reward is no learning curve.", "dim")
     folder = shlex.quote(summary["folder"])
     if summary["status"] == "stopped":
         again = sum(

@@ -75,7 +75,8 @@ def _must_be_unseen(tested: Sequence[Trajectory], taught: Sequence[Trajectory]) 
     both = [*tested, *taught]
     for first, second in copies(both):
         if first < len(tested) <= second:
+            name, twin = both[first].conversation, both[second].conversation
             raise WorkbenchError(
-                f"{both[first].conversation} was trained on, as {both[second].conversation}.",
+                f"The conversation {name} was trained on{'' if name == twin else f', as {twin}'}.",
                 "Compare on the held-out conversations that were collected with the training's own.",
             )

@@ -6,6 +6,7 @@ from functools import partial
 
 from workbench.datasets.dataset import Question
 from workbench.engine.examine import query_for
+from workbench.errors import WorkbenchError
 from workbench.exam.graders import grader_named
 from workbench.exam.reader import answer
 from workbench.exam.settings import Exam
@@ -26,8 +27,18 @@ class Examiner:
         self._settings, self._frozen = settings, frozen
         self._exam = Exam(answer_tokens=settings.answer_tokens)
         self._grader = grader_named(settings.grader or settings.reader)
-        for spec in filter(None, (settings.reader, settings.selector, self._grader.model)):
-            frozen.models.glance(spec, frozen.options)
+        for role, spec in (
+            ("reader", settings.reader),
+            ("selector", settings.selector),
+            ("grader", self._grader.model),
+        ):
+            try:
+                if spec:
+                    frozen.models.glance(spec, frozen.options)
+            except WorkbenchError as error:
+                raise WorkbenchError(
+                    error.cause, f"{error.fix} `--set exam.{role}=MODEL` names another."
+                ) from None
         unload()
 
     def marks(self, episode: Episode, questions: Sequence[Question], *, entries: bool = True) -> Marks:

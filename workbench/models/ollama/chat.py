@@ -45,7 +45,7 @@ class OllamaChat:
         if model is None:
             raise WorkbenchError(
                 f"Ollama at {self.url} has no model {self._name}.",
-                f"Get it with `ollama pull {self._name}`, or name one from `ollama list` with --model.",
+                f"Get it with `ollama pull {self._name}`, or choose one from `ollama list`.",
             )
         version = self._server.version()
         traits = self._server.traits(self._name)
