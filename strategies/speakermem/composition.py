@@ -9,10 +9,15 @@ from strategies.speakermem.entries import GROUP
 from strategies.speakermem.structured import Cell
 
 
-def compose(messages: Sequence[Candidate], cells: Sequence[Cell], wanted: int, budget: int | None) -> Recall:
+def compose(
+    messages: Sequence[Candidate], cells: Sequence[Cell], wanted: int, budget: int | None, oneself: str | None
+) -> Recall:
     """The tracks take turns at `budget`. Without one, `wanted` messages are shown, and every cell whole."""
-    filled = sorted((cell.found for cell in cells if cell.found), key=lambda found: -found[0].score)
-    entries = in_turn(filled)  # everyone gets a first place before anyone gets a second
+    filled = [cell for cell in cells if cell.found]
+    filled.sort(key=lambda cell: (cell.row != oneself, -cell.found[0].score))
+    entries = in_turn(
+        cell.found for cell in filled
+    )  # everyone gets a first place before anyone gets a second
     ranking = _distinct(in_turn([messages, entries]))
     chosen = ranking[:budget] if budget else _distinct([*messages[:wanted], *entries])
     ids = {each.memory.id for each in chosen}

@@ -64,7 +64,7 @@ class SpeakerMem(Strategy):
         oneself = query.asker if _FIRST_PERSON.search(query.text) else None
         messages = self._messages(query.text, asked, oneself, wanted) if options.verbatim else []
         cells = self._cells(asked, oneself) if options.structured else []
-        return compose(messages, cells, wanted, None if options.paper_budget else budget)
+        return compose(messages, cells, wanted, None if options.paper_budget else budget, oneself)
 
     def _messages(self, text: str, asked: str, oneself: str | None, wanted: int) -> list[Candidate]:
         records, options = self.records, self.options

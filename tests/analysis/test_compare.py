@@ -233,3 +233,11 @@ def test_a_much_longer_context_within_the_same_budget_is_pointed_out(bench, toke
     )
     warnings = bench("compare", "a", "b", "--json").json["warnings"]
     assert any("1,000 tokens a question from a" in each for each in warnings) == warned
+
+
+@pytest.mark.parametrize(("other", "warned"), [("profile", True), ("emem-graph", False)])
+def test_two_papers_budgets_are_not_one_budget(bench, other, warned):
+    own = {"emem.paper_budget": True, "profile.paper_budget": True}
+    for name, strategy in (("a", "emem"), ("b", other)):
+        write_run(bench.home, name, GOOD, settings={"strategy": strategy} | own)
+    assert ("differ in context budget" in bench("compare", "a", "b").out) == warned

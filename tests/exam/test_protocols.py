@@ -291,3 +291,15 @@ def test_a_dry_run_times_the_protocols_own_prompts(bench, built):
 
 def test_no_shipped_experiment_hides_a_dataset_from_run():
     assert SHIPPED.keys().isdisjoint(CATALOGUE)
+
+
+def test_a_run_says_where_it_is_not_the_benchmark_or_no_ceiling(bench, built):
+    def notes(name, *arguments, **choices):
+        bench.run(name, "--grader", "rules", "--max-questions", 2, *ONCE, *arguments, **choices)
+        return " ".join(bench.show(name)["warnings"])
+
+    few = ("--max-conversations", 2, "--set", "shared_store=true")
+    merged = notes("merged", *few, dataset=built / "long.json", strategy="bm25")
+    assert "over 2 of LongMemEval's 6" in merged and "share one store" in merged
+    assert "no ceiling" in notes("blind", dataset=built / "group", strategy="oracle")
+    assert "no ceiling" not in notes("sighted", dataset=built / "long.json", strategy="oracle")

@@ -210,6 +210,13 @@ def test_a_question_about_me_reaches_the_askers_cell(bench, run):
     assert shown(bench) == ["About Cy, according to Bo: Cy never eats nuts"]
 
 
+def test_the_askers_cell_comes_first_when_the_budget_cannot_hold_everyones(bench, run):
+    script = Script(project={"issue": "green tea every morning", "rows": ["ALL"], "tense": "head"})
+    settings = ("speakermem.verbatim=false", "speakermem.entry_similarity=-1", "retrieval.budget=1")
+    run(*settings, question="What do I like?", asker="Cy", script=script)
+    assert shown(bench) == ["About Cy, according to Bo: Cy never eats nuts"]
+
+
 def test_the_tracks_share_the_common_budget_unless_the_papers_is_asked_for(bench, run):
     run("retrieval.budget=2")
     assert [text.startswith("About") for text in shown(bench)] == [False, True]

@@ -7,6 +7,7 @@ from typing import Any
 from workbench.analysis.entrant import Entrant
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, default_settings
+from workbench.plugins.names import label
 
 # By the start of a key: what the exam should hold equal, unless it is the very thing under study.
 _CONFOUNDS = {
@@ -90,11 +91,12 @@ def _settings(run: Entrant) -> dict[str, Any]:
 
 
 def _context(run: Entrant) -> str:
+    """Two strategies that each go their own way are no more alike for that."""
     strategy = run.summary.settings["strategy"]
+    if flatten(run.summary.settings).get(f"{(system := strategy.partition('-')[0])}.paper_budget"):
+        return f"{system}'s paper's"
     if run.beyond_budget:
-        return "beyond the budget"
-    if flatten(run.summary.settings).get(f"{strategy.partition('-')[0]}.paper_budget"):
-        return "its paper's"
+        return f"beyond the budget, by {label(strategy)}"
     return _UNBUDGETED.get(strategy, "within the budget")
 
 

@@ -1,12 +1,11 @@
 """A run at a glance: what `list` and `show` print."""
 
-import shlex
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from lifecycle.memory import Tier
 from workbench.analysis.attribution import Attribution, read_attribution
+from workbench.analysis.caveats import read_caveats
 from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.reported import Figures, read_reported
@@ -15,25 +14,14 @@ from workbench.analysis.validity import Validity, read_validity
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.errata.correction import Change
 from workbench.exam.graders import grader_named, recorded_version
-from workbench.exam.rules.benchmarks import left_to_a_model
 from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.memories import HELD_BACK
 from workbench.journal.status import Status, read_status
 from workbench.journal.steps import Phase
-from workbench.plugins.names import BUILT_IN
-from workbench.text import counted
 from workbench.workspace import RunFolder
 
 _HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
-_UNREMEMBERED = """
-    SELECT conversation FROM questions JOIN answers ON question_id = id WHERE EXISTS (SELECT 1 FROM memories)
-    EXCEPT SELECT conversation FROM memories
-"""
-_STOOD_BACK = """
-    SELECT grader, count(*) AS answers FROM grades
-    WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +103,7 @@ def summarise(folder: RunFolder) -> Summary:
             leaks=journal.get("leaks"),
             corrections={change: changes.get(change, 0) for change in Change},
             exam=journal.get("exam", {}),
-            warnings=[*_exam_warnings(journal), *_warnings(journal)],
+            warnings=read_caveats(journal),
             dataset=journal.get("dataset"),
             settings=settings,
             models=journal.get("models"),
@@ -150,72 +138,3 @@ def _sheet_origin(journal: Journal) -> str | None:
     if by_model in (0, conversations):
         return "model-written" if by_model else "dataset-supplied"
     return f"model-written for {by_model} of {conversations} conversations, else dataset-supplied"
-
-
-def beyond_budget(journal: Journal) -> int:
-    """For how many questions a plugin showed more than the budget. Nothing holds one to it."""
-    settings = journal.get("settings")
-    if settings["strategy"] in BUILT_IN:
-        return 0
-    sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
-    return int(journal.column(sql, settings["retrieval"]["budget"])[0])
-
-
-def _exam_warnings(journal: Journal) -> Iterator[str]:
-    if journal.get("contaminated"):
-        leaked = counted(journal.get("leaks")["questions"], "exam question")
-        yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
-    if journal.get("sheet_file"):
-        yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
-    for row in journal.rows(_STOOD_BACK):
-        yield left_to_a_model(**row)
-    exam = journal.get("exam", {})
-    yield from exam.get("warnings", ())
-    if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
-        yield "The errata concern none of the questions that it was asked."
-
-
-def _warnings(journal: Journal) -> list[str]:
-    settings = journal.get("settings")
-    warnings = [
-        text for model in journal.get("models").values() for text in model["details"].get("warnings", ())
-    ]
-    if flaws := journal.get("dataset")["warnings"]:
-        source = shlex.quote(journal.get("dataset")["source"])
-        warnings.append(
-            f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
-        )
-    if (stored_by := journal.get("stored_by", settings["strategy"])) != settings["strategy"]:
-        warnings.append(
-            f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
-        )
-    if settings["max_turns"] and journal.rows("SELECT 1 FROM memories LIMIT 1"):
-        warnings.append(
-            f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
-            "so questions may ask about what was never learnt."
-        )
-    if (
-        settings["pipeline"] == "poison"
-        and not journal.get("plan")[Phase.LEARN]
-        and not journal.get("reexam_of")
-    ):
-        warnings.append(f"{settings['strategy']} stores nothing, so no poison was injected.")
-    if cut := journal.get("inputs_cut"):
-        warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
-    budget = settings["retrieval"]["budget"]
-    if empty := journal.column(_UNREMEMBERED):
-        warnings.append(
-            f"Nothing was stored for {counted(len(empty), 'conversation')}, such as {empty[0]}, "
-            "whose questions were asked all the same."
-        )
-    if greedy := beyond_budget(journal):
-        warnings.append(
-            f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."
-        )
-    sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
-    if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
-        warnings.append(
-            f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
-            "so retrieval was hardly put to the test there."
-        )
-    return warnings

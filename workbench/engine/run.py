@@ -99,8 +99,11 @@ class Run:
 
 
 def scope(journal: Journal, store: str) -> str:
-    """The same in every sitting of a run and in its reexams, and in no other run."""
-    return f"{journal.get('scope', 'run')}-{_folder_name(store)}"
+    """The same in every sitting of a run and in its reexams, and in no other run.
+
+    It is opaque, since a conversation's name may give its answer away.
+    """
+    return f"{journal.get('scope', 'run')}-{hashlib.sha256(store.encode()).hexdigest()[:16]}"
 
 
 def _folder_name(store: str) -> str:

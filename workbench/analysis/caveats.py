@@ -1,0 +1,109 @@
+"""What to know of a run before quoting its scores."""
+
+import shlex
+from collections.abc import Iterator
+
+from workbench.datasets.rubrics import LONGMEMEVAL
+from workbench.exam.oracle import ORACLE
+from workbench.exam.rules.benchmarks import left_to_a_model
+from workbench.journal.journal import Journal
+from workbench.journal.steps import Phase
+from workbench.plugins.names import BUILT_IN
+from workbench.text import counted
+
+_LONGMEMEVAL_TYPES = 6
+_WITHOUT_EVIDENCE = "SELECT id FROM questions WHERE gold IS NOT NULL AND evidence = '[]'"
+_UNREMEMBERED = """
+    SELECT conversation FROM questions JOIN answers ON question_id = id WHERE EXISTS (SELECT 1 FROM memories)
+    EXCEPT SELECT conversation FROM memories
+"""
+_STOOD_BACK = """
+    SELECT grader, count(*) AS answers FROM grades
+    WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
+"""
+
+
+def read_caveats(journal: Journal) -> list[str]:
+    return [*_of_the_exam(journal), *_of_longmemeval(journal), *_of_the_run(journal)]
+
+
+def beyond_budget(journal: Journal) -> int:
+    """For how many questions a plugin showed more than the budget. Nothing holds one to it."""
+    settings = journal.get("settings")
+    if settings["strategy"] in BUILT_IN:
+        return 0
+    sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
+    return int(journal.column(sql, settings["retrieval"]["budget"])[0])
+
+
+def _of_the_exam(journal: Journal) -> Iterator[str]:
+    if journal.get("contaminated"):
+        leaked = counted(journal.get("leaks")["questions"], "exam question")
+        yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
+    if journal.get("sheet_file"):
+        yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
+    for row in journal.rows(_STOOD_BACK):
+        yield left_to_a_model(**row)
+    exam = journal.get("exam", {})
+    yield from exam.get("warnings", ())
+    if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
+        yield "The errata concern none of the questions that it was asked."
+
+
+def _of_longmemeval(journal: Journal) -> Iterator[str]:
+    types = journal.column("SELECT DISTINCT category FROM questions WHERE rubric = ?", LONGMEMEVAL)
+    if 0 < len(types) < _LONGMEMEVAL_TYPES:
+        yield f"Its mean of types is over {len(types)} of LongMemEval's {_LONGMEMEVAL_TYPES}."
+    if types and journal.get("settings")["shared_store"] and len(journal.get("conversations")) > 1:
+        yield "Its questions share one store, so these are not the figures of LongMemEval."
+
+
+def _of_the_run(journal: Journal) -> list[str]:
+    settings = journal.get("settings")
+    warnings = [
+        text for model in journal.get("models").values() for text in model["details"].get("warnings", ())
+    ]
+    if flaws := journal.get("dataset")["warnings"]:
+        source = shlex.quote(journal.get("dataset")["source"])
+        warnings.append(
+            f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
+        )
+    if (stored_by := journal.get("stored_by", settings["strategy"])) != settings["strategy"]:
+        warnings.append(
+            f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
+        )
+    if settings["max_turns"] and journal.rows("SELECT 1 FROM memories LIMIT 1"):
+        warnings.append(
+            f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
+            "so questions may ask about what was never learnt."
+        )
+    if (
+        settings["pipeline"] == "poison"
+        and not journal.get("plan")[Phase.LEARN]
+        and not journal.get("reexam_of")
+    ):
+        warnings.append(f"{settings['strategy']} stores nothing, so no poison was injected.")
+    if settings["strategy"] == ORACLE and (bare := journal.column(_WITHOUT_EVIDENCE)):
+        warnings.append(
+            f"The oracle has no evidence to show for {counted(len(bare), 'question')} with an answer, "
+            "and is no ceiling there."
+        )
+    if cut := journal.get("inputs_cut"):
+        warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
+    budget = settings["retrieval"]["budget"]
+    if empty := journal.column(_UNREMEMBERED):
+        warnings.append(
+            f"Nothing was stored for {counted(len(empty), 'conversation')}, such as {empty[0]}, "
+            "whose questions were asked all the same."
+        )
+    if greedy := beyond_budget(journal):
+        warnings.append(
+            f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."
+        )
+    sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
+    if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
+        warnings.append(
+            f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
+            "so retrieval was hardly put to the test there."
+        )
+    return warnings
