@@ -69,6 +69,7 @@ def test_training_gets_the_very_prompts_and_replies_of_the_run(bench, collect, t
     result = collect("first", "--held-out", 0, "--json").json
     assert (result["labels"], result["teachers"]) == ("model-labelled", ["ollama:scripted"])
     assert "No conversation is held out" in result["warnings"][0]
+    assert "no UPDATE" in collect("second", "--out", bench.home / "idle").err
     data = collected(bench)
     by_name = sorted(data.trajectories, key=lambda each: each.conversation)
     assert [(each.segments, each.questions) for each in by_name] == [

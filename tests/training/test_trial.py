@@ -45,8 +45,8 @@ def frozen(bench):
         yield models
 
 
-def trial(frozen, examiner=None):
-    return Trial(DATA, load_embedder("hash"), frozen, lambda *_: None).run(WRITERS, list(Decoding), examiner)
+def trial(frozen, examiner=None, data=DATA):
+    return Trial(data, load_embedder("hash"), frozen, lambda *_: None).run(WRITERS, list(Decoding), examiner)
 
 
 def test_both_decodings_are_measured_and_tested_over_conversations(bench, frozen):
@@ -64,6 +64,14 @@ def test_both_decodings_are_measured_and_tested_over_conversations(bench, frozen
     asked = len(bench.server.respond.briefs)
     trial(frozen)
     assert len(bench.server.respond.briefs) == asked == 4 * DATA.counts()["segments"]
+
+
+def test_writing_nothing_earns_no_chain_where_there_is_nothing_to_update(frozen):
+    first, *others = DATA.trajectories
+    unchanging = first.model_copy(update={"segments": first.segments[:1]})
+    data = DATA.model_copy(update={"trajectories": [unchanging, *others]})
+    weak = standings(trial(frozen, data=data))["writers"][0]["chain"]
+    assert (weak["mean"], weak["count"]) == (0, len(others))
 
 
 def test_a_writer_that_cannot_be_reached_gets_no_score(bench, frozen):

@@ -146,6 +146,8 @@ def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
     )
     if exam:
         say(f"Reader {exam['reader']}, grader {exam['grader'] or exam['reader']}.")
+    if comparison["conversations"] < FEWEST_CLUSTERS:
+        warn(f"Under {FEWEST_CLUSTERS} conversations give no intervals, and no test can succeed.")
     measures = [measure for measure in MEASURES if any(writer[measure] for writer in writers)]
     listing = table("Writer", *map(_HEADINGS.__getitem__, measures))
     for writer in writers:
@@ -167,8 +169,6 @@ def print_comparison(comparison: Mapping[str, Any], as_json: bool) -> None:
         "Intervals (95%) and tests resample whole conversations.",
         "dim",
     )
-    if comparison["conversations"] < FEWEST_CLUSTERS:
-        warn(f"Under {FEWEST_CLUSTERS} conversations give no intervals, and no test can succeed.")
 
 
 def _cell(estimate: Mapping[str, Any] | None) -> str:

@@ -75,6 +75,8 @@ def collect(runs: Sequence[RunFolder], folder: Path, shares: Shares) -> tuple[li
             f"Holding out {counted(held, 'conversation')} is too few for a comparison to give intervals, "
             f"which takes {FEWEST_CLUSTERS}. Collect more runs, or raise --held-out."
         )
+    if not any(each.counts()["update"] for each in splits if each.split is Split.TRAINING):
+        warnings.append("The teacher made no UPDATE in the training conversations, so none will be taught.")
     if not any(each.questions for family in found for each in family):
         warnings.append("These runs hold no questions (--learn-only keeps none), so there is no QA gain.")
     return splits, warnings

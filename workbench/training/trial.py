@@ -91,7 +91,7 @@ class Trial:
 
     def _write(self, model: str, decoding: Decoding, trajectory: Trajectory, reference: Episode) -> Outcome:
         """Validity is judged strictly. The memory gets what a run would take from the reply."""
-        episode, valid = Episode(self.data.setup, self.embedder), []
+        episode, valid = Episode(self.data.setup, self.embedder), list[float]()
         for segment in trajectory.segments:
             brief = episode.hear(segment)
             schema = brief.shape.model_json_schema() if decoding is Decoding.CONSTRAINED else None
@@ -103,10 +103,10 @@ class Trial:
             with suppress(CallFailed):
                 episode.apply([] if attempt.cut_off else parse_reply(attempt.text, brief.shape).actions)
         score = score_memory(episode.ledger.entries.values(), reference.ledger.entries.values())
-        return Outcome(
-            episode,
-            {"validity": valid, "speaker_levenshtein": [score.speaker_levenshtein], "chain": [score.chain]},
-        )
+        values = {"validity": valid, "speaker_levenshtein": [score.speaker_levenshtein]}
+        # With no update to find, a writer that wrote nothing would have a perfect chain.
+        has_updates = any(entry.supersedes for entry in reference.ledger.entries.values())
+        return Outcome(episode, {**values, "chain": [score.chain] * has_updates})
 
     def _examine(self, entrant: Entrant, examiner: Examiner, entries: bool) -> None:
         report = partial(self.progress, f"answering: {entrant.label}")
