@@ -5,7 +5,7 @@ python benchmarks/answers.py answers-hybrid answers-raw answers-oracle answers-n
 Each run is tested against the first.
 """
 
-import sys
+import argparse
 from statistics import mean
 
 from workbench.analysis.statistics import holm, mcnemar_exact, sign_flip_p
@@ -43,4 +43,6 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("runs", nargs="+", metavar="RUN")
+    main(parser.parse_args().runs)

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from tests.support.bench import conversation
+from tests.support.journals import write_run
 
 
 def test_help_imports_nothing_heavy():
@@ -103,3 +104,11 @@ def test_every_listed_setting_is_described_and_can_be_set(bench):
     assignments = [part for key, value in scalars.items() for part in ("--set", f"{key}={value}")]
     assignments += ["--pipeline", "clean", "--max-questions", 1]
     assert bench.run("r", *assignments, strategy="no-memory").code == 0
+
+
+@pytest.mark.parametrize("length", [40, 70, 120])
+def test_a_long_name_leaves_the_list_readable(bench, length):
+    write_run(bench.home, "n" * length, "cw")
+    listed = bench("list").out
+    assert all(word in listed for word in ("complete", "ce-only", "50.0%"))
+    assert ("n" * length in listed) == (length == 40)

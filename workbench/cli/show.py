@@ -12,6 +12,8 @@ from workbench.plugins.names import label
 from workbench.text import percent, plain
 from workbench.workspace import Workspace
 
+_BESIDE_A_NAME = 40  # columns
+
 
 def list_runs(home: Home = None, as_json: AsJson = False) -> None:
     """List the runs, oldest first."""
@@ -33,7 +35,9 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
         say(f"There are no runs in {workspace.runs} yet. Try `workbench demo`.", console=err)
     else:
         listing = table("Run", "Status", "Dataset, strategy", "Correct")
-        listing.collapse_padding, listing.columns[0].no_wrap = True, True
+        longest = max(map(len, [*damaged, *(summary.name for summary in summaries)]))
+        # Names stay whole, so that they can be copied, unless that leaves no room for the rest.
+        listing.collapse_padding, listing.columns[0].no_wrap = True, longest <= out.width - _BESIDE_A_NAME
         for summary in summaries:
             state = ": ".join(filter(None, [summary.status, progress_text(summary)]))
             state = "not started" if summary.reason == UNBEGUN else state
