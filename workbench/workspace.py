@@ -69,6 +69,10 @@ class Workspace:
         return self.home / "results"
 
     @property
+    def writers(self) -> Path:
+        return self.home / "writers"
+
+    @property
     def cache(self) -> Path:
         """Work that any run may reuse. It can be deleted whenever nothing is running."""
         return self.runs / ".cache"
@@ -91,6 +95,10 @@ class Workspace:
         return [RunFolder(path.parent) for path in journals if _RUN_NAME.fullmatch(path.parent.name)]
 
     def existing_run(self, name: str) -> RunFolder:
+        if name.startswith("writers/"):
+            raise WorkbenchError(
+                f"{name} is a training, not a run.", "Use `workbench writer` and its commands."
+            )
         folder = self._folder(name.removeprefix("runs/").removesuffix("/"))  # as a shell completes it
         if not folder.journal.is_file():
             family = " ".join(run.name for run in self.all_runs() if run.name.startswith(f"{name}-"))

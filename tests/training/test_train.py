@@ -152,6 +152,29 @@ def test_a_writers_files_are_all_as_readable_as_each_other(finished):
     assert len({path.stat().st_mode for path in files}) == 1
 
 
+def test_a_detached_training_is_stopped_and_resumed_by_name(bench, material):
+    places = "--base", material / "tiny", "--out", bench.home / "writers" / "mine"
+    flags = (f"--set={setting}" for setting in (*SETTINGS, "supervised.epochs=1000"))
+    try:
+        assert (
+            bench("writer", "train", material, *places, *flags, "--detach", "--json").json["status"]
+            == "running"
+        )
+        assert "writer stop" in bench("writer", "resume", "mine", "--detach").err
+    finally:
+        stopped = bench("writer", "stop", "mine")
+    assert "Stopped" in stopped.err
+    assert bench("writer", "show", "mine", "--json").json["reason"] == "It was interrupted."
+    assert "is not running" in bench("writer", "stop", "mine").err
+    assert "workbench writer" in bench("resume", "writers/mine").err
+
+
+def test_steps_that_changed_no_weight_are_counted(bench, material, monkeypatch):
+    monkeypatch.setattr(rollouts, "advantages", lambda rewards: None)
+    assert start(bench, material).json["stages"]["reinforced"]["without_update"] == 3
+    assert "3 of 3 reinforced steps changed no weight" in bench("writer", "show", "writer").out
+
+
 def test_folders_are_found_in_the_workspace_from_anywhere(bench, material, finished, monkeypatch):
     shutil.copytree(material, bench.home / "data" / "mine")
     monkeypatch.chdir(material)

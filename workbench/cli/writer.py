@@ -1,13 +1,15 @@
 """`writer`."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from workbench.cli import writer_output as output
+from workbench.cli.options import Detach
 from workbench.cli.output import AsJson, Home, err, say, warn
 from workbench.cli.settings import print_settings
 from workbench.dotted import all_settings, parse_assignments
@@ -22,6 +24,7 @@ from workbench.training.entry_file import likely_slips, read_entries
 from workbench.training.folder import WriterFolder
 from workbench.training.generation.conversations import Size
 from workbench.training.generation.folder import write_generated
+from workbench.training.process import resume_detached, stop_training
 from workbench.training.progress import Progress
 from workbench.training.rewards.memory import score_memory
 from workbench.training.settings import DEFAULT_BASE, TrainingSettings
@@ -32,7 +35,9 @@ from workbench.workspace import Workspace
 
 app = typer.Typer(help="Train a small model as speakermem's writer.", no_args_is_help=True)
 
-Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A training's folder.")]
+Folder = Annotated[
+    Path, typer.Argument(metavar="FOLDER", help="A training's folder, or its name in writers/.")
+]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="`workbench writer settings` lists them. Repeatable."),
@@ -104,6 +109,7 @@ def train(
     ] = None,
     base: Annotated[str, typer.Option(metavar="MODEL", help="A Hugging Face name or folder.")] = DEFAULT_BASE,
     assignments: Assignments = None,
+    detach: Detach = False,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,25 +117,48 @@ def train(
     workspace = Workspace.locate(home)
     values = {"base": base.removeprefix("hf:")} | parse_assignments(assignments or ())
     settings = changed(TrainingSettings(), values)
-    folder = WriterFolder(out or workspace.home / "writers" / Path(settings.base).name)
-    source = workspace.find(data)
-    _carry_out(
-        folder, lambda progress: training.start(folder, source, settings, workspace, progress), as_json
-    )
+    folder = WriterFolder(out or workspace.writers / Path(settings.base).name)
+    start = partial(training.start, folder, workspace.find(data), settings, workspace)
+    _announce_checks()
+    if detach:
+        start(None)
+        _hand_over(folder, (), workspace, as_json)
+    else:
+        _carry_out(folder, start, as_json)
 
 
 @app.command()
-def resume(path: Folder, assignments: Assignments = None, home: Home = None, as_json: AsJson = False) -> None:
+def resume(
+    path: Folder,
+    assignments: Assignments = None,
+    detach: Detach = False,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
     """Go on from the last checkpoint. A higher reinforced.steps lengthens a finished training."""
     workspace = Workspace.locate(home)
-    folder, changes = WriterFolder(workspace.find(path)), parse_assignments(assignments or ())
-    _carry_out(folder, lambda progress: training.resume(folder, changes, workspace, progress), as_json)
+    folder, changes = _found(path, workspace), parse_assignments(assignments or ())
+    _announce_checks()
+    if detach:
+        _hand_over(folder, assignments or (), workspace, as_json)
+    else:
+        _carry_out(folder, partial(training.resume, folder, changes, workspace), as_json)
+
+
+@app.command()
+def stop(path: Folder, home: Home = None) -> None:
+    """Interrupt a training that another process is working on."""
+    folder = _found(path, Workspace.locate(home))
+    if stop_training(folder):
+        say(f"Stopped. Continue with `{_command('resume', folder)}`.", console=err)
+    else:
+        say(f"{folder.path} is not running.", console=err)
 
 
 @app.command()
 def show(path: Folder, home: Home = None, as_json: AsJson = False) -> None:
     """How a training stands, and how to use its writers."""
-    output.print_training(summarise(WriterFolder(Workspace.locate(home).find(path))), as_json)
+    output.print_training(summarise(_found(path, Workspace.locate(home))), as_json)
 
 
 @app.command()
@@ -164,7 +193,7 @@ def compare(
         changes=parse_assignments(assignments or ()),
     )
     with output.showing_steps() as progress:
-        comparison = compare_writers(WriterFolder(workspace.find(path)), terms, workspace, progress)
+        comparison = compare_writers(_found(path, workspace), terms, workspace, progress)
     output.print_comparison(comparison, as_json)
 
 
@@ -191,14 +220,35 @@ def settings(as_json: AsJson = False) -> None:
     print_settings(all_settings(TrainingSettings), as_json)
 
 
-def _carry_out(folder: WriterFolder, work: Callable[[Progress], None], as_json: bool) -> None:
+def _found(path: Path, workspace: Workspace) -> WriterFolder:
+    folders = [WriterFolder(place) for place in (workspace.find(path), workspace.writers / path)]
+    return next((folder for folder in folders if folder.exists), folders[0])
+
+
+def _command(verb: str, folder: WriterFolder) -> str:
+    return f"workbench writer {verb} {shlex.quote(str(folder.path))}"
+
+
+def _announce_checks() -> None:
     say("Checking the trajectories and the models…", "dim", err)
+
+
+def _hand_over(folder: WriterFolder, assignments: Sequence[str], workspace: Workspace, as_json: bool) -> None:
+    resume_detached(folder, assignments, workspace)
+    say(
+        f"Started. Follow with `{_command('show', folder)}`; end with `{_command('stop', folder)}`.",
+        console=err,
+    )
+    if as_json:
+        output.print_training(summarise(folder), as_json)
+
+
+def _carry_out(folder: WriterFolder, work: Callable[[Progress], None], as_json: bool) -> None:
     try:
         with output.showing_steps() as progress:
             work(progress)
     except KeyboardInterrupt:
         if folder.path.exists():
-            again = f"workbench writer resume {shlex.quote(str(folder.path))}"
-            say(f"Interrupted. Continue with `{again}`.", console=err)
+            say(f"Interrupted. Continue with `{_command('resume', folder)}`.", console=err)
         raise typer.Exit(130) from None
     output.print_training(summarise(folder), as_json)

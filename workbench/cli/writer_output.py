@@ -93,8 +93,14 @@ def print_training(summary: Mapping[str, Any], as_json: bool) -> None:
             name, f"{stage['done']:,}/{stage['steps']:,}", duration(stage["seconds"]), plain(trend)
         )
     out.print(listing)
-    if summary["stages"]["reinforced"]["done"]:
+    if (reinforced := summary["stages"]["reinforced"])["done"]:
         say("Steps take different conversations, so their reward is no learning curve.", "dim")
+    if idle := reinforced["without_update"]:
+        say(
+            f"{idle:,} of {counted(reinforced['done'], 'reinforced step')} changed no weight: the "
+            "rollouts earned alike, or reinforced.kl_limit was reached. steps.jsonl tells which.",
+            "yellow",
+        )
     folder = shlex.quote(summary["folder"])
     if summary["status"] == "stopped":
         again = sum(

@@ -49,6 +49,10 @@ def compare(folder: WriterFolder, terms: Terms, workspace: Workspace, progress: 
             f"{folder.path} has no finished stage.", f"Go on with `workbench writer resume {folder.path}`."
         )
     writers = {"untrained": f"hf:{settings.base}", **trained, **{model: model for model in terms.others}}
+    if not (terms.source or Path(state.data).exists()):
+        raise WorkbenchError(
+            f"The trajectories are no longer in {state.data}.", "Name their folder with --data."
+        )
     data = read_split(terms.source or Path(state.data), terms.split)
     _must_be_unseen(data.trajectories, folder.trajectories().trajectories)
 

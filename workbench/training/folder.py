@@ -1,6 +1,7 @@
 """A training's folder: what it was asked, how far it is, and the writers that came of it."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ class State(Settings):
     prompt: str  # the fingerprint of speakermem's prompt for the writer
     status: Status = Status.STOPPED
     reason: str | None = None
+    pid: int | None = None  # of the process that last had it
     exported: dict[Stage, int] = Field({})  # the step whose weights each stage's model has
 
     def steps(self, stage: Stage) -> int:
@@ -52,6 +54,15 @@ class WriterFolder:
     @property
     def rollouts(self) -> Path:
         return self.path / "rollouts.jsonl"
+
+    @property
+    def output(self) -> Path:
+        """What a process in the background printed."""
+        return self.path / "output.log"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "lock"
 
     def model(self, stage: Stage) -> Path:
         return self.path / stage
@@ -86,7 +97,7 @@ class WriterFolder:
         return state
 
     def status(self) -> tuple[Status, str | None]:
-        held, state = is_held(self.path / "lock"), self.state()
+        held, state = is_held(self.lock), self.state()
         if state.status is Status.RUNNING and not held:
             return Status.STOPPED, VANISHED
         return state.status, state.reason
@@ -94,12 +105,15 @@ class WriterFolder:
     @contextmanager
     def owned(self) -> Iterator[None]:
         try:
-            lock = FileLock(self.path / "lock").acquire(timeout=1)
+            lock = FileLock(self.lock).acquire(timeout=1)
         except Timeout:
             raise WorkbenchError(
-                f"Another process is training in {self.path}.", "Wait for it, or end it with Ctrl-C."
+                f"Another process is training in {self.path}.",
+                f"Wait for it, or end it with `workbench writer stop {self.path}`.",
             ) from None
         with lock:
+            killed = {"status": Status.STOPPED, "reason": VANISHED}
+            self.update(pid=os.getpid(), **(killed if self.state().status is Status.RUNNING else {}))
             yield
 
     def steps(self, stage: Stage) -> list[dict[str, Any]]:

@@ -22,6 +22,7 @@ def summarise(folder: WriterFolder) -> dict[str, Any]:
             "done": len(records),
             "saved": folder.checkpoints(stage).last_step(),
             "seconds": round(sum(record["seconds"] for record in records), 1),
+            "without_update": sum(record.get("updates") == 0 for record in records),
             "figure": figure,
             **{end: fmean(each[figure] for each in some) if some else None for end, some in ends.items()},
             "model": f"hf:{folder.model(stage).resolve()}" if is_current else None,

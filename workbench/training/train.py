@@ -30,9 +30,13 @@ if TYPE_CHECKING:
 
 
 def start(
-    folder: WriterFolder, source: Path, settings: TrainingSettings, workspace: Workspace, progress: Progress
+    folder: WriterFolder,
+    source: Path,
+    settings: TrainingSettings,
+    workspace: Workspace,
+    progress: Progress | None,
 ) -> None:
-    """The folder is made only once every check has passed."""
+    """The folder is made only once every check has passed. Without `progress`, a resume does the work."""
     _need_the_extra()
     if folder.exists:
         raise WorkbenchError(
@@ -53,8 +57,9 @@ def start(
     )
     with _prepared(folder, settings, data, files, workspace) as training:
         folder.create(state, data)
-        with folder.owned():
-            training.carry_out(progress)
+        if progress:
+            with folder.owned():
+                training.carry_out(progress)
 
 
 def resume(

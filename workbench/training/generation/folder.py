@@ -15,7 +15,8 @@ def write_generated(
     folder: Path, counts: Mapping[Split, int], size: Size, seed: int, embedder: str
 ) -> list[Trajectories]:
     made = {split: generate(split, count, size, seed) for split, count in counts.items()}
-    setup = Setup(embedder=embedder, writing=Writing(tokens=_TOKENS_A_MESSAGE * size.messages))
+    writing = Writing(segment=size.messages, tokens=_TOKENS_A_MESSAGE * size.messages)
+    setup = Setup(embedder=embedder, writing=writing)
     splits = [
         Trajectories(
             format=1,

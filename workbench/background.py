@@ -1,0 +1,59 @@
+"""Starting a command in the background, and interrupting the process that holds a lock."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.journal.status import is_held
+
+_PATIENCE_SECONDS = 120
+
+
+def launch(arguments: Sequence[str], home: Path, log: Path, is_at_work: Callable[[int], bool]) -> None:
+    """Run `workbench ARGUMENTS` where no terminal can end it. Returns once its process id is at work."""
+    # -P: a folder called `strategies` in the user's workspace must not stand in for the package.
+    command = [sys.executable, "-P", "-m", "workbench", *arguments, "--home", str(home)]
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=output,
+            start_new_session=True,
+        )
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        if is_at_work(process.pid):
+            return
+        time.sleep(0.1)
+    if process.returncode == WorkbenchError.exit_status:
+        cause, _, fix = log.read_text().rpartition("Error: ")[2].partition("\n")
+        raise WorkbenchError(cause, fix.strip())
+
+
+def interrupt(what: str, lock: Path, read_pid: Callable[[], int]) -> bool:
+    """Wait until the process has let go of its lock. False if none held it."""
+    if not is_held(lock):
+        return False
+    time.sleep(0.2)  # a process that has only just taken the lock is about to record its id
+    pid = read_pid()
+    stuck = WorkbenchError(
+        f"{what} (process {pid}) could not be stopped.",
+        "End that process yourself; its work can be resumed even after kill -9.",
+    )
+    try:
+        if is_held(lock):
+            os.kill(pid, signal.SIGTERM)
+    except OSError as error:
+        raise stuck from error
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while is_held(lock):
+        if time.monotonic() > deadline:
+            raise stuck
+        time.sleep(0.05)
+    return True
