@@ -106,10 +106,9 @@ def stretches(turns: Sequence[Turn], longest: int) -> list[slice]:
     by the clock: otherwise one channel's old news would come after another's update.
     """
     side_by_side = all(turn.time and "channel" in turn.attributes for turn in turns)
+    parts = ((turn.session, side_by_side and turn.time and turn.time.date()) for turn in turns)
     found, start = [], 0
-    for _, run in groupby(
-        turns, lambda turn: (turn.session, side_by_side and turn.time and turn.time.date())
-    ):
+    for _, run in groupby(parts):
         stop = start + len(list(run))
         found += [slice(at, min(at + longest, stop)) for at in range(start, stop, longest)]
         start = stop
