@@ -1,11 +1,24 @@
+import functools
+import gc
 import os
 from pathlib import Path
 
 import pytest
+import typer.main
 
 from tests.support.bench import Bench
 from tests.support.cast import Cast
 from tests.support.servers import ScriptedOllama
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _less_overhead():
+    """A thousand commands in one process needn't each build the parser, nor scan every imported object."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(typer.main, "get_command", functools.cache(typer.main.get_command))
+        yield
 
 
 @pytest.fixture(scope="session")

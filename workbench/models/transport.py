@@ -4,6 +4,7 @@ import ipaddress
 import json
 import re
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -53,9 +54,12 @@ def shown(url: httpx.URL) -> str:
 
 def connect(make: Callable[..., Client], url: httpx.URL) -> Client:
     """Build an httpx client, or a wrapper of one. A proxy must never see what is meant for this machine."""
+    needs_no_tls = is_loopback(url) and url.scheme == "http"
     try:
         return make(
             trust_env=not is_loopback(url),
+            # Loading the certificates takes longer than many calls. A bare context trusts none.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if needs_no_tls else True,
             follow_redirects=False,
             timeout=httpx.Timeout(30, connect=CONNECT_SECONDS),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
