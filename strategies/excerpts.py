@@ -1,6 +1,7 @@
 """Notes as numbered lines, so that a model cites its sources by number and copies nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 
 from lifecycle.calendar import WEEKDAY_NAMES
 from lifecycle.memory import Lane, Note
@@ -22,6 +23,13 @@ def excerpts(notes: Iterable[Note], characters: int) -> Iterator[list[Note]]:
         size += len(note.text)
     if excerpt:
         yield excerpt
+
+
+def batches(notes: Iterable[Note], alike: Callable[[Note], object], size: int | None) -> Iterator[list[Note]]:
+    """Consecutive notes that are alike, `size` at a time. Without a size, all of them."""
+    for _, group in groupby(notes, alike):
+        while batch := list(islice(group, size)):
+            yield batch
 
 
 def numbered(lines: Iterable[str]) -> str:

@@ -1,11 +1,11 @@
 """mem0: the mem0ai library's own add and search (Chhikara et al., 2025), over a run's models and store."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 from lifecycle.memory import Lane, Note
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
+from strategies.excerpts import batches
 from strategies.lines import as_line
 from strategies.mem0.library import mem0
 from strategies.mem0.parts import RECENT, Embedder, Failures, History, Keywords, Message, Vectors, Writer
@@ -38,7 +38,8 @@ class Mem0(Strategy):
 
     def learn(self, notes: Sequence[Note]) -> None:
         writing, history = self.options.writing, History.of(self.store)
-        for batch in _batches(notes, writing.messages):
+        # Each is of one day, since mem0 gives a whole batch one date.
+        for batch in batches(notes, lambda note: note.time and note.time.date(), writing.messages):
             messages, last = list(map(_message, batch)), batch[-1]
             time = max((note.time for note in batch if note.time), default=None)
             kept = {RECENT: history.after(messages)}
@@ -75,13 +76,6 @@ class Mem0(Strategy):
         memory.embedding_model = Embedder(self, failures)
         memory.vector_store = Vectors(self.store, self._keywords, failures, like)
         return memory
-
-
-def _batches(notes: Sequence[Note], size: int) -> Iterator[list[Note]]:
-    """Each of one day, since mem0 gives a whole batch one date."""
-    for _, told in groupby(notes, lambda note: note.time and note.time.date()):
-        day = list(told)
-        yield from (day[at : at + size] for at in range(0, len(day), size))
 
 
 def _message(note: Note) -> Message:

@@ -15,9 +15,8 @@ def compose(
     """The tracks take turns at `budget`. Without one, `wanted` messages are shown, and every cell whole."""
     filled = [cell for cell in cells if cell.found]
     filled.sort(key=lambda cell: (cell.row != oneself, -cell.found[0].score))
-    entries = in_turn(
-        cell.found for cell in filled
-    )  # everyone gets a first place before anyone gets a second
+    # Everyone gets a first place before anyone gets a second.
+    entries = in_turn(cell.found for cell in filled)
     ranking = _distinct(in_turn([messages, entries]))
     chosen = ranking[:budget] if budget else _distinct([*messages[:wanted], *entries])
     ids = {each.memory.id for each in chosen}

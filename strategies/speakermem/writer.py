@@ -9,6 +9,7 @@ import numpy as np
 
 from lifecycle.memory import Lane, Memory, Note, Vector
 from strategies.dates import spoken_date
+from strategies.excerpts import batches
 from strategies.lines import said
 from strategies.prompting import Prompt
 from strategies.speakermem.actions import Action, Actions, actions_shape, carry_out
@@ -37,10 +38,8 @@ class Writer:
     settings: Writing
 
     def segments(self, notes: Iterable[Note]) -> Iterator[list[Note]]:
-        for _, group in groupby((note for note in notes if said(note).strip()), lambda note: note.session):
-            session = list(group)
-            size = self.settings.segment or len(session)
-            yield from (session[start : start + size] for start in range(0, len(session), size))
+        spoken = (note for note in notes if said(note).strip())
+        return batches(spoken, lambda note: note.session, self.settings.segment)
 
     def keep(self, segment: Sequence[Note]) -> list[Memory]:
         """Store a segment's messages."""
