@@ -62,12 +62,13 @@ class Provenance:
         self._memories: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
         # Poison borrows the sources of the fact that it corrupts, but is no evidence.
         self._poison = set(journal.column("SELECT memory_id FROM poisoned"))
-        for memory in journal.rows("SELECT id, conversation, tier, sources FROM memories ORDER BY rowid"):
+        stored = journal.rows("SELECT id, conversation, tier, sources FROM memories ORDER BY rowid")
+        for memory in stored:
             for turn in self.sources(memory, memory["conversation"]):
                 self._memories[memory["conversation"], turn].append(memory)
         unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
         self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
-        (all_bare,) = journal.column("SELECT min(sources = '[]') FROM memories")
+        all_bare = bool(stored) and not any(memory["sources"] for memory in stored)
         self._cites_sources = journal.get("cites_sources", True) and not all_bare
 
     def sources(self, memory: Row, conversation: str) -> list[str]:

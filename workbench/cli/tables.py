@@ -17,9 +17,7 @@ _NARROW_HEADER = 12
 def print_tables(tables: Iterable[Table]) -> None:
     for each in tables:
         say(f"\n{each.title}", "bold")
-        for narrow in (_with_intervals_beneath, _with_headers_wrapped):
-            each = each if _fits(each) else narrow(each)
-        out.print(_drawn(each))
+        out.print(_drawn(_narrowed(each)))
         if each.note:
             say(each.note, "dim")
 
@@ -30,6 +28,15 @@ def _drawn(source: Table) -> rich.table.Table:
     for position, row in enumerate(source.rows):
         drawn.add_row(*map(plain, row), style="bold" if source.is_total(position) else "")
     return drawn
+
+
+def _narrowed(source: Table) -> Table:
+    """Measuring costs as much as drawing, so a long list that nothing would narrow is spared it."""
+    if source.labels < len(source.headers) and not _fits(source):
+        source = _with_intervals_beneath(source)
+    if max(map(len, source.headers)) > _NARROW_HEADER and not _fits(source):
+        source = _with_headers_wrapped(source)
+    return source
 
 
 def _fits(source: Table) -> bool:
