@@ -24,7 +24,14 @@ def learn(run: Run) -> list[str]:
     prepared = _succeeding(run, run.journal.get("conversations"), lambda name: prepare(run, name, patience))
     run.journal.set(plan=count_steps(run.journal, run.settings))
     teachable = [store for store, conversations in stores.items() if prepared.issuperset(conversations)]
-    ready = _succeeding(run, teachable, lambda store: _fill_store(run, store, stores[store], patience))
+    # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
+    calls_models = bool(run.settings.feed_class.roles or run.settings.strategy_roles)
+    ready = _succeeding(
+        run,
+        teachable,
+        lambda store: _fill_store(run, store, stores[store], patience),
+        calls_models=calls_models,
+    )
     # One empty store among others is a miss, and is scored. If all are empty, the set-up is at fault.
     if ready and not run.journal.rows("SELECT 1 FROM memories LIMIT 1"):
         run.report("Nothing was stored, so nothing was examined. Check what the model wrote.")
@@ -32,11 +39,12 @@ def learn(run: Run) -> list[str]:
     return [store for store in stores if store in ready]
 
 
-def _succeeding(run: Run, names: list[str], task: Callable[[str], bool]) -> set[str]:
+def _succeeding(
+    run: Run, names: list[str], task: Callable[[str], bool], *, calls_models: bool = True
+) -> set[str]:
     outcomes: dict[str, bool] = {}
     jobs = (partial(lambda name: outcomes.update({name: task(name)}), name) for name in names)
-    # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
-    work_through(run, jobs, calls_models=bool(run.settings.feed_class.roles or run.settings.strategy_roles))
+    work_through(run, jobs, calls_models=calls_models)
     return {name for name, succeeded in outcomes.items() if succeeded}
 
 
