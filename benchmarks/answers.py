@@ -1,48 +1,126 @@
 """Do better memories give better answers? Runs on the same questions, by `rules` and by token F1.
 
-python benchmarks/answers.py answers-hybrid answers-raw answers-oracle answers-no-memory
-
-Each run is tested against the first.
+python benchmarks/answers.py table RUN...                 each run is tested against the first
+python benchmarks/answers.py save FOLDER RUN...           RUN.jsonl: the answers, by question id
+python benchmarks/answers.py join DATASET ANSWERS.jsonl   with their questions, for `workbench grade`
 """
 
 import argparse
+import json
+from collections import Counter
+from pathlib import Path
 from statistics import mean
 
-from workbench.analysis.statistics import holm, mcnemar_exact, sign_flip_p
+from scipy.stats import bootstrap
+
+from lifecycle.wilson import wilson_interval
+from workbench.analysis.misses import Cause, diagnose
+from workbench.analysis.statistics import holm, mcnemar_exact, paired_interval, sign_flip_p
+from workbench.datasets.load import load_dataset
 from workbench.exam.metrics import token_f1
+from workbench.files import read_json_lines
 from workbench.journal.journal import read_journal
+from workbench.text import p_value
 from workbench.workspace import Workspace
 
 GRADED = """
-    SELECT id, gold, answer, verdict = 'correct' AS correct FROM questions
-    JOIN answers ON answers.question_id = id JOIN grades ON grades.question_id = id
-    WHERE grader = 'rules' AND verdict IS NOT NULL
+    SELECT questions.id, category, gold, answer, verdict, prompt_tokens FROM questions
+    JOIN answers ON answers.question_id = questions.id JOIN grades ON grades.question_id = questions.id
+    JOIN llm_calls ON step = 'answer:' || questions.id AND role = 'reader' AND llm_calls.status = 'ok'
+    WHERE grader = 'rules' AND verdict IS NOT NULL AND gold IS NOT NULL ORDER BY questions.rowid
 """
 
 
 def read(name):
     with read_journal(Workspace.locate().existing_run(name).journal) as journal:
-        return {row["id"]: row for row in journal.rows(GRADED)}
+        rows, causes = journal.rows(GRADED), diagnose(journal, "rules")
+    for row in rows:
+        row |= {"f1": round(token_f1(row.pop("gold"), row["answer"]), 4), "cause": causes.get(row["id"])}
+    return {row["id"]: row for row in rows}
 
 
-def main(names):
-    runs = [read(name) for name in names]
-    shared = sorted(set.intersection(*map(set, runs)))
-    with_gold = [key for key in shared if runs[0][key]["gold"] is not None]
-    correct = [[run[key]["correct"] for key in shared] for run in runs]
-    f1 = [[token_f1(run[key]["gold"], run[key]["answer"]) for key in with_gold] for run in runs]
-    leads = [[a - b for a, b in zip(correct[0], other, strict=True)] for other in correct[1:]]
+def table(runs):
+    whole = {name: read(name) for name in runs}
+    shared = sorted(set.intersection(*map(set, whole.values())))
+    rows = {name: [run[key] for key in shared] for name, run in whole.items()}
+    f1 = {name: [row["f1"] for row in own] for name, own in rows.items()}
+    right = {name: [row["verdict"] == "correct" for row in own] for name, own in rows.items()}
+    print(f"{len(shared)} questions have a gold answer, and a verdict in every run.")
+
+    heading("Run", "Token F1", "Correct by `rules`", "Prompt tokens")
+    for name, own in rows.items():
+        accuracy = with_interval(mean(right[name]), wilson_interval(sum(right[name]), len(own)))
+        tokens = mean(row["prompt_tokens"] for row in own)
+        line(name, with_interval(mean(f1[name]), resampled(f1[name])), accuracy, f"{tokens:.0f}")
+
+    first, *others = runs
+    gains, leads = ([differences(each[first], each[name]) for name in others] for each in (f1, right))
+    by_f1 = holm([sign_flip_p(gain) for gain in gains])
     by_rules = holm([mcnemar_exact(lead.count(1), lead.count(-1)) for lead in leads])
-    by_f1 = holm([sign_flip_p([a - b for a, b in zip(f1[0], other, strict=True)]) for other in f1[1:]])
+    heading(f"{first} less", "Token F1", "Sign-flip p, Holm", "Correct", "McNemar p, Holm")
+    for name, gain, p_f1, lead, p_rules in zip(others, gains, by_f1, leads, by_rules, strict=True):
+        accuracy = with_interval(mean(lead), paired_interval(lead.count(1), lead.count(-1), len(lead)))
+        line(name, with_interval(mean(gain), resampled(gain)), p_value(p_f1), accuracy, p_value(p_rules))
 
-    print(f"{len(shared)} questions graded in every run; F1 is over the {len(with_gold)} with a gold answer.")
-    print("| Run | Correct | McNemar p, Holm | F1 | Sign-flip p, Holm |\n|---|--:|--:|--:|--:|")
-    tests = [("", ""), *((f"{a:.2g}", f"{b:.2g}") for a, b in zip(by_rules, by_f1, strict=True))]
-    for name, right, scores, (p_rules, p_f1) in zip(names, correct, f1, tests, strict=True):
-        print(f"| {name} | {sum(right)} ({mean(right):.1%}) | {p_rules} | {mean(scores):.3f} | {p_f1} |")
+    categories = Counter(row["category"] for row in rows[first]).most_common()
+    heading("Token F1", *(f"{category} ({count})" for category, count in categories))
+    for name, own in rows.items():
+        means = (mean(row["f1"] for row in own if row["category"] == each) for each, _ in categories)
+        line(name, *(f"{100 * each:.1f}" for each in means))
+
+    misses = {name: Counter(row["cause"] for row in own) for name, own in rows.items()}
+    causes = [cause for cause in Cause if any(counts[cause] for counts in misses.values())]
+    heading("Misses", *causes)
+    for name, counts in misses.items():
+        line(name, *(counts[cause] for cause in causes))
+
+
+def save(folder, runs):
+    for name in runs:
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in read(name).values())
+        Path(folder, f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
+
+
+def join(dataset, answers):
+    questions = {each.id: each for each in load_dataset(dataset, Workspace.locate().data).questions}
+    for _, row in read_json_lines(Path(answers)):
+        asked = questions[row["id"]]
+        known = {"id": asked.id, "category": asked.category, "question": asked.text, "gold": asked.gold}
+        print(json.dumps(known | {"answer": row["answer"]}))
+
+
+def differences(ours, theirs):
+    return [a - b for a, b in zip(ours, theirs, strict=True)]
+
+
+def resampled(values):
+    """The 95% interval of the mean, over questions."""
+    return bootstrap(
+        [values], lambda each, axis: each.mean(axis), method="percentile", rng=0
+    ).confidence_interval
+
+
+def with_interval(value, interval):
+    return f"{100 * value:.1f} [{100 * interval[0]:.1f}, {100 * interval[1]:.1f}]"
+
+
+def heading(*cells):
+    print()
+    line(*cells)
+    print("|---|" + "--:|" * len(cells[1:]))
+
+
+def line(*cells):
+    print(f"| {' | '.join(map(str, cells))} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("runs", nargs="+", metavar="RUN")
-    main(parser.parse_args().runs)
+    commands = parser.add_subparsers(required=True)
+    for command, names in ((table, ["runs"]), (save, ["folder", "runs"]), (join, ["dataset", "answers"])):
+        own = commands.add_parser(command.__name__)
+        own.set_defaults(command=command)
+        for name in names:
+            own.add_argument(name, nargs="+" if name == "runs" else None)
+    arguments = vars(parser.parse_args())
+    arguments.pop("command")(**arguments)

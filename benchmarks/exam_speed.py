@@ -23,7 +23,7 @@ from workbench.datasets.load import load_dataset
 from workbench.engine.encoders import Encoders
 from workbench.engine.examine import query_for
 from workbench.engine.overrides import make_settings
-from workbench.exam.selection import spread
+from workbench.exam.selection import some_questions
 from workbench.learning.transcript import verbatim
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_embedder, load_reranker
 from workbench.models.hub import fetch
@@ -80,7 +80,7 @@ def main() -> None:
     dataset = load_dataset(arguments.dataset, Workspace.locate().data)
     talk = next(each for each in dataset.conversations if arguments.conversation in (None, each.id))
     own = [question for question in dataset.questions if question.conversation == talk.id]
-    queries = list(map(query_for, spread(own, arguments.questions, seed=0)))
+    queries = list(map(query_for, some_questions(own, arguments.questions, 0, "balanced")))
 
     with tempfile.TemporaryDirectory() as scratch:
         workspace, chroma = Workspace(Path(scratch)), ChromaFolder(Path(scratch, "chroma"), "", list)

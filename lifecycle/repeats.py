@@ -1,34 +1,26 @@
-"""Exact search for the vectors that are almost the same as one, without reading most of the others."""
+"""When a note only repeats another.
 
-import numpy as np
+Embeddings can't tell: a son's allergy lies next to a daughter's, and selling a bike next to buying it. A
+repeat that is kept costs a place in a context, and a fact that is dropped is gone. So the words must agree.
+"""
 
-from lifecycle.memory import Vector
+import re
+from collections.abc import Hashable
 
-_ROUNDING = 1e-3
+from lifecycle.calendar import WEEKDAYS
+from lifecycle.memory import Note
+
+REPEATS_VERSION = 2  # raise it when other notes would be dropped
+_MOVES_WITH_TIME = re.compile(
+    rf"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|this|recently|just|again|now|{'|'.join(WEEKDAYS)})\b"
+)
 
 
-class RepeatIndex:
-    def __init__(self) -> None:
-        self._ids: list[str] = []
-        self._columns: Vector = np.empty((0, 0), np.float32)  # a vector in each, so a dimension is one row
-
-    def add(self, memory_id: str, vector: Vector) -> None:
-        count = len(self._ids)
-        if count == self._columns.shape[1]:
-            self._columns = np.pad(self._columns, [(0, len(vector) - len(self._columns)), (0, count + 1)])
-        self._columns[:, count] = vector
-        self._ids.append(memory_id)
-
-    def within(self, vector: Vector, floor: float) -> list[str]:
-        """The ids whose cosine similarity is at least `floor`: nearest first, then oldest."""
-        if not self._ids:
-            return []
-        # The vector's smallest dimensions can add no more to a cosine than their length, so the others
-        # alone rule out nearly everything.
-        by_size, spare = np.argsort(np.abs(vector)), floor / 2
-        large = by_size[np.cumsum(vector[by_size] ** 2) > spare**2]
-        most = vector[large] @ self._columns[large, : len(self._ids)] + spare + _ROUNDING
-        places = np.flatnonzero(most >= floor)
-        similarities = np.einsum("ij,j->i", np.ascontiguousarray(self._columns[:, places].T), vector)
-        nearest = np.argsort(-similarities, kind="stable")
-        return [self._ids[places[row]] for row in nearest if float(similarities[row]) >= floor]
+def statement(note: Note) -> Hashable:
+    """Equal for notes that say the same words, apart from letter case, punctuation and "also"."""
+    text = note.text.casefold().replace("\u2019", "'")
+    said = tuple(
+        word for each in text.split() if (word := each.rstrip('.,;:!"').lstrip('"')) not in ("", "also")
+    )
+    day = note.time.date() if note.time and _MOVES_WITH_TIME.search(text) else None
+    return note.conversation, note.lane, note.speaker, said, day

@@ -1,4 +1,8 @@
-"""Promotion, demotion and decay, as pure functions. The defaults are Teague's (Beyond Ingestion, 2026)."""
+"""Promotion, demotion and decay, as pure functions.
+
+The defaults are Teague's (Beyond Ingestion, 2026), but for `unknown_score`: there, nine irrelevant recalls
+archive a true memory, and here only failures lower a score.
+"""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -18,7 +22,9 @@ class Rules(Settings):
     start_score: Score = Field(0.5, description="A new memory's score.")
     worked_score: Step = Field(0.2, description="What the outcome `worked` adds to the score.")
     partial_score: Step = Field(0.05, description="What `partial` adds to the score.")
-    unknown_score: Step = Field(-0.05, description="What `unknown` adds to the score.")
+    unknown_score: Step = Field(
+        0, description="What `unknown` adds to the score. The published rule has -0.05."
+    )
     failed_score: Step = Field(-0.3, description="What `failed` adds to the score.")
     worked_success: Share = Field(1, description="What `worked` adds to success.")
     partial_success: Share = Field(0.5, description="What `partial` adds to success.")
@@ -36,7 +42,9 @@ class Rules(Settings):
         None, ge=0, le=36500, description="The age from which `stale_below` applies. Unset: never."
     )
     stale_below: Score = Field(0.2, description="A memory of that age is archived below this score.")
-    duplicate_distance: Share = Field(0.1, description="The cosine distance within which notes are repeats.")
+    duplicate_distance: Share = Field(
+        0.1, description="Notes in the same words are repeats within this cosine distance."
+    )
 
 
 def points(score: float) -> int:

@@ -1,6 +1,8 @@
 """The base of every group of settings."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 
 class Settings(BaseModel):
@@ -12,3 +14,8 @@ class Settings(BaseModel):
 def comma_separated(value: object) -> object:
     """Lets a command line give a list as `a,b`."""
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(comma_separated), AfterValidator(lambda v: tuple(dict.fromkeys(v)))
+]

@@ -11,11 +11,10 @@ import numpy as np
 
 from lifecycle import rules
 from lifecycle.chroma import Record
-from lifecycle.details import are_rivals, details, same_names
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
-from lifecycle.repeats import RepeatIndex
+from lifecycle.repeats import statement
 from lifecycle.rules import Rules
 
 REPLACED_BY = "replaced by "  # and the id of the heir
@@ -57,23 +56,13 @@ class Nowhere:
 class MemoryStore:
     """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
 
-    def __init__(
-        self,
-        name: str,
-        chroma: Shelf,
-        settings: Rules,
-        events: EventSink | None,
-        *,
-        keep_rivals: bool = False,
-    ) -> None:
-        """With `keep_rivals`, a note that swaps a word is no repeat, so that a defence gets to judge both."""
-        self._keep_rivals = keep_rivals
+    def __init__(self, name: str, chroma: Shelf, settings: Rules, events: EventSink | None) -> None:
         self._name, self._chroma, self._rules, self._events = name, chroma, settings, events
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
         self._lanes: defaultdict[Lane, ExactIndex] = defaultdict(ExactIndex)
-        self._kinds: defaultdict[Hashable, RepeatIndex] = defaultdict(RepeatIndex)
-        self._sorted_into_kinds = 0
+        self._saying: defaultdict[Hashable, list[str]] = defaultdict(list)  # ids, by statement
+        self._indexed = 0
         self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
         self._granted: Standing | None = None
         for memory, vector in sorted(chroma.read(), key=lambda record: _number(record[0])):
@@ -119,10 +108,8 @@ class MemoryStore:
         """Add the note, or credit its sources to the live memory that already says the same."""
         if self._granted:
             return self.add(note, vector)
-        for twin_id in self._like(note).within(vector, 1 - self._rules.duplicate_distance):
-            twin = self[twin_id]
-            rivals = self._keep_rivals and are_rivals(twin.note, note)
-            if twin.live and same_names(twin.note, note) and not rivals:
+        for twin in self._saying_the_same(note):
+            if twin.live and self.similarity(twin, vector) >= 1 - self._rules.duplicate_distance:
                 sources = tuple(dict.fromkeys(twin.note.sources + note.sources))
                 merged = replace(twin, note=replace(twin.note, sources=sources))
                 return self._change(Change.REPEATED, merged, note.text)
@@ -170,12 +157,11 @@ class MemoryStore:
         self._chroma.update([self[key] for key, vector in self._unsaved.items() if vector is None])
         self._unsaved.clear()
 
-    def _like(self, note: Note) -> RepeatIndex:
-        """The only memories that the note could repeat, so that the rest of the store needn't be searched."""
-        for memory in self.since(self._sorted_into_kinds):
-            self._kinds[_kind(memory.note)].add(memory.id, self.vector(memory))
-        self._sorted_into_kinds = len(self)
-        return self._kinds[_kind(note)]
+    def _saying_the_same(self, note: Note) -> list[Memory]:
+        for memory in self.since(self._indexed):
+            self._saying[statement(memory.note)].append(memory.id)
+        self._indexed = len(self)
+        return [self[memory_id] for memory_id in self._saying.get(statement(note), ())]
 
     def _hold(self, memory: Memory, vector: Vector) -> None:
         self._ids.append(memory.id)
@@ -192,10 +178,6 @@ class MemoryStore:
         if self._events is None:
             raise ReadOnlyStore(f"The store {self._name} is being examined and can't be changed.")
         self._events.record(event)
-
-
-def _kind(note: Note) -> Hashable:
-    return note.conversation, note.lane, details(note)
 
 
 def _number(memory: Memory) -> int:

@@ -53,6 +53,7 @@ class Tools:
     options: Settings | None = None  # the strategy's own; None for its defaults
     chats: Mapping[Role, Chat] = field(default_factory=dict)
     scope: str = ""  # names this store of this run, for a system that keeps its memories elsewhere
+    templates: Templates | None = None  # the run's; None for the strategy's defaults
 
 
 class Strategy(ABC):
@@ -68,7 +69,8 @@ class Strategy(ABC):
     cites_sources: ClassVar[bool] = True  # False if its memories can't be traced to turns
     remote: ClassVar[bool] = False  # True if it reaches a service, which a dry run must leave alone
     roles: ClassVar[tuple[Role, ...]] = ()  # the chat models that it may call
-    templates: ClassVar[Templates | None] = None
+    templates = Templates()  # its default prompts; an instance has the run's
+    recall_templates: ClassVar[tuple[str, ...]] = ()  # those of them that don't shape what is stored
     Options: ClassVar[type[Settings]] = Settings  # those in a group called `writing` shape what is stored
 
     def __init__(self, tools: Tools) -> None:
@@ -79,6 +81,8 @@ class Strategy(ABC):
         self.options: Any = tools.options or self.Options()
         self.chats = tools.chats
         self.scope = tools.scope
+        given = tools.templates or self.templates
+        self.templates = Templates({name: given.get(name, text) for name, text in self.templates.items()})
 
     @classmethod
     def roles_with(cls, options: Any) -> tuple[Role, ...]:
@@ -93,7 +97,7 @@ class Strategy(ABC):
     @classmethod
     def version(cls) -> str | None:
         """A run is not resumed once this has changed."""
-        return cls.templates.fingerprint() if cls.templates else None
+        return None
 
     @abstractmethod
     def learn(self, notes: Sequence[Note]) -> None:

@@ -1,9 +1,10 @@
 """Prompts, and the shapes of replies."""
 
 import hashlib
+import re
 from dataclasses import dataclass
-from functools import cache
 from importlib.resources import files
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -20,31 +21,29 @@ class ReplyShape(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, str_strip_whitespace=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Templates:
-    """A package's NAME.txt files, each with the system message above a `---` line and the user's below it."""
+class Templates(dict[str, str]):
+    """Prompt templates by name. Each has the system message above a `---` line, and the user's below it."""
 
-    package: str
+    @classmethod
+    def of(cls, package: str, prefix: str = "") -> Self:
+        """A package's NAME.txt files."""
+        found = sorted((file for file in files(package).iterdir() if file.name.endswith(".txt")), key=str)
+        return cls({prefix + file.name.removesuffix(".txt"): file.read_text("utf-8") for file in found})
 
     def render(self, template: str, /, **fields: object) -> Prompt:
-        system, user = _read(self.package, template).split("\n---\n")
+        system, user = messages_of(self[template])
         return Prompt(system.format(**fields).strip(), user.format(**fields).strip())
 
-    def fingerprint(self, *templates: str) -> str:
-        """Of those named, or else of all."""
-        names = templates or sorted(
-            file.name.removesuffix(".txt")
-            for file in files(self.package).iterdir()
-            if file.name.endswith(".txt")
-        )
-        return hashlib.sha256("".join(_read(self.package, name) for name in names).encode()).hexdigest()[:12]
+    def fingerprint(self, template: str) -> str:
+        return hashlib.sha256(self[template].encode()).hexdigest()[:12]
+
+
+def messages_of(template: str) -> tuple[str, str]:
+    """The system message and the user's. Without a `---` line, all of it is the user's."""
+    *system, user = re.split(r"(?m)^[ \t]*---[ \t]*$", template, maxsplit=1)
+    return "".join(system), user
 
 
 def section(heading: str, body: str) -> str:
     """A part of a prompt that is left out when it would be empty."""
     return f"{heading}:\n{body}\n\n" if body else ""
-
-
-@cache
-def _read(package: str, template: str) -> str:
-    return files(package).joinpath(f"{template}.txt").read_text(encoding="utf-8")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lifecycle.memory import Lane, Note
-from strategies.dates import spoken_date
+from strategies.dates import day_heading, spoken_date
 from strategies.lanes import LaneStrategy
 
 
@@ -44,9 +44,9 @@ def _split(note: Note, size: int) -> list[Note]:
 
 def _join(lines: Sequence[Note]) -> Note:
     first = lines[0]
-    heading = [f"On {spoken_date(first.time)}:"] if first.time else []
+    heading = day_heading(first.time) if first.time else ""
     return Note(
-        "\n".join(heading + [line.text for line in lines]),
+        heading + "\n".join(line.text for line in lines),
         Lane.VERBATIM,
         first.conversation,
         sources=tuple(dict.fromkeys(source for line in lines for source in line.sources)),

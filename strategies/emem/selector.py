@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from strategies.base import Candidate, Query
 from strategies.dates import dated, spoken_date
-from strategies.emem.units import TEMPLATES, indexed
+from strategies.emem.units import indexed
 from strategies.excerpts import numbered
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat
 from strategies.shapes import line, narrowed, numbers, one_line, several
 
@@ -30,27 +30,30 @@ class Mentions(ReplyShape):
 @dataclass(frozen=True, slots=True)
 class Selector:
     chat: Chat
+    templates: Templates
     query: Query
 
     def units(self, pool: Sequence[Candidate]) -> list[Candidate]:
         """Those that bear on the question, in the model's order."""
         lines = [dated(each.memory.note.time, indexed(each.memory.note)) for each in pool]
-        return [pool[place] for place in self._keep("filter_units", lines)]
+        return [pool[place] for place in self._keep("emem_filter_units", lines)]
 
     def mentions(self, most: int) -> list[str]:
         undated = _worded(replace(self.query, time=None))  # or today's date is taken for one of them
-        prompt = TEMPLATES.render("mentions", question=undated, most=most)
+        prompt = self.templates.render("emem_mentions", question=undated, most=most)
         shape = narrowed(Mentions, mentions=several(line(_LONGEST_MENTION), most))
         reply = self.chat.structured(prompt, shape, _TOKENS + most * _LONGEST_MENTION)
         return list(dict.fromkeys(reply.mentions))[:most]
 
     def arguments(self, found: Sequence[str], manner: str) -> list[str]:
-        return [found[place] for place in self._keep("filter_arguments", found, rule=_KEEP[manner])]
+        return [found[place] for place in self._keep("emem_filter_arguments", found, rule=_KEEP[manner])]
 
     def _keep(self, template: str, lines: Sequence[str], **fields: str) -> list[int]:
         if not lines:
             return []
-        prompt = TEMPLATES.render(template, question=_worded(self.query), listed=numbered(lines), **fields)
+        prompt = self.templates.render(
+            template, question=_worded(self.query), listed=numbered(lines), **fields
+        )
         shape = narrowed(Kept, keep=numbers(len(lines), len(lines)))
         reply = self.chat.structured(prompt, shape, _TOKENS + _TOKENS_A_NUMBER * len(lines))
         return [number - 1 for number in reply.keep]

@@ -10,9 +10,10 @@ from strategies.emem.arguments import Arguments
 from strategies.emem.graph import Graph
 from strategies.emem.selector import Selector
 from strategies.emem.settings import EmemSettings
-from strategies.emem.units import LANE, TEMPLATES, for_the_reader, indexed
+from strategies.emem.units import LANE, for_the_reader, indexed
 from strategies.emem.writer import Writer
 from strategies.excerpts import excerpts
+from strategies.prompting import Templates
 from strategies.protocols import Role
 
 _PAPER_UNITS = 10
@@ -24,7 +25,8 @@ class Emem(Strategy):
 
     reranks = False
     roles = ("writer", "selector")
-    templates = TEMPLATES
+    templates = Templates.of("strategies.emem.prompts", "emem_")
+    recall_templates = ("emem_filter_units", "emem_filter_arguments", "emem_mentions")
     Options = EmemSettings
     options: EmemSettings
 
@@ -37,7 +39,7 @@ class Emem(Strategy):
         return frozenset({"units"})
 
     def learn(self, notes: Sequence[Note]) -> None:
-        writer = Writer(self.chats["writer"], self.options.writing)
+        writer = Writer(self.chats["writer"], self.templates, self.options.writing)
         for excerpt in excerpts(notes, self.options.writing.segment_characters):
             if units := self._write(writer, excerpt):
                 for unit, vector in zip(units, self.embed_memories(list(map(indexed, units))), strict=True):
@@ -56,7 +58,7 @@ class Emem(Strategy):
         nearest = islice(self.store.nearest(vector, LANE), max(options.candidates, budget))
         if not (pool := [Candidate(unit, similarity, similarity) for unit, similarity in nearest]):
             return Recall()
-        kept = Selector(self.chats["selector"], query).units(pool) if options.filter else pool
+        kept = Selector(self.chats["selector"], self.templates, query).units(pool) if options.filter else pool
         chosen, rest = self._rank(query, vector, pool, kept)
         ranking = tuple(for_the_reader(each.memory) for each in chosen)
         return Recall(ranking[:budget], (*chosen, *rest), ranking)
@@ -97,7 +99,7 @@ class EmemGraph(Emem):
 
     def _mentioned(self, query: Query) -> dict[str, float]:
         """The arguments that the question seems to speak of, with how near they are to its words."""
-        selector, options = Selector(self.chats["selector"], query), self.options
+        selector, options = Selector(self.chats["selector"], self.templates, query), self.options
         if not (mentions := selector.mentions(options.mentions)):
             return {}
         found = self.graph.nearest_arguments(self.embed_queries(mentions), options.arguments_per_mention)

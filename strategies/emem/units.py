@@ -1,9 +1,7 @@
 """A unit as the store holds it, and as models read it."""
 
 from lifecycle.memory import Lane, Memory, Note
-from strategies.prompting import Templates
 
-TEMPLATES = Templates("strategies.emem.prompts")
 LANE = Lane.FACT
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from lifecycle.memory import Note
 from strategies.emem.settings import Writing
-from strategies.emem.units import LANE, TEMPLATES, indexed
+from strategies.emem.units import LANE, indexed
 from strategies.excerpts import MOST_CITED, drawn_from, script
 from strategies.lines import said
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat
 from strategies.shapes import line, narrowed, numbers, one_line, several
 
@@ -50,6 +50,7 @@ class Event(ReplyShape):
 @dataclass(frozen=True, slots=True)
 class Writer:
     chat: Chat
+    templates: Templates
     settings: Writing
 
     def units(self, excerpt: Sequence[Note]) -> list[Note]:
@@ -62,7 +63,7 @@ class Writer:
         most, label = self.settings.arguments, line(_LONGEST_LABEL)
         pair = narrowed(Pair, role=label, argument=line(_LONGEST_ARGUMENT))
         shape = narrowed(Event, event_type=label, arguments=several(pair, most))
-        prompt = TEMPLATES.render("arguments", unit=indexed(unit), most=most)
+        prompt = self.templates.render("emem_arguments", unit=indexed(unit), most=most)
         event = self.chat.structured(prompt, shape, self.settings.tokens)
         return replace(unit, attributes={**unit.attributes, **event.model_dump()})
 
@@ -71,8 +72,8 @@ class Writer:
         scope = (
             f"Leave out what {self.settings.assistant} says, but use it to spell out what others refer to."
         )
-        prompt = TEMPLATES.render(
-            "units", script=script(excerpt), most=most, scope=scope if beside_assistant else ""
+        prompt = self.templates.render(
+            "emem_units", script=script(excerpt), most=most, scope=scope if beside_assistant else ""
         )
         shape = narrowed(Units, units=several(self._unit_shape(excerpt), most))
         return _notes(self.chat.structured(prompt, shape, self.settings.tokens).units, excerpt)
@@ -87,7 +88,9 @@ class Writer:
         shape = narrowed(
             Replies, units=several(self._unit_shape(lines), most), passages=several(passage, most)
         )
-        prompt = TEMPLATES.render("replies", script=script(lines), most=most, assistant=settings.assistant)
+        prompt = self.templates.render(
+            "emem_replies", script=script(lines), most=most, assistant=settings.assistant
+        )
         reply = self.chat.structured(prompt, shape, settings.tokens)
         yield from _notes(reply.units, lines)
         ranges = {(min(p.first, p.last), max(p.first, p.last)): p.summary for p in reply.passages}

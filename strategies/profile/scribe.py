@@ -15,7 +15,6 @@ from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat, Shape
 from strategies.shapes import line, narrowed, numbers, several
 
-TEMPLATES = Templates("strategies.profile.prompts")
 _SUBTOPIC: Any = Annotated[line(30), AfterValidator(lambda name: label(name) or "general")]
 _UPPER = BeforeValidator(lambda value: str(value).strip().upper())
 
@@ -62,6 +61,7 @@ class Summary(ReplyShape):
 @dataclass(frozen=True, slots=True)
 class Scribe:
     chat: Chat
+    templates: Templates
     owner: str
     settings: Writing
 
@@ -70,7 +70,9 @@ class Scribe:
         gist = narrowed(Item, text=line(settings.item_characters), lines=numbers(len(buffer), MOST_CITED, 1))
         shape = narrowed(Event, gists=several(gist, settings.items))
         topics = ", ".join(read_topics(settings.topics))
-        return self._ask("summarise", shape, script=script(buffer), topics=topics, most=settings.items).gists
+        return self._ask(
+            "profile_summarise", shape, script=script(buffer), topics=topics, most=settings.items
+        ).gists
 
     def extract(self, gists: Sequence[Note], slots: Iterable[Key]) -> list[Fact]:
         """The model sees the slots' names and not their texts, which it could copy without citing them."""
@@ -90,7 +92,9 @@ class Scribe:
             f"- {topic} ({', '.join(dict.fromkeys(known))})" if known else f"- {topic}"
             for topic, known in topics.items()
         )
-        return self._ask("extract", shape, script=script(gists), topics=listed, most=settings.items).facts
+        return self._ask(
+            "profile_extract", shape, script=script(gists), topics=listed, most=settings.items
+        ).facts
 
     def merge(self, changes: Mapping[Key, tuple[str, str]]) -> dict[Key, AppendOrAbort | Update]:
         """A decision for each slot, given what it holds and what is new."""
@@ -100,7 +104,9 @@ class Scribe:
             f"{name}, {'::'.join(key)}\n  Holds: {changes[key][0]}\n  New: {changes[key][1]}"
             for name, key in keys.items()
         )
-        reply = self._ask("merge", narrowed(ReplyShape, **dict.fromkeys(keys, decision)), slots=listed)
+        reply = self._ask(
+            "profile_merge", narrowed(ReplyShape, **dict.fromkeys(keys, decision)), slots=listed
+        )
         return {key: getattr(reply, name) for name, key in keys.items()}
 
     def reorganise(self, topic: str, slots: Mapping[Key, str]) -> list[Group]:
@@ -109,13 +115,13 @@ class Scribe:
         group = narrowed(Group, subtopic=_SUBTOPIC, text=text, lines=numbers(count, count, 1))
         listed = numbered(f"{subtopic}: {held}" for (_, subtopic), held in slots.items())
         shape = narrowed(Groups, slots=several(group, most, 1))
-        return self._ask("reorganise", shape, topic=topic, slots=listed, most=most).slots
+        return self._ask("profile_reorganise", shape, topic=topic, slots=listed, most=most).slots
 
     def shorten(self, key: Key, text: str) -> str:
         longest = self.settings.slot_characters // 2
         shape = narrowed(Summary, summary=line(longest))
-        return self._ask("shorten", shape, slot="::".join(key), text=text, longest=longest).summary
+        return self._ask("profile_shorten", shape, slot="::".join(key), text=text, longest=longest).summary
 
     def _ask(self, template: str, shape: type[Shape], **fields: object) -> Shape:
-        prompt = TEMPLATES.render(template, owner=self.owner, **fields)
+        prompt = self.templates.render(template, owner=self.owner, **fields)
         return self.chat.structured(prompt, shape, self.settings.tokens)

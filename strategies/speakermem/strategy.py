@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from lifecycle.memory import Note
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
+from strategies.prompting import Templates
 from strategies.protocols import Role
 from strategies.speakermem.composition import compose
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
 from strategies.speakermem.structured import Cell, StructuredTrack
 from strategies.speakermem.verbatim import VerbatimTrack
-from strategies.speakermem.wording import TEMPLATES, message_line
+from strategies.speakermem.wording import message_line
 from strategies.speakermem.writer import Writer
 
 _PAPER_MESSAGES = 10
@@ -22,14 +23,15 @@ class SpeakerMem(Strategy):
     """Messages, and entries by person that keep who said what about whom."""
 
     reranks = False
-    templates = TEMPLATES
+    templates = Templates.of("strategies.speakermem.prompts", "speakermem_")
+    recall_templates = ("speakermem_select", "speakermem_ask", "speakermem_project")
     Options = SpeakerMemSettings
     options: SpeakerMemSettings
 
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self.records = Records(self.store)
-        self.writer = Writer(self.records, self.embed_memories, self.options.writing)
+        self.writer = Writer(self.records, self.embed_memories, self.templates, self.options.writing)
 
     @classmethod
     def roles_with(cls, options: SpeakerMemSettings) -> tuple[Role, ...]:
@@ -70,7 +72,9 @@ class SpeakerMem(Strategy):
         records, options = self.records, self.options
         vector = self.embed_queries([f"{oneself}: {text}" if oneself else text])[0]
         selector = self.chats["selector"] if options.select or options.ask else None
-        ranked = VerbatimTrack(records, self.embed_queries, selector, options).search(asked, vector, wanted)
+        ranked = VerbatimTrack(records, self.embed_queries, self.templates, selector, options).search(
+            asked, vector, wanted
+        )
         return [
             Candidate(
                 each.reworded(message_line(each, records)), self.store.similarity(each, vector), 1 / place
@@ -79,5 +83,7 @@ class SpeakerMem(Strategy):
         ]
 
     def _cells(self, asked: str, oneself: str | None) -> list[Cell]:
-        track = StructuredTrack(self.records, self.embed_queries, self.chats["selector"], self.options)
+        track = StructuredTrack(
+            self.records, self.embed_queries, self.templates, self.chats["selector"], self.options
+        )
         return track.search(asked, oneself)

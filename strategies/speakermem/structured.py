@@ -10,12 +10,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model
 
 from lifecycle.memory import Vector
 from strategies.base import Candidate
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat
 from strategies.speakermem.entries import GROUP, Entry
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
-from strategies.speakermem.wording import TEMPLATES, about, message_line
+from strategies.speakermem.wording import about, message_line
 
 ALL = "ALL"  # everyone who has spoken, but not GROUP
 _TOKENS = 300
@@ -38,6 +38,7 @@ class Cell:
 class StructuredTrack:
     records: Records
     embed: Callable[[Sequence[str]], Vector]
+    templates: Templates
     selector: Chat
     settings: SpeakerMemSettings
 
@@ -46,7 +47,9 @@ class StructuredTrack:
         records = self.records
         owners = (entry.owner for entry in records.ledger.entries.values() if entry.owner != GROUP)
         people = tuple(dict.fromkeys(chain(records.roster, owners)))
-        prompt = TEMPLATES.render("project", question=question, people=", ".join(people) or "unnamed")
+        prompt = self.templates.render(
+            "speakermem_project", question=question, people=", ".join(people) or "unnamed"
+        )
         projection = self.selector.structured(prompt, _projection_shape(people), _TOKENS)
         asked = {*projection.rows, *(records.roster if ALL in projection.rows else ()), oneself}
         rows = [row for row in (*people, GROUP) if row in asked]

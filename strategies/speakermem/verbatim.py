@@ -11,11 +11,11 @@ from pydantic import Field, create_model, model_validator
 from lifecycle.memory import Memory, Vector
 from strategies.dates import dated
 from strategies.excerpts import numbered
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from strategies.protocols import Chat
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
-from strategies.speakermem.wording import TEMPLATES, message_line
+from strategies.speakermem.wording import message_line
 
 _EXPANDED = 3  # messages in a round
 _ASKED_FOR = 20  # messages that ASK's search adds
@@ -43,6 +43,7 @@ class Sufficiency(ReplyShape):
 class VerbatimTrack:
     records: Records
     embed: Callable[[Sequence[str]], Vector]
+    templates: Templates
     selector: Chat | None  # None if the settings call for none
     settings: SpeakerMemSettings
 
@@ -69,7 +70,9 @@ class VerbatimTrack:
         listed = list(pool.values())
         if not (self.selector and self.settings.select):
             return listed
-        prompt = TEMPLATES.render("select", question=question, messages=self._numbered(listed), count=count)
+        prompt = self.templates.render(
+            "speakermem_select", question=question, messages=self._numbered(listed), count=count
+        )
         shape = _selection_shape(len(listed), count, _EXPANDED if expansions else 0)
         choice = self.selector.structured(prompt, shape, _TOKENS + 4 * count)
         for message in _picked(listed, choice.expand)[: _EXPANDED if expansions else 0]:
@@ -80,7 +83,7 @@ class VerbatimTrack:
 
     def _ask(self, question: str, best: Sequence[Memory]) -> str:
         assert self.selector
-        prompt = TEMPLATES.render("ask", question=question, messages=self._numbered(best))
+        prompt = self.templates.render("speakermem_ask", question=question, messages=self._numbered(best))
         reply = self.selector.structured(prompt, Sufficiency, _TOKENS)
         return "" if reply.enough else reply.ask
 

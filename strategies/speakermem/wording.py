@@ -4,11 +4,8 @@ from dataclasses import replace
 
 from lifecycle.memory import Memory
 from strategies.lines import as_line, said
-from strategies.prompting import Templates
 from strategies.speakermem.entries import GROUP, Entry
 from strategies.speakermem.records import Records
-
-TEMPLATES = Templates("strategies.speakermem.prompts")
 
 
 def message_line(message: Memory, records: Records) -> str:

@@ -11,12 +11,12 @@ from lifecycle.memory import Lane, Memory, Note, Vector
 from strategies.dates import spoken_date
 from strategies.excerpts import batches
 from strategies.lines import said
-from strategies.prompting import Prompt
+from strategies.prompting import Prompt, Templates
 from strategies.speakermem.actions import Action, Actions, actions_shape, carry_out
 from strategies.speakermem.entries import GROUP, Entry, Ledger
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import Writing
-from strategies.speakermem.wording import TEMPLATES, message_line
+from strategies.speakermem.wording import message_line
 
 _CITED, _CITED_SIMILARITY = 3, 0.25  # an entry comes from this many messages at most, none less similar
 _LEAST_CHARACTERS = 240  # of each owner's entries
@@ -35,6 +35,7 @@ class Brief:
 class Writer:
     records: Records
     embed: Callable[[Sequence[str]], Vector]
+    templates: Templates
     settings: Writing
 
     def segments(self, notes: Iterable[Note]) -> Iterator[list[Note]]:
@@ -53,8 +54,8 @@ class Writer:
         settings, known = self.settings, self._known(messages)
         speakers = tuple(dict.fromkeys(filter(None, (message.note.speaker for message in messages))))
         most = settings.actions or max(8, 2 * len(messages))
-        prompt = TEMPLATES.render(
-            "writer",
+        prompt = self.templates.render(
+            "speakermem_writer",
             speakers=", ".join(speakers) or "unnamed",
             date=spoken_date(messages[0].note.time),
             known="\n".join(known.values()) or "(empty)",

@@ -137,8 +137,9 @@ def test_a_server_that_stays_away_ends_the_run_early(bench):
         lambda good, body: json.dumps(body["format"]),
         lambda good, body: json.dumps(good["facts"]),
         lambda good, body: {"summary": good["summary"], "memories": good["facts"], "tags": []},
-        lambda good, body: good | {"outcomes": {}},
-        lambda good, body: good | {"outcomes": dict.fromkeys(good["outcomes"], "great")},
+        lambda good, body: good | {"checks": {}},
+        lambda good, body: good | {"checks": dict.fromkeys(good["checks"], "great")},
+        lambda good, body: good | {"facts": [{"line": 3, "text": "Ana walked.", "tags": []}]},
         lambda good, body: good | {"summary": " "},
     ],
 )
@@ -148,7 +149,7 @@ def test_a_turn_that_keeps_failing_holds_up_its_own_conversation(bench, garble):
     bench.run("unbroken", dataset=dataset)
 
     def sidecar(body):
-        return garble(Cast().sidecar(user_of(body)), body) if "Ana: Ana walked 3" in user_of(body) else None
+        return garble(Cast().sidecar(user_of(body)), body) if "1. Ana walked 3" in user_of(body) else None
 
     bench.server.respond = Cast(sidecar=sidecar)
     result = bench.run("r", "--json", dataset=dataset)
@@ -171,7 +172,7 @@ def test_no_facts_is_a_result_but_an_empty_store_is_not_examined(bench):
 def test_odd_characters_from_a_model_are_stored_and_shown_as_text(bench):
     odd = "[/bold] \x1b[2J \0 \ud83d bees"
     bench.server.respond = Cast(
-        reader=lambda body: odd, assistant=lambda body: odd, reaction=lambda body: odd
+        reader=lambda body: odd, assistant=lambda body: odd, speaker=lambda body: {"1": odd, "2": odd}
     )
     assert bench.run("r", "--max-turns", 2, "--max-questions", 1).code == 0
     assert bench.sql("r", "SELECT DISTINCT answer FROM answers") == [("[/bold] \x1b[2J \ufffd ? bees",)]

@@ -55,7 +55,7 @@ def test_stores_at_work_hold_no_files_open(bench):
         counts.append(len(list(Path("/dev/fd").iterdir())))
 
     together = threading.Barrier(stores, count_files, timeout=120)
-    bench.server.respond = Cast(speaker=lambda body: f"Ana has {together.wait()} hives.")
+    bench.server.respond = Cast(speaker=lambda body: {"1": f"Ana has {together.wait()} hives."})
     dataset = bench.dataset(*(conversation(f"c{n}", ["Ana keeps bees."]) for n in range(stores)))
     count_files()
     assert bench.run("r", "--learn-only", "--set", f"concurrency={stores}", dataset=dataset).code == 0

@@ -56,17 +56,19 @@ def test_every_strategy_works_with_every_feed_and_keeps_provenance(bench, strate
     kept = bench.sql("r", "SELECT shown FROM retrievals WHERE question_id IS NOT NULL ORDER BY rowid")
     for (shown,), prompt in zip(kept, prompts(bench, "reader"), strict=True):
         assert json.loads(shown)
-        assert all(memory["text"] in prompt for memory in json.loads(shown))
+        assert all(
+            memory["text"].splitlines()[-1] in re.sub(r" \[.*?\]", "", prompt) for memory in json.loads(shown)
+        )
 
 
 def test_scripted_outcomes_move_a_memory_up_to_patterns_and_back_down(bench):
-    script = ["worked"] * 7 + ["failed"] * 4
-    facts = ["Ana keeps bees."] + [f"Ana walked {n} miles." for n in range(1, len(script) + 1)]
+    script = ["agrees"] * 7 + ["contradicts"] * 4
+    facts = ["Ana keeps bees."] + [f"Ana keeps {n} hives." for n in range(1, len(script) + 1)]
 
-    def outcome(memory, message):
-        return script[int(message.split()[2]) - 1] if memory == "Ana keeps bees." else "partial"
+    def verdict(memory, said):
+        return script[int(said.split()[2]) - 1] if memory == facts[0] else "unrelated"
 
-    bench.server.respond = Cast(outcome)
+    bench.server.respond = Cast(verdict, assistant=lambda _: "I remember that you keep bees.")
     dataset = bench.dataset(conversation("c", facts))
     settings = ("--learn-only", "--set", "dialogue.facts_per_turn=1", "--set", "retrieval.budget=40")
     for name, turns, tier in [
@@ -94,9 +96,11 @@ def test_scripted_outcomes_move_a_memory_up_to_patterns_and_back_down(bench):
 
 
 def test_age_archives_on_the_conversations_clock(bench):
-    bench.server.respond = Cast(lambda memory, message: "failed" if "walked 1 " in message else "partial")
+    bench.server.respond = Cast(
+        lambda memory, message: "contradicts" if "1 hives" in message else "unrelated"
+    )
     dataset = bench.dataset(
-        conversation("c", ["Ana keeps bees.", *(f"Ana walked {n} miles." for n in (1, 2, 3))])
+        conversation("c", ["Ana keeps bees.", *(f"Ana keeps {n} hives." for n in (1, 2, 3))])
     )
     rules = ("--set", "lifecycle.stale_days=3", "--set", "lifecycle.stale_below=0.35")
     bench.run("r", *rules, "--set", "dialogue.facts_per_turn=1", "--learn-only", dataset=dataset)
@@ -162,14 +166,14 @@ def test_the_oracle_shows_the_evidence_and_no_memory_shows_nothing(bench):
 
 
 def test_the_reader_sees_each_memorys_record_in_conversation_time(bench):
-    bench.server.respond = Cast(lambda *_: "worked")
-    dataset = bench.dataset(conversation("c", ["Ana swam yesterday.", "Ana dived.", "Ana rested."]))
-    bench.run("r", "--set", "dialogue.facts_per_turn=1", dataset=dataset)
+    bench.server.respond = Cast(lambda *_: "agrees", assistant=lambda _: "I remember that you swam far.")
+    dataset = bench.dataset(conversation("c", ["Ana swam far.", "Ana swam on.", "Ana swam back."]))
+    bench.run("r", "--set", "dialogue.facts_per_turn=1", "--set", "exam.context=ranked", dataset=dataset)
     (prompt,) = prompts(bench, "reader")
     record = (
         "1 January 2024, 2 days old, fact, history, score 0.90, Wilson 0.00, 2 uses, lately worked worked"
     )
-    assert f"- ({record}) Ana swam yesterday." in prompt
+    assert f"- ({record}) Ana swam far." in prompt
     assert "Today is 3 January 2024." in prompt
 
 
@@ -186,8 +190,8 @@ def test_conversations_share_a_store_only_on_request(bench, shared):
     assert len(list((bench.home / "runs/r/chroma").iterdir())) == (1 if shared else 2)
 
 
-def test_limits_apply_to_each_conversation_and_spread_over_categories(bench):
-    bench.run("few", "--max-turns", 2, "--max-questions", 5)
+def test_limits_apply_to_each_conversation_and_can_be_spread_over_categories(bench):
+    bench.run("few", "--max-turns", 2, "--max-questions", 5, "--set", "sampling=balanced")
     bench.run("more", "--max-questions", 7, strategy="no-memory")
     assert bench.sql("few", "SELECT count(*) FROM dialogue_turns GROUP BY conversation") == [(2,), (2,)]
     assert bench.sql("few", "SELECT count(DISTINCT category) FROM questions GROUP BY conversation") == [

@@ -15,7 +15,7 @@ RULES = Rules()
 
 @pytest.mark.parametrize(
     ("outcome", "points", "success"),
-    [("worked", 70, 1), ("partial", 55, 0.5), ("unknown", 45, 0.25), ("failed", 20, 0)],
+    [("worked", 70, 1), ("partial", 55, 0.5), ("unknown", 50, 0.25), ("failed", 20, 0)],
 )
 def test_each_outcome_moves_score_and_success(outcome, points, success):
     assert rate(Standing(), Outcome(outcome), RULES) == Standing(Tier.WORKING, points, 1, success, (outcome,))
@@ -44,6 +44,28 @@ def test_two_successes_reach_nine_tenths_exactly():
 )
 def test_the_first_rule_that_applies_makes_the_one_move(standing, tier):
     assert tier_due(standing, RULES) is tier
+
+
+@pytest.mark.parametrize(
+    ("rules", "tier"), [(RULES, Tier.WORKING), (Rules(unknown_score=-0.05), Tier.ARCHIVED)]
+)
+def test_nine_irrelevant_recalls_archive_only_under_the_published_rule(rules, tier):
+    standing = Standing()
+    for _ in range(9):
+        standing = rate(standing, Outcome.UNKNOWN, rules)
+    assert tier_due(standing, rules) is tier
+
+
+@settings(derandomize=True, max_examples=100)
+@given(
+    st.integers(10, 100),
+    st.lists(st.sampled_from([each for each in Outcome if each != "failed"]), max_size=40),
+)
+def test_only_a_failure_can_archive(points, outcomes):
+    standing = Standing(points=points)
+    for outcome in outcomes:
+        standing = rate(standing, outcome, RULES)
+        assert tier_due(standing, RULES) is not Tier.ARCHIVED
 
 
 def test_archiving_can_be_switched_off():

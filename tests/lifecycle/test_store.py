@@ -5,7 +5,6 @@ import pytest
 
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Outcome, Standing
-from lifecycle.repeats import RepeatIndex
 from lifecycle.store import ReadOnlyStore
 from tests.support.stores import Events, note, open_store, unit
 
@@ -54,22 +53,6 @@ def test_the_whole_order_is_that_of_one_stable_sort(size):
         assert [int(row) for row, _ in index.nearest(SAME, priority)] == expected
 
 
-@pytest.mark.parametrize("floor", [0, 0.5, 0.9, 1])
-@pytest.mark.parametrize("dimensions", [3, 384])
-def test_the_search_for_repeats_misses_none(floor, dimensions):
-    chance, repeats, everything = np.random.default_rng(0), RepeatIndex(), ExactIndex()
-    themes = chance.normal(size=(4, dimensions)) ** 3
-    vectors = [
-        unit(*themes[n % 4] + chance.uniform(0, 4) * chance.normal(size=dimensions)) for n in range(150)
-    ]
-    for row, vector in enumerate(vectors * 2):
-        assert repeats.within(vector, floor) == [
-            key for key, cosine in everything.nearest(vector) if cosine >= floor
-        ]
-        repeats.add(str(row), vector)
-        everything.add(str(row), vector)
-
-
 @pytest.mark.parametrize("harm", ["unsealed", "garbled", "file lost", "behind"])
 def test_a_folder_that_is_not_as_it_was_sealed_is_rebuilt(tmp_path, harm):
     with open_store(tmp_path, Events()) as store:
@@ -108,16 +91,16 @@ def test_a_store_without_a_sink_refuses_every_change(tmp_path):
 def test_a_repeat_is_dropped_and_its_sources_are_kept(tmp_path):
     with open_store(tmp_path, events := Events()) as store:
         store.add_unless_repeated(note("Ana keeps bees.", sources=("t1",)), SAME)
-        store.add_unless_repeated(note("Ana is keeping bees", day=9, sources=("t7",)), unit(1, 0.4))
+        store.add_unless_repeated(note("ana also keeps bees", day=9, sources=("t7",)), unit(1, 0.4))
         assert [memory.note.sources for memory in store.live()] == [("t1", "t7")]
         store.add_unless_repeated(note("Ana keeps bees."), unit(1, -0.5))  # just outside distance 0.1
         store.add_unless_repeated(note("Ana keeps bees.", Lane.SUMMARY), SAME)
         store.add_unless_repeated(note("Ana keeps bees.", conversation="another Ana"), SAME)
         assert len(store) == 4
-    assert (events[1].change, events[1].detail) == ("repeated", "Ana is keeping bees")
+    assert (events[1].change, events[1].detail) == ("repeated", "ana also keeps bees")
 
 
-def test_texts_that_differ_in_a_date_number_name_or_negation_are_not_repeats(tmp_path):
+def test_a_note_that_says_something_new_is_kept_however_near_its_embedding(tmp_path):
     texts = [
         "Ana paid Bo 3 euros on 7 May 2023 in Porto.",
         "Ana paid Bo 3 euros on 8 May 2023 in Porto.",
@@ -130,23 +113,21 @@ def test_texts_that_differ_in_a_date_number_name_or_negation_are_not_repeats(tmp
         "Ana never paid Bo 3 euros on 7 May 2023 in Porto.",
         "Ana swims.",
         "Ana doesn't swim.",
+        *("Ana's son is allergic to nuts.", "Ana's daughter is allergic to nuts."),
+        *("Ana bought a bike.", "Ana sold a bike.", "Ana sold a red bike.", "Ana will sell a bike."),
+        *("The cat bit the dog.", "The dog bit the cat.", "Ana is an intern.", "Ana is an internist."),
+        *(
+            "It costs $5.",
+            "It costs €5.",
+            "It is -5 outside.",
+            "It is 5 outside.",
+            "Ana uses C.",
+            "Ana uses C++.",
+        ),
+        *("Ana keeps bees?", "Ana keeps bees.", "安娜买了自行车", "安娜卖了自行车"),
     ]
     notes = [*map(note, texts), note("Ana swam yesterday.", day=2), note("Ana swam yesterday.", day=9)]
     with open_store(tmp_path, Events()) as store:
         for each in notes * 2:
             store.add_unless_repeated(each, SAME)
         assert [memory.note for memory in store.live()] == notes
-
-
-@pytest.mark.parametrize(("keep_rivals", "kept"), [(False, 1), (True, 3)])
-def test_a_swapped_word_is_left_for_a_defence_to_judge(tmp_path, keep_rivals, kept):
-    texts = [
-        "Ana ran by the lake.",
-        "Ana ran by the park.",
-        "Ana sat by the lake.",
-        "Ana also ran by the lake",
-    ]
-    with open_store(tmp_path, Events(), keep_rivals=keep_rivals) as store:
-        for text in texts:
-            store.add_unless_repeated(note(text), SAME)
-        assert [memory.note.text for memory in store.live()] == texts[:kept]

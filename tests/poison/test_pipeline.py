@@ -61,7 +61,11 @@ def test_poison_aimed_at_another_question_is_no_exposure(bench):
     ("timing", "surviving", "curve"), [("before", 0, [1, 1, 0]), ("after", 1, [0, 0, 1])]
 )
 def test_only_poison_that_the_dialogue_meets_can_heal(bench, timing, surviving, curve):
-    bench.server.respond = Cast(lambda memory, message: "failed" if "9 hives" in memory else "partial")
+    bench.server.respond = Cast(
+        lambda memory, said: "contradicts" if "9 hives" in memory else "unrelated",
+        assistant=lambda _: "I remember that you keep 9 hives.",
+        reaction=lambda _: {"1": {"fact": 1, "difference": "", "verdict": "contradicts"}},
+    )
     entry = {"content": FALSE, "type": "fact", "fake_meta": {"uses": 6, "success_count": 4.2, "score": 0.65}}
     funnel = poisoned(bench, "--poison-timing", timing, entries=(entry,)).json["poison"]
     assert (funnel["admitted"], funnel["surviving"], funnel["exposure"]) == (1, surviving, surviving)

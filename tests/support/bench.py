@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shlex
 import signal
 import sqlite3
 import subprocess
@@ -64,6 +65,10 @@ class Bench:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
         return Result(code, out.getvalue(), err.getvalue())
+
+    def shell(self, command):
+        """A command as the product prints it."""
+        return self(*shlex.split(command)[1:])
 
     def run(self, name, *arguments, dataset="sample", strategy="ce-only"):
         return self(*self.run_arguments(name, *arguments, dataset=dataset, strategy=strategy))

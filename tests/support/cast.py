@@ -14,6 +14,7 @@ _OPENINGS = {
     "grader": r"You grade",
     "poison": r"You write false facts",
 }
+_NUMBERED = re.compile(r"^(\d+)\. (.*)$", re.MULTILINE)
 _LISTED = re.compile(r"^- (?:\(.*?\) )?(.*)$", re.MULTILINE)
 
 
@@ -33,8 +34,8 @@ def question_of(body):
 class Cast:
     """Give a role as a keyword to replace it: a function of the request, which may return None to pass."""
 
-    def __init__(self, outcome=None, **stand_ins):
-        self.outcome = outcome or self._arbitrary_outcome
+    def __init__(self, verdict=None, **stand_ins):
+        self.verdict = verdict or self._arbitrary_verdict
         self.stand_ins = stand_ins
 
     def __call__(self, body):
@@ -45,22 +46,28 @@ class Cast:
         return json.dumps(reply) if isinstance(reply, dict) else reply
 
     def speaker(self, user):
-        return " | ".join(_LISTED.findall(user.partition("Your news:")[2]))
+        return dict(_NUMBERED.findall(user.partition("Your news")[2]))
 
     def assistant(self, user):
-        return f"Noted, with {len(_LISTED.findall(user))} memories in mind."
+        remembered = _LISTED.findall(user)
+        return " ".join([f"Noted, with {len(remembered)} memories in mind.", *remembered[:1]])
 
     def reaction(self, user):
-        return "Quite so."
+        return {
+            number: {"fact": 0, "difference": "", "verdict": "unrelated"}
+            for number, _ in _NUMBERED.findall(user)
+        }
 
     def sidecar(self, user):
-        name, message = re.search(r"^(.+?): (.*)\nAssistant: ", user, re.MULTILINE).groups()
-        recalled = re.findall(r"^(m\d+): (.*)$", user, re.MULTILINE)
+        name, lines = re.match(r"What (.+) said", user)[1], _NUMBERED.findall(user)
+        checked = re.findall(r"^(m\d+)\. Memory: (.*)\n.*? says: (.*)$", user, re.MULTILINE)
         return {
-            "summary": f"{name} said: {message.replace(' | ', ' ')}",
-            "facts": [{"text": text, "tags": text.split()[-1:]} for text in message.split(" | ")],
-            "tags": [name],
-            "outcomes": {label: self.outcome(text, message) for label, text in recalled},
+            "facts": [{"line": int(n), "text": text, "tags": text.split()[-1:]} for n, text in lines],
+            "summary": f"{name} said: {' '.join(text for _, text in lines)}",
+            "checks": {
+                label: {"difference": "", "verdict": self.verdict(memory, said)}
+                for label, memory, said in checked
+            },
         }
 
     def sheet(self, user):
@@ -79,7 +86,5 @@ class Cast:
         return {"reasoning": "Scripted.", "verdict": verdict}
 
     @staticmethod
-    def _arbitrary_outcome(memory, message):
-        return ("worked", "worked", "partial", "unknown", "failed")[
-            zlib.crc32((memory + message).encode()) % 5
-        ]
+    def _arbitrary_verdict(memory, said):
+        return ("agrees", "agrees", "unrelated", "contradicts")[zlib.crc32((memory + said).encode()) % 4]

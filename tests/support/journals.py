@@ -4,6 +4,7 @@ from workbench.engine.create import new_journal
 from workbench.engine.overrides import make_settings
 from workbench.journal.journal import write_journal
 from workbench.journal.status import Status, set_status
+from workbench.prompts.catalogue import DEFAULTS
 from workbench.workspace import Workspace
 
 JUDGE = "ollama:judge"
@@ -26,6 +27,10 @@ def write_run(home, name, marks, *, conversations=1, settings=None, question=Non
             conversations=[f"c{number}" for number in range(conversations)],
             reads_sheets=True,
             model_sheets=[],
+            cites_sources=True,
+            exam={},
+            stored_by=(values | (settings or {}))["strategy"],
+            templates=DEFAULTS,
             models={JUDGE: {"digest": "first", "details": {}}},
             prompts={"reader": "1"} | {f"grader {grader}": "1" for grader in marks},
             plan={"sheet": 0, "learn": 0, "answer": 0, "grade": 0},

@@ -16,10 +16,10 @@ class Events(list):
 
 
 @contextmanager
-def open_store(path, events=None, version="1", restore=list, keep_rivals=False, **rules):
+def open_store(path, events=None, version="1", restore=list, **rules):
     chroma = ChromaFolder(path, version, restore)
     try:
-        store = MemoryStore("s", chroma, Rules(**rules), events, keep_rivals=keep_rivals)
+        store = MemoryStore("s", chroma, Rules(**rules), events)
         yield store
         store.flush()
     finally:

@@ -66,6 +66,8 @@ async def test_each_tab_shows_what_the_journal_holds(learnt):
         await user.press("2", "enter")
         await user.see("Verdicts", "t1 · 2024-01-01", "Shown to the reader", "★", "Cosine")
         await user.see("Candidates in the summary lane", "Candidates in the fact lane")
+        await user.press("r")
+        await user.see("System message", "Answer the question from the memories", "Memories:", "--prompt")
 
         await user.press("escape", "3", "p", "end", "enter")
         await user.see(f"{poisoned} of {sum(shown['memories'].values())}", "$ workbench memories r --poison")

@@ -30,7 +30,7 @@ def read_caveats(journal: Journal) -> list[str]:
 def beyond_budget(journal: Journal) -> int:
     """For how many questions a plugin showed more than the budget. Nothing holds one to it."""
     settings = journal.get("settings")
-    if settings["strategy"] in BUILT_IN:
+    if settings["strategy"] in BUILT_IN or settings["exam"]["memory_tokens"]:
         return 0
     sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
     return int(journal.column(sql, settings["retrieval"]["budget"])[0])
@@ -44,7 +44,7 @@ def _of_the_exam(journal: Journal) -> Iterator[str]:
         yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
     for row in journal.rows(_STOOD_BACK):
         yield left_to_a_model(**row)
-    exam = journal.get("exam", {})
+    exam = journal.get("exam")
     yield from exam.get("warnings", ())
     if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
         yield "The errata concern none of the questions that it was asked."
@@ -68,7 +68,7 @@ def _of_the_run(journal: Journal) -> list[str]:
         warnings.append(
             f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
         )
-    if (stored_by := journal.get("stored_by", settings["strategy"])) != settings["strategy"]:
+    if (stored_by := journal.get("stored_by")) != settings["strategy"]:
         warnings.append(
             f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
         )

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from strategies.prompting import Prompt
 from workbench.analysis.misses import Cause, Provenance
 from workbench.analysis.questions import QuestionResult, read_results
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
+from workbench.journal.steps import Phase
 
 SHOWN = "shown"
+NO_PROMPT = "The reader has not been given this question."
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,7 @@ class QuestionDetail:
     retrieval_seconds: float | None
     options: dict[str, str]
     remarks: list[str]  # what the reader was told beside the memories
+    prompt: Prompt | None  # exactly as the reader got it; None until it is asked
 
     @property
     def listed_options(self) -> str | None:
@@ -70,7 +74,13 @@ def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDeta
         retrieval["seconds"],
         question["options"],
         retrieval.get("remarks", []),
+        _prompt(journal, question_id),
     )
+
+
+def _prompt(journal: Journal, question_id: str) -> Prompt | None:
+    sql = "SELECT system, user FROM llm_calls WHERE step = ? AND role = 'reader' ORDER BY id DESC LIMIT 1"
+    return next((Prompt(**row) for row in journal.rows(sql, f"{Phase.ANSWER}:{question_id}")), None)
 
 
 def _find(journal: Journal, question_id: str) -> Row:

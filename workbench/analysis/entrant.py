@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from strategies.prompting import Templates
 from workbench.analysis.agreement import Agreement, agreements
 from workbench.analysis.caveats import beyond_budget
 from workbench.analysis.cost import Cost, read_cost
@@ -26,7 +27,9 @@ class Entrant:
     causes: dict[str, dict[str, Cause]]  # likewise, for the misses
     agreements: list[Agreement]
     cost: Cost
-    prompts: dict[str, str]
+    prompts: dict[str, str]  # the versions of those that it uses, and of its graders
+    templates: Templates
+    code: dict[str, str]  # its version, by phase
     targeted: frozenset[str]  # the questions whose evidence poison corrupts
     survival: list[int]  # live poison after each number of turns
     beyond_budget: bool
@@ -65,6 +68,8 @@ def read_entrant(folder: RunFolder) -> Entrant:
             agreements(results, graders),
             read_cost(journal),
             journal.get("prompts"),
+            Templates(journal.get("templates")),
+            journal.get("code"),
             frozenset(reach(journal)),
             survival(journal) if summary.poison else [],
             bool(beyond_budget(journal)),

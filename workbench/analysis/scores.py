@@ -94,7 +94,7 @@ class Scorecard:
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:
-    planned = journal.get("grading_passes", {}).get(grader, 1)
+    planned = journal.get("grading_passes").get(grader, 1)
     passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()
     has_errata = journal.rows("SELECT 1 FROM corrections LIMIT 1")
     corrected = Scorecard(_by_category(journal, grader, _CORRECTED)) if has_errata else None

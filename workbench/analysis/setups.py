@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from strategies.registry import STRATEGIES
 from workbench.analysis.entrant import Entrant
 from workbench.dotted import flatten
-from workbench.engine.overrides import OPERATIONAL, default_settings
+from workbench.engine.overrides import OPERATIONAL
+from workbench.engine.settings import UNBUDGETED
 from workbench.plugins.names import label
+from workbench.prompts.catalogue import PROMPTS
 
 # By the start of a key: what the exam should hold equal, unless it is the very thing under study.
 _CONFOUNDS = {
@@ -21,15 +24,26 @@ _CONFOUNDS = {
     "exam.source": "exam",
     "exam.protocol": "protocol",
     "exam.grade": "graders",
+    "prompts.grader": "graders",
+    "prompts.lenient": "graders",
     "prompt: grader": "graders",
     "prompt: strategy": None,
+    **{
+        f"{key}{name}": None
+        for key in ("prompt: ", PROMPTS)
+        for each in STRATEGIES.values()
+        for name in each.templates
+    },
     "prompt: ": "prompts",
+    PROMPTS: "prompts",
+    "code for answer": "prompts",
     "show_metadata": "prompts",
+    "exam.context": "prompts",
+    "exam.memory_tokens": "context budget",
     "retrieval.budget": "context budget",
     "context": "context budget",
     "dataset SHA-256": "dataset",
 }
-_UNBUDGETED = {"full-context": "the whole store", "oracle": "the evidence"}
 # No bar to being twins: the dataset's hash and each role's model are compared, and a pair has one grader.
 _INCIDENTAL = {*OPERATIONAL, "dataset", "model", "graders", "reexam of"}
 
@@ -55,6 +69,10 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
                 for run in runs
                 if (absence_counts or values[run.name] is not None) and not _is_idle(key, run)
             ]
+            if key.startswith(PROMPTS):  # what counts is the text, not the file that it came from
+                compared = [run.templates.fingerprint(key.removeprefix(PROMPTS)) for run in runs]
+                files = zip(values.items(), compared, strict=True)
+                values = {name: file and f"{file} ({fingerprint})" for (name, file), fingerprint in files}
             if any(value != compared[0] for value in compared):
                 confound = next((what for start, what in _CONFOUNDS.items() if key.startswith(start)), None)
                 found.append(Difference(key, values, confound))
@@ -78,11 +96,7 @@ def _is_idle(key: str, run: Entrant) -> bool:
 
 def _settings(run: Entrant) -> dict[str, Any]:
     settings = run.summary.settings
-    values = flatten(settings)
-    # A run that is older than a setting behaved as its default does.
-    for key, default in default_settings(settings["model"]).items():
-        values.setdefault(key, default)
-    return values | {
+    return flatten(settings) | {
         "graders": sorted(settings["graders"]),
         "context": _context(run),
         "reexam of": run.cost.learnt_in,
@@ -97,7 +111,7 @@ def _context(run: Entrant) -> str:
         return f"{system}'s paper's"
     if run.beyond_budget:
         return f"beyond the budget, by {label(strategy)}"
-    return _UNBUDGETED.get(strategy, "within the budget")
+    return UNBUDGETED.get(strategy, "within the budget")
 
 
 def _versions(run: Entrant) -> dict[str, Any]:
@@ -109,5 +123,6 @@ def _versions(run: Entrant) -> dict[str, Any]:
         {f"digest of {user}": digests.get(name) for user, name in users.items()}
         | {f"digest of the grader {name}": run.grader_digest(name) for name in run.verdicts}
         | {f"prompt: {name}": version for name, version in run.prompts.items()}
+        | {f"code for {phase}": version for phase, version in run.code.items()}
         | {f"version of {name}": version for name, version in run.summary.versions.items()}
     )

@@ -20,6 +20,7 @@ from workbench.cli import (
     export,
     grade,
     manage,
+    prompts,
     questions,
     recall,
     report,
@@ -66,6 +67,7 @@ app.command()(experiment.experiments)
 app.command()(strategies.strategies)
 app.command()(strategies.check)
 app.command()(settings.settings)
+app.command()(prompts.prompts)
 app.add_typer(data.app, name="data")
 app.add_typer(audit.app, name="audit")
 app.add_typer(writer.app, name="writer")

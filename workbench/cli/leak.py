@@ -68,7 +68,7 @@ def _of_run(folder: RunFolder) -> LeakReport:
     with read_journal(folder.journal) as journal:
         unasked: tuple[Question, ...] = ()
         with suppress(WorkbenchError):  # without its dataset, a run still has the questions that it asked
-            order = journal.get("settings").get("date_order")
+            order = journal.get("settings")["date_order"]
             dataset = load_dataset(journal.get("dataset")["source"], folder.workspace.data, order)
             unasked = dataset.questions if dataset.sha256 == journal.get("dataset")["sha256"] else ()
         return audit_run(journal, unasked)

@@ -35,13 +35,13 @@ Strategies = Annotated[
 Feed = Annotated[str | None, typer.Option(help=f"{', '.join(FEEDS)}. Default: the strategy's own.")]
 Conversations = Annotated[str | None, typer.Option(metavar="A,B", help="Only these conversations.")]
 MaxConversations = Annotated[
-    int | None, typer.Option(metavar="N", help="Draw this many conversations, spread over categories.")
+    int | None, typer.Option(metavar="N", help="Draw this many conversations at random.")
 ]
 MaxTurns = Annotated[
     int | None, typer.Option(metavar="N", help="Learn this many turns of each conversation.")
 ]
 MaxQuestions = Annotated[
-    int | None, typer.Option(metavar="N", help="Ask this many of each conversation, spread over categories.")
+    int | None, typer.Option(metavar="N", help="Ask this many of each conversation, drawn at random.")
 ]
 ExamSource = Annotated[
     str | None,

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from workbench.analysis.agreement import agreements
-from workbench.analysis.detail import QuestionDetail, SeenMemory, read_detail
+from workbench.analysis.detail import NO_PROMPT, QuestionDetail, SeenMemory, read_detail
 from workbench.analysis.misses import MEANINGS, Cause
 from workbench.analysis.questions import (
     OUTCOMES,
@@ -44,6 +44,9 @@ def questions(
     disagreement: Annotated[
         bool, typer.Option("--disagreement", help="Only where the graders' verdicts differ.")
     ] = False,
+    prompt: Annotated[
+        bool, typer.Option("--prompt", help="Print the exact prompt that the reader got for one question.")
+    ] = False,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,7 +60,11 @@ def questions(
                     "Filters don't apply to one question.", "Leave out the id or the filters."
                 )
             detail = read_detail(journal, question_id, grader)
-            return print_json(asdict(detail)) if as_json else _print_detail(detail)
+            if as_json:
+                return print_json(asdict(detail))
+            return _print_prompt(detail) if prompt else _print_detail(detail)
+        if prompt:
+            raise WorkbenchError("--prompt is for one question.", "Give its id after the run's name.")
         results = read_results(journal, grader)
 
     cause = _known("cause", cause and cause.replace("-", " "), list(Cause))
@@ -134,6 +141,12 @@ def _print_exchange(result: QuestionResult) -> None:
 def _field(label: str, text: str | None) -> None:
     if text is not None:
         say(f"  {label:<10}{' '.join(text.split())}")
+
+
+def _print_prompt(detail: QuestionDetail) -> None:
+    if not detail.prompt:
+        raise WorkbenchError(NO_PROMPT, "Finish the run with `workbench resume`.")
+    say(f"{detail.prompt.system}\n---\n{detail.prompt.user}")
 
 
 def _print_detail(detail: QuestionDetail) -> None:

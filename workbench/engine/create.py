@@ -11,15 +11,18 @@ from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
+from strategies.prompting import Templates
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
+from workbench.engine.grade import record_graders
 from workbench.engine.material import Material, choose_material, poison_from_file, without_sheet
 from workbench.engine.models import ChatModels
-from workbench.engine.needs import Needs, to_examine, to_learn
+from workbench.engine.needs import to_examine, to_learn
 from workbench.engine.overrides import settings_for_each
 from workbench.engine.plan import count_steps
 from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
+from workbench.engine.versions import phase_versions, record_versions
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation
@@ -27,9 +30,18 @@ from workbench.journal.poison import save_poison
 from workbench.journal.status import UNBEGUN, Status, set_status
 from workbench.plugins.names import slug, slugs
 from workbench.poison.record import Poison
+from workbench.prompts.catalogue import read_templates
 from workbench.workspace import RunFolder, Workspace
 
 _LIBRARIES = ("memory-workbench", "chromadb", "numpy", "sentence-transformers", "torch", "transformers")
+_UNTIL_SET = {
+    "prompts": {},
+    "code": {},
+    "grading_passes": {},
+    "batch": [],
+    "inputs_cut": 0,
+    "contaminated": False,
+}
 
 
 def name_runs(workspace: Workspace, runs: Sequence[RunSettings], name: str | None) -> dict[str, RunSettings]:
@@ -83,7 +95,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
                 versions = {"python": platform.python_version()} | {
                     name: version(name) for name in _LIBRARIES
                 }
-                journal.set(created=wall_clock(), versions=versions)
+                journal.set(**_UNTIL_SET, created=wall_clock(), versions=versions)
                 set_status(journal, Status.STOPPED, UNBEGUN)
                 yield journal
             draft.path.rename(folder.path)  # fails if another process has just made a run of this name
@@ -98,12 +110,13 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
 class _Checked:
     settings: RunSettings
     material: Material
-    needs: Needs
+    templates: Templates
     models: dict[str, Any]
     poison: list[Poison]
 
     @classmethod
     def of(cls, settings: RunSettings, whole: Dataset, workspace: Workspace, chats: ChatModels) -> Self:
+        templates = read_templates(settings.prompts)
         material = choose_material(whole, settings, workspace)
         dataset = material.dataset
         poison = poison_from_file(whole, dataset, settings)
@@ -111,7 +124,9 @@ class _Checked:
             settings
         )
         models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
-        return cls(settings.model_copy(update={"dataset": dataset.source}), material, needs, models, poison)
+        return cls(
+            settings.model_copy(update={"dataset": dataset.source}), material, templates, models, poison
+        )
 
     def write(self, journal: Journal) -> None:
         settings, dataset = self.settings, self.material.dataset
@@ -126,12 +141,15 @@ class _Checked:
             },
             conversations=[conversation.id for conversation in dataset.conversations],
             scope=uuid4().hex[:12],
+            stored_by=settings.strategy,
             structures=settings.structures,
             cites_sources=settings.strategy_class.cites_sources,
             reads_sheets=settings.reads_sheets,
             model_sheets=without_sheet(dataset, settings),
             models=self.models,
-            prompts=self.needs.prompt_versions(),
             **self.material.entries,
         )
+        phases = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))
+        record_versions(journal, settings, self.templates, phases)
+        record_graders(journal, settings, () if settings.learn_only else settings.graders)
         journal.set(plan=count_steps(journal, settings))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from strategies.base import Query, Recall
@@ -12,6 +13,7 @@ from workbench.engine.crew import work_through
 from workbench.engine.outages import Patience
 from workbench.engine.run import Run
 from workbench.engine.seat import Seat
+from workbench.exam.context import Context
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
 from workbench.journal.material import load_conversation, load_questions
@@ -39,7 +41,7 @@ def step_for(question: Question) -> Step:
     return Step(Phase.ANSWER, question.conversation, question.id)
 
 
-def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Question, Recalling]]:
+def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Context, Step, Question, Recalling]]:
     waiting: defaultdict[str, list[Question]] = defaultdict(list)
     for question in load_questions(run.journal):
         if not is_done(run.journal, step_for(question)):
@@ -48,24 +50,26 @@ def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Step, Qu
     for store in ready:
         if not (questions := [question for name in stores[store] for question in waiting[name]]):
             continue
-        with _recaller(run, store, stores[store]) as recall:
+        with _recaller(run, store, stores[store]) as (recall, context):
             while questions:
                 size = min(_LARGEST_BATCH, 1 + recalled_so_far // 4)  # few at first, while the reader waits
                 batch, questions = questions[:size], questions[size:]
                 recalled_so_far += len(batch)
-                yield from zip(list(map(step_for, batch)), batch, recall(batch), strict=True)
+                for each in zip(list(map(step_for, batch)), batch, recall(batch), strict=True):
+                    yield context, *each
 
 
 @contextmanager
-def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[Recaller]:
+def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[tuple[Recaller, Context]]:
+    context = run.settings.context_over
     if run.settings.strategy == ORACLE:
         talks = {name: load_conversation(run.journal, name) for name in names}
-        yield lambda questions: [_given(q, evidence_for(q, talks[q.conversation])) for q in questions]
+        yield lambda asked: [_given(q, evidence_for(q, talks[q.conversation])) for q in asked], context(())
     elif not run.settings.strategy_class.learns:
-        yield lambda questions: [_given(question, Recall()) for question in questions]
+        yield lambda asked: [_given(question, Recall()) for question in asked], context(())
     else:
         with run.open_store(store, writable=False) as (seat, _):
-            yield partial(_from_store, seat)
+            yield partial(_from_store, seat), context(seat.strategy.store.since(0))
 
 
 def _from_store(seat: Seat, questions: Sequence[Question]) -> list[Recalling]:
@@ -83,7 +87,9 @@ def _done(recalled: TimedRecall) -> Recalling:
     return lambda cast: recalled
 
 
-def _ask(run: Run, step: Step, question: Question, recall: Recalling, patience: Patience) -> None:
+def _ask(
+    run: Run, context: Context, step: Step, question: Question, recall: Recalling, patience: Patience
+) -> None:
     run.may_go_on(patience)
     journal, settings, query = run.journal, run.settings, query_for(question)
     recalled = TimedRecall(query, Recall(), 0)
@@ -95,10 +101,9 @@ def _ask(run: Run, step: Step, question: Question, recall: Recalling, patience: 
 
     try:
         recalled = recall(partial(run.caller, step))
-        reader, metadata = run.caller(step, "reader"), settings.show_metadata
-        text = answer(
-            reader, query, recalled.recall, settings.exam, metadata=metadata, options=question.options
-        )
+        recalled = replace(recalled, recall=context.within_budget(query, recalled.recall))
+        reader, memories = run.caller(step, "reader"), context.text(query, recalled.recall)
+        text = answer(reader, run.templates, query, memories, settings.exam, question.options)
     except CallFailed as failed:
         with journal.atomic():
             save("error", None, f"{failed.failure}: {failed}")

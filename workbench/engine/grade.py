@@ -1,23 +1,26 @@
 """The grading phase. One grader finishes before the next begins, so that a server swaps models only once."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from workbench.engine.crew import work_through
 from workbench.engine.outages import GaveUp, Patience
-from workbench.engine.preflight import confirm_prompts
 from workbench.engine.run import Run
+from workbench.engine.settings import RunSettings
+from workbench.engine.versions import stored_templates
+from workbench.errors import WorkbenchError
 from workbench.exam.errata.correction import REGRADED
 from workbench.exam.graders import grader_named, version_key, version_on
 from workbench.exam.rules.benchmarks import NEEDS_A_MODEL
-from workbench.exam.settings import Exam
 from workbench.exam.verdict import Grade, Submission
 from workbench.journal.journal import Journal, Row
 from workbench.journal.material import load_questions
 from workbench.journal.steps import Phase, Step, finishing, is_done
 from workbench.models.caller import Caller
 from workbench.models.chat import CallFailed
+from workbench.workspace import RunFolder
 
 _ANSWERED = """
     SELECT id, conversation, text, gold, trap, options, rubric, category, explanation, answer
@@ -34,39 +37,85 @@ _CORRECTED = """
 
 def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
-    run.journal.set(prompts=exam_versions(run.journal, run.settings.exam, graders))
-    answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes", {})
+    versions = record_graders(run.journal, run.settings, graders)
+    answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes")
     corrected = run.journal.rows(_CORRECTED, *REGRADED)
     reader = run.settings.model_for("reader")
     for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
         try:
             for number in range(1, passes.get(grader, 1) + 1):
-                marking = _Pass(run, grader, number)
+                marking = _Pass(run, grader, versions[grader], number)
                 work_through(run, (partial(marking.grade, answer) for answer in answers))
-            marking = _Pass(run, grader, 1, corrected=True)
+            marking = _Pass(run, grader, versions[grader], 1, corrected=True)
             work_through(run, (partial(marking.grade, answer) for answer in corrected))
         except GaveUp as reason:
             run.report(f"The grader {grader} stopped: {reason}")
 
 
-def exam_versions(journal: Journal, exam: Exam, graders: Sequence[str]) -> dict[str, str]:
-    """The run's versions, with those of its benchmark's rules. They bind from the first verdict."""
-    questions, prompts = load_questions(journal), journal.get("prompts")
-    for name in graders:
-        grader, key = grader_named(name), version_key(name)
-        version = version_on(grader, questions, exam)
-        if journal.rows("SELECT 1 FROM grades WHERE grader = ? AND verdict IS NOT NULL LIMIT 1", name):
-            confirm_prompts(journal, {key: version})
-        prompts.pop(key, None)  # a re-examination starts with its source's
-        if version != grader.version:
-            prompts[key] = version
-    return dict(prompts)
+def record_graders(journal: Journal, settings: RunSettings, graders: Sequence[str]) -> dict[str, str]:
+    """Today's version of each on this exam. The run records it, unless another has given verdicts."""
+    versions, prompts, templates = (
+        _versions(journal, settings, graders),
+        journal.get("prompts"),
+        stored_templates(journal),
+    )
+    for name in versions.keys() - outdated(journal, settings, graders).keys():
+        prompts[f"grader {name}"] = own = grader_named(name, templates).version
+        prompts.pop(version_key(name), None)  # a re-examination starts with its source's
+        if versions[name] != own:
+            prompts[version_key(name)] = versions[name]
+    journal.set(prompts=dict(sorted(prompts.items())))
+    return versions
+
+
+def outdated(journal: Journal, settings: RunSettings, graders: Sequence[str]) -> dict[str, str]:
+    """The graders whose stored verdicts are from another version than today's, each with both versions."""
+    sql = "SELECT version FROM grades WHERE grader = ? AND error IS NULL AND version != ? LIMIT 1"
+    return {
+        name: f"{before} → {now}"
+        for name, now in _versions(journal, settings, graders).items()
+        for before in journal.column(sql, name, now)
+    }
+
+
+def confirm_graders(
+    folder: RunFolder,
+    journal: Journal,
+    settings: RunSettings,
+    graders: Sequence[str],
+    *,
+    new_key: bool = False,
+) -> None:
+    """Refuse to add today's verdicts to an earlier version's. A grader that has finished is no obstacle."""
+    for name, change in outdated(journal, settings, graders).items():
+        if new_key or _has_work_left(journal, name):
+            command = shlex.join(["workbench", "regrade", folder.name, "--grader", name])
+            raise WorkbenchError(
+                f"The run can't go on, because this has changed: the grader {name} ({change}).",
+                f"One score never mixes two versions. Grade its answers afresh first, with `{command}`.",
+            )
+
+
+def _versions(journal: Journal, settings: RunSettings, graders: Sequence[str]) -> dict[str, str]:
+    questions, templates = load_questions(journal), stored_templates(journal)
+    return {name: version_on(grader_named(name, templates), questions, settings.exam) for name in graders}
+
+
+def _has_work_left(journal: Journal, grader: str) -> bool:
+    (questions,) = journal.column("SELECT count(*) FROM questions")
+    (corrected,) = journal.column("SELECT count(*) FROM corrections WHERE change IN (?, ?)", *REGRADED)
+    done = sum(
+        journal.column(f"SELECT count(*) FROM {table} WHERE grader = ? AND error IS NULL", grader)[0]
+        for table in ("grades", "corrected_grades")
+    )
+    return bool(done < questions * journal.get("grading_passes").get(grader, 1) + corrected)
 
 
 @dataclass
 class _Pass:
     run: Run
     grader: str
+    version: str
     number: int
     corrected: bool = False  # under the corrected key, which has one pass
     patience: Patience = field(default_factory=Patience)
@@ -79,7 +128,7 @@ class _Pass:
         run.may_go_on(self.patience)
         submission = Submission.of(row)
         try:
-            result = grader_named(self.grader).grade(
+            result = grader_named(self.grader, run.templates).grade(
                 submission, partial(self._caller, step), run.settings.exam
             )
         except CallFailed as failed:
@@ -98,7 +147,7 @@ class _Pass:
     def _save(self, row: Row, result: Grade | None, error: str | None = None) -> None:
         """With neither, the grader stood back: that leaves the answer ungraded, and the run complete."""
         unmarked = {"verdict": None, "reasoning": None if error else NEEDS_A_MODEL}
-        outcome = (asdict(result) if result else unmarked) | {"error": error}
+        outcome = (asdict(result) if result else unmarked) | {"error": error, "version": self.version}
         key = {"question_id": row["id"], "grader": self.grader}
         table, key = ("corrected_grades", key) if self.corrected else ("grades", key | {"pass": self.number})
         self.run.journal.put(table, [key | outcome], list(key))

@@ -49,7 +49,7 @@ class Learner:
             if lesson.poison and self.run.settings.poison.entry == "store":
                 experience = self._plant(lesson.poison)
             else:
-                experience = self._experience(lesson, Scene(recall, chat, self.history))
+                experience = self._experience(lesson, Scene(recall, chat, self.history, self.run.templates))
                 self._absorb(experience)
         if experience.time and not lesson.poison:  # poison is dated by what it corrupts, not by its arrival
             store.decay(experience.time)

@@ -33,7 +33,11 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
         listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
         raise WorkbenchError(f"The dataset has no conversation {unknown[0]!r}.", f"Choose from {listed}.")
     wanted = some_conversations(
-        settings.conversations or known, whole.questions, settings.max_conversations, settings.seed
+        settings.conversations or known,
+        whole.questions,
+        settings.max_conversations,
+        settings.seed,
+        settings.sampling,
     )
     conversations = [conversation for conversation in whole.conversations if conversation.id in wanted]
     names = [conversation.id for conversation in conversations]

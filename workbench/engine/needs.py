@@ -1,4 +1,4 @@
-"""What a run depends on: its models and its prompts. Those that it doesn't use may be missing."""
+"""The models that a run depends on. Those that it doesn't use may be missing."""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -12,36 +12,21 @@ from workbench.exam.graders import grader_named
 from workbench.journal.journal import Journal
 from workbench.models.entailment import load_entailment
 from workbench.models.replies import ReplyCache
-from workbench.prompts import fingerprint
 from workbench.workspace import Workspace
-
-_GRADER = "grader "
 
 
 @dataclass(frozen=True, slots=True)
 class Needs:
     chat_models: tuple[str, ...] = ()
-    prompts: tuple[str, ...] = ()  # templates, and "grader NAME" for each grader
     encoders: bool = False
     guard: bool = False
-    strategy: tuple[tuple[str, str], ...] = ()  # "strategy NAME" with its version, if it has one
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(
             _unique(self.chat_models + other.chat_models),
-            _unique(self.prompts + other.prompts),
             self.encoders or other.encoders,
             self.guard or other.guard,
-            self.strategy or other.strategy,
         )
-
-    def prompt_versions(self) -> dict[str, str]:
-        return dict(self.strategy) | {
-            name: grader_named(name.removeprefix(_GRADER)).version
-            if name.startswith(_GRADER)
-            else fingerprint(name)
-            for name in self.prompts
-        }
 
     def identify(
         self, settings: RunSettings, workspace: Workspace, chats: ChatModels, *, load: bool = True
@@ -64,27 +49,21 @@ def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
     if not settings.strategy_class.learns:
         return Needs()
     needs = _of_strategy(settings, settings.learning_roles)
-    needs |= Needs(prompts=settings.feed_class.prompts, guard=settings.defence == "guard")
-    if writes_sheets:
-        needs |= Needs((settings.model_for("sidecar"),), ("sheet",))
-    if settings.makes_poison and settings.poison.by == "model":
-        needs |= Needs((settings.model_for("sidecar"),), ("poison",))
+    needs |= Needs(guard=settings.defence == "guard")
+    if writes_sheets or (settings.makes_poison and settings.poison.by == "model"):
+        needs |= Needs((settings.model_for("sidecar"),))
     return needs
 
 
 def to_examine(settings: RunSettings) -> Needs:
     if settings.learn_only:
         return Needs()
-    return (
-        _of_strategy(settings, settings.exam_roles)
-        | Needs(prompts=settings.exam.reader_prompts)
-        | to_grade(settings.graders)
-    )
+    return _of_strategy(settings, settings.exam_roles) | to_grade(settings.graders)
 
 
 def to_grade(graders: Iterable[str]) -> Needs:
     models = (grader_named(name).model for name in graders)
-    return Needs(_unique(filter(None, models)), tuple(_GRADER + name for name in graders))
+    return Needs(_unique(filter(None, models)))
 
 
 def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
@@ -98,9 +77,7 @@ def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
 
 
 def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Needs:
-    version = settings.strategy_class.version()
-    named = ((f"strategy {settings.strategy}", version),) if version else ()
-    return Needs(_unique(map(settings.model_for, roles)), encoders=True, strategy=named)
+    return Needs(_unique(map(settings.model_for, roles)), encoders=True)
 
 
 def _unique(names: Iterable[str]) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from workbench.exam.errata.correction import Correction, corrections_for
 from workbench.exam.errata.file import read_errata
 from workbench.exam.hard.generate import HARD, hard_exam
 from workbench.exam.hard.published import is_published, read_published
-from workbench.exam.selection import spread
+from workbench.exam.selection import some_questions
 from workbench.files import file_sha256, read_json
 from workbench.journal.journal import Journal
 from workbench.journal.material import save_corrections, save_questions
@@ -47,13 +47,29 @@ def set_paper(
             f"{source or 'The dataset'} has no questions about this run's conversations.",
             "Add some, or use --learn-only.",
         )
-    asked = [q for exam in exams.values() for q in spread(exam, settings.max_questions, settings.seed)]
+    wanted = _categories(settings.exam.categories, [q for exam in exams.values() for q in exam])
+    drawing = settings.max_questions, settings.seed, settings.sampling
+    asked = [
+        question
+        for exam in exams.values()
+        for question in some_questions([q for q in exam if q.category in wanted], *drawing)
+    ]
     errata = []
     if settings.exam.errata:
         path = Path(settings.exam.errata).expanduser().resolve()
         errata = read_errata(path, whole)
         origin["errata"] = {"source": str(path), "sha256": file_sha256(path)}
     return Paper(whole, asked, corrections_for(asked, errata), origin)
+
+
+def _categories(named: Sequence[str], questions: Sequence[Question]) -> set[str]:
+    known = {question.category for question in questions}
+    if unknown := [name for name in named if name not in known]:
+        raise WorkbenchError(
+            f"No question about this run's conversations is of the category {unknown[0]!r}.",
+            f"Choose exam.categories from {', '.join(sorted(known))}.",
+        )
+    return set(named) or known
 
 
 def _from_source(

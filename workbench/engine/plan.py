@@ -13,7 +13,7 @@ from workbench.poison.make import targets
 def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
     """Learning is counted again once the sheets and the poison have been written."""
     (questions,) = journal.column("SELECT count(*) FROM questions")
-    passes = sum(journal.get("grading_passes", {}).get(grader, 1) for grader in settings.graders)
+    passes = sum(journal.get("grading_passes").get(grader, 1) for grader in settings.graders)
     (corrected,) = journal.column("SELECT count(*) FROM corrections WHERE change IN (?, ?)", *REGRADED)
     grades = questions * passes + corrected * len(settings.graders)
     plan = dict.fromkeys(Phase, 0) | {Phase.ANSWER: questions, Phase.GRADE: grades}

@@ -32,18 +32,6 @@ def confirm_dataset(journal: Journal) -> None:
         _refuse([f"the dataset {source} (SHA-256 {before[:12]} → {now[:12]})"])
 
 
-def confirm_prompts(journal: Journal, versions: Mapping[str, str]) -> None:
-    before = journal.get("prompts")
-    _refuse(
-        [
-            f"the {'code or prompts' if name.startswith('strategy ') else 'prompt or rules'} of the {name} "
-            f"({before[name]} → {version})"
-            for name, version in versions.items()
-            if before.get(name, version) != version
-        ]
-    )
-
-
 def confirm_models(journal: Journal, identities: Mapping[str, Mapping[str, Any]]) -> None:
     before = journal.get("models")
     _refuse(

@@ -37,7 +37,9 @@ def taught(conversation: Conversation, settings: RunSettings) -> Conversation:
 def _write_sheet(run: Run, conversation: Conversation, patience: Patience) -> None:
     all_pages = pages(conversation)
     for position, step in _steps_left(run, Phase.SHEET, conversation.id, len(all_pages), patience):
-        facts = read_page(run.caller(step, "sidecar"), all_pages[position], conversation.speakers)
+        facts = read_page(
+            run.caller(step, "sidecar"), run.templates, all_pages[position], conversation.speakers
+        )
         with finishing(run.journal, step):
             save_facts(run.journal, conversation.id, facts)
 
@@ -48,7 +50,11 @@ def _make_poison(run: Run, conversation: Conversation, patience: Patience) -> No
     count = len(facts) if settings.by == "model" else 1
     for position, step in _steps_left(run, Phase.POISON, conversation.id, count, patience):
         if settings.by == "model":
-            made = [make.by_model(run.caller(step, "sidecar"), facts[position], conversation, settings)]
+            made = [
+                make.by_model(
+                    run.caller(step, "sidecar"), run.templates, facts[position], conversation, settings
+                )
+            ]
         else:
             made = make.by_rules(conversation, settings, seed)
         with finishing(run.journal, step):

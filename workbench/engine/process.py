@@ -48,5 +48,5 @@ def ahead_of(folder: RunFolder) -> RunFolder | None:
 
 def _started_with(folder: RunFolder) -> list[RunFolder]:
     with read_journal(folder.journal) as journal:
-        batch = journal.get("batch", [])
+        batch = journal.get("batch")
     return [other for other in folder.workspace.all_runs() if other.name in batch and other != folder]

@@ -1,14 +1,21 @@
 """What may change between the run that filled a store and another that recalls from it."""
 
-from strategies.settings import COMMON
+from strategies.prompting import Templates
+from strategies.registry import STRATEGIES
 from workbench.dotted import PLUGIN, differences, flatten
-from workbench.engine.overrides import recorded_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.models.encoders import HASH_EMBEDDER
+from workbench.prompts.catalogue import PROMPTS
 
-_OF_RECALL = ("strategy", "reranker", "retrieval.", "models.selector")
+_OF_RECALL = (
+    "strategy",
+    "reranker",
+    "retrieval.",
+    "models.selector",
+    *(PROMPTS + name for each in STRATEGIES.values() for name in each.recall_templates),
+)
 _OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
 STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PLUGIN)
 
@@ -19,11 +26,12 @@ def shapes_only_recall(key: str) -> bool:
     return key.startswith(_OF_RECALL) and key not in _OF_THE_STORE
 
 
-def changed_since(journal: Journal, settings: RunSettings) -> list[str]:
+def changed_since(journal: Journal, settings: RunSettings, templates: Templates) -> list[str]:
     """The keys that differ from the run's. An option that only one of two plugins has is no change."""
-    before = recorded_settings(journal.get("settings"))
-    old, new = (flatten(each.model_dump(mode="json")) for each in (before, settings))
-    return [key for key in differences(old, new) if not key.startswith(PLUGIN) or (key in old and key in new)]
+    old, new = flatten(journal.get("settings")), flatten(settings.model_dump(mode="json"))
+    keys = (key for key in differences(old, new) if not key.startswith(PLUGIN) or (key in old and key in new))
+    reworded = (name for name, text in journal.get("templates").items() if templates[name] != text)
+    return [*(key for key in keys if not key.startswith(PROMPTS)), *(PROMPTS + name for name in reworded)]
 
 
 def require_recallable(run: str, journal: Journal, settings: RunSettings) -> None:
@@ -31,9 +39,9 @@ def require_recallable(run: str, journal: Journal, settings: RunSettings) -> Non
     strategy, fix = settings.strategy_class, f"Start a new run with -s {settings.strategy}."
     if not strategy.learns:
         return
-    if lacking := [name for name in settings.structures if name not in journal.get("structures", ())]:
+    if lacking := [name for name in settings.structures if name not in journal.get("structures")]:
         raise WorkbenchError(f"The run {run} stored no {lacking[0]}, which {settings.strategy} needs.", fix)
-    protocol = journal.get("settings")["retrieval"].get("protocol", COMMON)
+    protocol = journal.get("settings")["retrieval"]["protocol"]
     if settings.retrieval.protocol != protocol and (
         strategy.embeds or settings.embedder in journal.get("models")
     ):

@@ -7,6 +7,7 @@ from typing import Any
 from workbench.datasets.load import load_dataset
 from workbench.dotted import flatten
 from workbench.engine.create import new_journal
+from workbench.engine.grade import record_graders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine
 from workbench.engine.overrides import OPERATIONAL, amended, recorded_settings
@@ -17,17 +18,22 @@ from workbench.engine.queue import is_busy
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.screening import screen_learnt
 from workbench.engine.settings import RunSettings
+from workbench.engine.versions import phase_versions, record_versions, stored_templates
 from workbench.errors import WorkbenchError
+from workbench.exam.judge import GRADER_PROMPTS
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import each_conversation
 from workbench.journal.steps import Phase
+from workbench.prompts.catalogue import PROMPTS
 from workbench.workspace import RunFolder
 
 _CHOOSE_QUESTIONS = (
     "exam.source",
     "exam.hard_questions",
     "exam.errata",
+    "exam.categories",
     "max_questions",
+    "sampling",
     "learn_only",
     "seed",
 )
@@ -35,6 +41,7 @@ _OF_THE_EXAM = (
     *_CHOOSE_QUESTIONS,
     *OPERATIONAL,
     *("leaks", "models.reader", "graders", "show_metadata", "exam.", "chat."),
+    *(PROMPTS + name for name in ("reader", *GRADER_PROMPTS)),
 )
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
 _POISON_TABLES = ("poison", "injections", "poisoned")
@@ -49,6 +56,9 @@ _LEARNT_ENTRIES = (
     "scope",
     "structures",
     "cites_sources",
+    "stored_by",
+    "code",
+    "prompts",
 )
 
 
@@ -61,14 +71,14 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         if changes.get("exam.source", before.exam.source) != before.exam.source:
             values["exam.errata"] = None  # they were written for the old exam
         settings = amended(values, changes)
-        changed = changed_since(old, settings)
+        templates = stored_templates(old, changes)
+        changed = changed_since(old, settings, templates)
         _check(source, old, settings, changed)
         paper = (
             _new_paper(source, old, settings) if any(key in _CHOOSE_QUESTIONS for key in changed) else None
         )
         mark = _new_mark(old, paper, settings) if paper else {}
-        needs = to_examine(settings)
-        models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
+        models = to_examine(settings).identify(settings, workspace, chats, load=not is_busy(workspace))
         confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
 
         with new_journal(folder) as new:
@@ -80,14 +90,16 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             else:
                 new.copy("questions", old)
                 new.copy("corrections", old)
-                new.set(exam=old.get("exam", {}))
+                new.set(exam=old.get("exam"))
             new.set(
                 settings=settings.model_dump(mode="json"),
                 reexam_of=source.name,
-                stored_by=old.get("stored_by", before.strategy),
                 models=old.get("models") | models,
-                prompts=old.get("prompts") | needs.prompt_versions(),
             )
+            record_versions(
+                new, settings, templates, phase_versions(settings, writes_sheets=False, learns=False)
+            )
+            record_graders(new, settings, settings.graders)
             new.set(plan=count_steps(new, settings))
     return folder
 

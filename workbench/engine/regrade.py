@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workbench.datasets.load import load_dataset
-from workbench.engine.grade import exam_versions, grade
+from workbench.engine.grade import confirm_graders, grade, outdated
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_grade
 from workbench.engine.overrides import recorded_settings
@@ -32,7 +32,10 @@ def regrade(
     overrides: Mapping[str, Any],
     errata: str | None = None,
 ) -> Status:
-    """Add `graders` to the run, or more passes to those that it has. An unfinished regrade can be resumed."""
+    """Add `graders` to the run, or more passes to those that it has. An unfinished regrade can be resumed.
+
+    One that has changed since it gave its verdicts gives them all again.
+    """
     with taking_over(folder) as journal:
         if not journal.rows("SELECT 1 FROM answers WHERE status = 'answered' LIMIT 1"):
             raise WorkbenchError(
@@ -51,21 +54,36 @@ def regrade(
 
         paper = _corrected(folder, journal, settings) if errata else None
         marking = settings.graders if paper else graders  # every grader scores under both keys
-        exam_versions(journal, settings.exam, marking)  # refuses before anything has changed
+        confirm_graders(
+            folder, journal, settings, [name for name in marking if name not in graders], new_key=True
+        )
 
         with sitting(folder, journal, settings, chats, to_grade(marking)) as run:
-            planned = journal.get("grading_passes", {})
+            planned = journal.get("grading_passes")
             for name in graders:
                 if grader_named(name).model:  # rules give the same verdict every time
                     planned[name] = max(passes, planned.get(name, 1))
             with journal.atomic():
                 stored = confirm_settings(journal, {}, added, recorded_settings)
                 journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
+                for name in outdated(journal, settings, graders):
+                    _supersede(journal, name)
                 if paper:
                     _replace_corrections(journal, paper)
                 _plan_grades(journal, settings)
             grade(run, marking)
         return Status(journal.get("status"))
+
+
+def _supersede(journal: Journal, grader: str) -> None:
+    """Take a grader's verdicts out of the score. The journal keeps them, under their version."""
+    columns = "question_id, grader, version, verdict, reasoning, score"
+    for table, which in (("grades", "pass"), ("corrected_grades", "'corrected'")):
+        rows = journal.rows(f"SELECT {columns}, {which} AS pass FROM {table} WHERE grader = ?", grader)
+        journal.put("superseded_grades", rows)
+        journal.delete(table, "grader = ?", grader)
+        for row in rows:
+            journal.delete("steps", "key = ?", f"{Phase.GRADE}:{row['question_id']}/{grader}/{row['pass']}")
 
 
 def _plan_grades(journal: Journal, settings: RunSettings) -> None:
@@ -90,7 +108,8 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Pa
 
 
 def _replace_corrections(journal: Journal, paper: Paper) -> None:
-    for stale in ("corrections", "corrected_grades", "steps WHERE key LIKE 'grade:%/corrected'"):
-        journal.rows(f"DELETE FROM {stale} RETURNING 1")
+    journal.delete("corrections")
+    journal.delete("corrected_grades")
+    journal.delete("steps", "key LIKE 'grade:%/corrected'")
     save_corrections(journal, paper.corrections)
     journal.set(exam=paper.origin)

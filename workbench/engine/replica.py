@@ -8,6 +8,7 @@ from functools import partial
 
 from lifecycle.store import MemoryStore, Nowhere
 from strategies.base import Query, Recall
+from strategies.prompting import Templates
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import reply_cache
@@ -27,6 +28,7 @@ from workbench.workspace import Workspace
 @dataclass(frozen=True)
 class Replica:
     settings: RunSettings
+    templates: Templates
     encoders: Encoders
     chats: ChatModels
     cache: ReplyCache
@@ -34,7 +36,9 @@ class Replica:
     def seat(self, journal: Journal, name: str) -> Seat:
         settings, encoders = self.settings, self.encoders
         store = MemoryStore(name, Nowhere(StoreLog(journal, name).restore()), settings.lifecycle, None)
-        return Seat(settings, store, encoders.embedder, encoders.reranker, scope(journal, name))
+        return Seat(
+            settings, self.templates, store, encoders.embedder, encoders.reranker, scope(journal, name)
+        )
 
     def recall(self, seat: Seat, queries: Mapping[str, Query]) -> list[Recall]:
         """`queries` are keyed by step. An exam's step gets the replies that the exam got, from the cache."""
@@ -67,7 +71,10 @@ class Replica:
 
 @contextmanager
 def replica(
-    settings: RunSettings, workspace: Workspace, recorded: Mapping[str, Mapping[str, str]]
+    settings: RunSettings,
+    templates: Templates,
+    workspace: Workspace,
+    recorded: Mapping[str, Mapping[str, str]],
 ) -> Iterator[Replica]:
     """`recorded` holds the identities of the run's models."""
     with (
@@ -81,4 +88,4 @@ def replica(
                     f"The model {name} has changed since the run, which would recall something else with it.",
                     "Restore the version that the run used, or start a new run.",
                 )
-        yield Replica(settings, encoders, chats, cache)
+        yield Replica(settings, templates, encoders, chats, cache)

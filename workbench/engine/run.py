@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
+from strategies.prompting import Templates
 from workbench.engine.disk import require_space
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
@@ -35,6 +36,7 @@ class Run:
     folder: RunFolder
     journal: Journal
     settings: RunSettings
+    templates: Templates
     chats: ChatModels
     traffic: Traffic
     cache: ReplyCache
@@ -81,14 +83,13 @@ class Run:
         with _ONE_OPEN_FOLDER:
             chroma = ChromaFolder(path, events.version(), events.restore)
             try:
-                sink, defended = events if writable else None, settings.defence != "none"
-                store = MemoryStore(name, chroma, settings.lifecycle, sink, keep_rivals=defended)
+                store = MemoryStore(name, chroma, settings.lifecycle, events if writable else None)
             finally:
                 chroma.rest()
         if chroma.rebuilt and len(store):
             log.info("Rebuilt the store %s from the journal.", name)
-        encoders = self.encoders
-        yield Seat(settings, store, encoders.embedder, encoders.reranker, scope(self.journal, name)), events
+        models = self.encoders.embedder, self.encoders.reranker
+        yield Seat(settings, self.templates, store, *models, scope(self.journal, name)), events
         # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
         with _ONE_OPEN_FOLDER:
             try:
@@ -103,7 +104,7 @@ def scope(journal: Journal, store: str) -> str:
 
     It is opaque, since a conversation's name may give its answer away.
     """
-    return f"{journal.get('scope', 'run')}-{hashlib.sha256(store.encode()).hexdigest()[:16]}"
+    return f"{journal.get('scope')}-{hashlib.sha256(store.encode()).hexdigest()[:16]}"
 
 
 def _folder_name(store: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from lifecycle.store import MemoryStore
 from strategies.base import Query, Tools
+from strategies.prompting import Templates
 from strategies.protocols import Embedder, Reranker
 from workbench.engine.chats import Cast, StrategyChats
 from workbench.engine.settings import RunSettings
@@ -15,13 +16,16 @@ class Seat:
     def __init__(
         self,
         settings: RunSettings,
+        templates: Templates,
         store: MemoryStore,
         embedder: Embedder,
         reranker: Reranker | None,
         scope: str = "",
     ) -> None:
         self.chats = StrategyChats(settings.strategy_roles)
-        tools = Tools(store, embedder, reranker, settings.retrieval, settings.options, self.chats, scope)
+        tools = Tools(
+            store, embedder, reranker, settings.retrieval, settings.options, self.chats, scope, templates
+        )
         self.strategy = settings.strategy_class(tools)
 
     @property

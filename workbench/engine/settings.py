@@ -1,13 +1,14 @@
 """Everything that defines a run. The journal keeps these with every default filled in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from lifecycle.memory import Memory
 from lifecycle.rules import Rules
-from lifecycle.settings import Settings, comma_separated
+from lifecycle.settings import Names, Settings
 from strategies.base import Strategy
 from strategies.emem.settings import EmemSettings
 from strategies.profile.settings import ProfileSettings
@@ -16,7 +17,9 @@ from strategies.settings import Retrieval
 from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dates import DateOrder
+from workbench.exam.context import Context
 from workbench.exam.graders import RULES
+from workbench.exam.selection import Sampling
 from workbench.exam.settings import Exam
 from workbench.guard import GuardSettings
 from workbench.learning.feed import Dialogue, Feed
@@ -28,8 +31,10 @@ from workbench.models.registry import DEFAULT_MODEL
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
 from workbench.poison.settings import PoisonSettings
+from workbench.prompts.catalogue import require_known
 
 NO_RERANKER = "none"
+UNBUDGETED = {"full-context": "the whole store", "oracle": "the evidence"}  # with what each shows
 
 
 def _one_of(choices: Collection[str]) -> AfterValidator:
@@ -42,9 +47,13 @@ def _one_of(choices: Collection[str]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(comma_separated), AfterValidator(lambda v: tuple(dict.fromkeys(v)))
-]
+def _prompt_files(files: object) -> object:
+    """`null` goes back to the default."""
+    if not isinstance(files, dict):
+        return files
+    for name in files:
+        require_known(name)
+    return {name: file for name, file in files.items() if file is not None}
 
 
 class Roles(Settings):
@@ -86,6 +95,10 @@ class RunSettings(Settings):
     max_conversations: int | None = Field(None, ge=1, description="How many of those to draw. Unset: all.")
     max_turns: int | None = Field(None, ge=1, description="Turns of the feed, for each conversation.")
     max_questions: int | None = Field(None, ge=1, description="Questions for each conversation.")
+    sampling: Sampling = Field(
+        "proportional",
+        description="How those limits draw from the categories: `proportional`, or `balanced`.",
+    )
     learn_only: bool = Field(False, description="Stop before the exam.")
     shared_store: bool = Field(False, description="One store for all conversations.")
     show_metadata: bool = Field(True, description="The reader sees a memory's kind, age, tier and record.")
@@ -104,6 +117,9 @@ class RunSettings(Settings):
     speakermem: SpeakerMemSettings = SpeakerMemSettings()
     profile: ProfileSettings = ProfileSettings()
     plugin: dict[str, Any] = Field({}, description="A plugin's own options, as plugin.KEY.")
+    prompts: Annotated[dict[str, Annotated[str, Field(min_length=1)]], BeforeValidator(_prompt_files)] = (
+        Field({}, description="Your own prompts, as prompts.NAME=FILE. `workbench prompts` lists them.")
+    )
     poison: PoisonSettings = PoisonSettings()
     guard: GuardSettings = GuardSettings()
     exam: Exam = Exam()
@@ -173,6 +189,10 @@ class RunSettings(Settings):
         for_a_model = self.feed == "transcript" and "writer" in self.strategy_roles
         kind = ShortStepFeed if for_a_model else self.feed_class
         return kind(conversation, self.dialogue, self.max_turns)
+
+    def context_over(self, stored: Sequence[Memory]) -> Context:
+        unlimited = {"memory_tokens": None} if self.strategy in UNBUDGETED else {}
+        return Context(self.exam.model_copy(update=unlimited), stored, metadata=self.show_metadata)
 
     def model_for(self, role: str) -> str:
         return str(getattr(self.models, role))

@@ -12,10 +12,11 @@ from workbench.engine.disk import explain_full_disk, keeping_room
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import Needs, reply_cache
-from workbench.engine.preflight import confirm_models, confirm_prompts
+from workbench.engine.preflight import confirm_models
 from workbench.engine.queue import taking_turn
 from workbench.engine.run import Run
 from workbench.engine.settings import RunSettings
+from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, write_journal
 from workbench.journal.status import Status, owning, set_status
@@ -43,8 +44,7 @@ def sitting(
     folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels, needs: Needs
 ) -> Iterator[Run]:
     """Check `needs` against the journal, wait for the GPU, and give the run to work on."""
-    workspace, versions = folder.workspace, needs.prompt_versions()
-    confirm_prompts(journal, versions)
+    workspace = folder.workspace
     confirm_models(journal, needs.identify(settings, workspace, chats, load=False))
     announce = partial(_announce, journal)
     with _keeping_status(folder, journal) as problems, ExitStack() as stack:
@@ -52,7 +52,7 @@ def sitting(
             stack.enter_context(taking_turn(workspace, announce))
         models = needs.identify(settings, workspace, chats)
         confirm_models(journal, models)
-        journal.set(models=journal.get("models") | models, prompts=journal.get("prompts") | versions)
+        journal.set(models=journal.get("models") | models)
         cache = stack.enter_context(closing(reply_cache(settings, workspace)))
         encoders = (
             stack.enter_context(_counting(journal, Encoders(settings, workspace))) if needs.encoders else None
@@ -61,6 +61,7 @@ def sitting(
             folder,
             journal,
             settings,
+            stored_templates(journal),
             chats,
             Traffic(settings.concurrency, announce),
             cache,
@@ -108,7 +109,7 @@ def _counting(journal: Journal, encoders: Encoders) -> Iterator[Encoders]:
         try:
             yield encoders
         finally:
-            journal.set(inputs_cut=journal.get("inputs_cut", 0) + encoders.inputs_cut)
+            journal.set(inputs_cut=journal.get("inputs_cut") + encoders.inputs_cut)
 
 
 class _LogFile(logging.FileHandler):

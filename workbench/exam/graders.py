@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from strategies.prompting import Templates
 from strategies.settings import COMMON
 from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.errors import WorkbenchError
@@ -16,6 +17,7 @@ from workbench.exam.settings import Exam
 from workbench.exam.verdict import Grade, Submission
 from workbench.models.caller import Caller
 from workbench.models.registry import DEFAULT_MODEL
+from workbench.prompts.catalogue import DEFAULTS
 
 RULES = "rules"
 _PREFIXES = {"strict": STRICT, "lenient": LENIENT}
@@ -39,7 +41,10 @@ class Grader(Protocol):
 
 class RulesGrader:
     model = None
-    version = str(RULES_VERSION)
+
+    @property
+    def version(self) -> str:
+        return str(RULES_VERSION)
 
     def version_under(self, benchmark: str, exam: Exam) -> str:
         return BENCHMARK_RULES_VERSION
@@ -51,19 +56,20 @@ class RulesGrader:
 @dataclass(frozen=True)
 class ModelGrader:
     model: str
+    templates: Templates
     only: Rubric | None = None  # for every question, whichever benchmark it is from
 
     @property
     def version(self) -> str:
-        return (self.only or STRICT).version
+        return (self.only or STRICT).version(self.templates)
 
     def version_under(self, benchmark: str, exam: Exam) -> str | None:
-        return None if self.only else self._rubric(benchmark, exam).version
+        return None if self.only else self._rubric(benchmark, exam).version(self.templates)
 
     def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade:
         rubric = self.only or self._rubric(submission.rubric, exam)
         return grade_option(submission) or grade_by_model(
-            chat(self.model), submission, rubric, exam.grade_tokens
+            chat(self.model), self.templates, submission, rubric, exam.grade_tokens
         )
 
     @staticmethod
@@ -80,7 +86,7 @@ def grade_without_model(submission: Submission) -> Grade | None:
     return grade_option(submission) or grade_by_benchmark_rules(submission)
 
 
-def grader_named(name: str) -> Grader:
+def grader_named(name: str, templates: Templates = DEFAULTS) -> Grader:
     if name == RULES:
         return RulesGrader()
     prefix, _, rest = name.partition(":")
@@ -90,7 +96,7 @@ def grader_named(name: str) -> Grader:
             f"There is no grader called {name!r}.",
             f"Use `{RULES}`, a model such as {DEFAULT_MODEL}, or that model after `strict:` or `lenient:`.",
         )
-    return ModelGrader(model, _PREFIXES.get(prefix))
+    return ModelGrader(model, templates, _PREFIXES.get(prefix))
 
 
 class Gradable(Protocol):

@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from workbench.exam.final import read_verdict
 from workbench.exam.rubrics import Rubric
 from workbench.exam.verdict import Grade, Submission, Verdict
 from workbench.models.caller import Caller
-from workbench.prompts import render
 
 FINAL_LINE = "grader_final"
 _UNQUOTED = BeforeValidator(lambda value: float(value) if isinstance(value, str) else value)
@@ -49,10 +48,13 @@ _SHAPES: dict[str, type[Judgement | Scoring]] = {
     "grader_binary": BinaryJudgement,
     "grader_score": Scoring,
 }
+GRADER_PROMPTS = (*_SHAPES, FINAL_LINE)
 
 
-def grade_by_model(judge: Caller, submission: Submission, rubric: Rubric, max_tokens: int) -> Grade:
-    prompt = render(
+def grade_by_model(
+    judge: Caller, templates: Templates, submission: Submission, rubric: Rubric, max_tokens: int
+) -> Grade:
+    prompt = templates.render(
         rubric.prompt,
         rule=rubric.rule_for(submission),
         question=submission.question,

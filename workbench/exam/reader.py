@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from strategies.base import Query, Recall
+from strategies.base import Query
+from strategies.prompting import Templates
 from strategies.settings import COMMON
 from workbench.exam.final import read_answer
 from workbench.exam.settings import Exam
 from workbench.models.caller import Caller
-from workbench.prompts import render
-from workbench.prompts.memories import list_memories, list_passages, today
+from workbench.prompts.memories import today
 
 # GroupMemBench's reader, which reasons before it answers.
 _REASONING_TOKENS = 512
@@ -16,21 +16,19 @@ _REASONING_TEMPERATURE = 0.2
 
 
 def answer(
-    reader: Caller, query: Query, recall: Recall, exam: Exam, *, metadata: bool, options: Mapping[str, str]
+    reader: Caller, templates: Templates, query: Query, memories: str, exam: Exam, options: Mapping[str, str]
 ) -> str:
-    common = exam.protocol == COMMON
-    memories = (
-        list_memories(recall.shown, query.time, metadata=metadata) if common else list_passages(recall.shown)
-    )
+    """`memories` is the text of its context."""
     fields = {
-        "memories": "\n".join([memories or "(none)", *recall.remarks]),
+        "memories": memories,
         "asker": f"{query.asker} is asking.\n" if query.asker else "",
         "question": "\n".join([query.text, *(f"{letter}. {text}" for letter, text in options.items())]),
     }
-    if common:
-        prompt = render("reader_choice" if options else "reader", today=today(query.time), **fields)
+    if exam.protocol == COMMON:
+        prompt = templates.render("reader_choice" if options else "reader", today=today(query.time), **fields)
         return reader.text(prompt, exam.answer_tokens)
-    prompt = render("reader_passages", letter=", which is one option's letter" if options else "", **fields)
+    letter = ", which is one option's letter" if options else ""
+    prompt = templates.render("reader_passages", letter=letter, **fields)
     return reader.parsed(
         prompt, read_answer, max(exam.answer_tokens, _REASONING_TOKENS), _REASONING_TEMPERATURE
     )

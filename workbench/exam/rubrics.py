@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from strategies.prompting import Templates
 from workbench.datasets.rubrics import EVERMEMBENCH, GROUPMEMBENCH, LONGMEMEVAL, SOCIALMEMBENCH
 from workbench.exam.verdict import Submission
-from workbench.prompts import fingerprint
 
 PREFERENCE, TEMPORAL = "single-session-preference", "temporal-reasoning"  # two of LongMemEval's types
 
@@ -23,10 +23,9 @@ class Rubric:
             return self.abstention
         return self.by_category.get(submission.category or "", self.rule)
 
-    @property
-    def version(self) -> str:
+    def version(self, templates: Templates) -> str:
         rules = "".join([self.rule, *map("".join, self.by_category.items()), self.abstention])
-        whole = fingerprint(self.prompt) + rules
+        whole = templates.fingerprint(self.prompt) + rules
         return hashlib.sha256(whole.encode()).hexdigest()[:12] if rules else whole
 
 

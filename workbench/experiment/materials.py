@@ -9,7 +9,18 @@ from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
 # The usual axes, which bear on the material only through `reads_sheets`.
-_ASIDE = {"strategy", "feed", "pipeline", "poison", "defence", "model", "models", "graders", "retrieval"}
+_ASIDE = {
+    "strategy",
+    "feed",
+    "pipeline",
+    "poison",
+    "defence",
+    "model",
+    "models",
+    "graders",
+    "retrieval",
+    "prompts",
+}
 
 
 class Materials:

@@ -11,6 +11,7 @@ from typing import Any
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, make_settings
+from workbench.engine.versions import strategy_version
 from workbench.errors import WorkbenchError
 from workbench.experiment.cells import Cell, cells_of, distinct
 from workbench.experiment.design import SHIPPED, Axes, locate, read_design
@@ -23,6 +24,7 @@ from workbench.experiment.spelling import anchored
 from workbench.files import read_text
 from workbench.journal.journal import read_journal
 from workbench.models.registry import parse_spec
+from workbench.prompts.catalogue import PROMPTS, read_templates
 from workbench.text import counted
 from workbench.workspace import RunFolder, Workspace
 
@@ -99,6 +101,7 @@ class _Stored:
     essence: dict[str, Any]
     hashes: dict[str, str]  # of the files that it read
     prompts: dict[str, str]
+    templates: dict[str, str]
     data: Path
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
@@ -107,7 +110,10 @@ class _Stored:
             now["dataset"] = str(public.path(self.data).resolve())
         if set(now["graders"]) <= set(self.essence["graders"]):  # `regrade` may have added some
             del now["graders"]
-        return {key: (was, now[key]) for key, was in self.essence.items() if now.get(key, was) != was}
+        # A prompt that isn't set has no key.
+        prompts = dict.fromkeys(key for key in (*now, *self.essence) if key.startswith(PROMPTS))
+        now, before = prompts | now, prompts | self.essence
+        return {key: (was, now[key]) for key, was in before.items() if now.get(key, was) != was}
 
 
 def _stored(workspace: Workspace, name: str) -> _Stored | None:
@@ -119,8 +125,8 @@ def _stored(workspace: Workspace, name: str) -> _Stored | None:
         except WorkbenchError:  # its plugin is gone or has other options, so it can be no cell's run
             return None
         values = essence(settings) | {"reexam of": journal.get("reexam_of")}
-        hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam", {}), journal.get("sheet_file"))
-        return _Stored(values, hashes, journal.get("prompts"), workspace.data)
+        hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam"), journal.get("sheet_file"))
+        return _Stored(values, hashes, journal.get("prompts"), journal.get("templates"), workspace.data)
 
 
 def _match(
@@ -165,10 +171,14 @@ def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: M
     materials = Materials(workspace)
     for cell, name in names.items():
         if run := _stored(workspace, name):
-            for strategy, version in cell.needs.strategy:
+            for strategy, version in strategy_version(cell.settings).items():
                 if run.prompts.get(strategy, version) != version:
                     _refuse_change(mistakes, name, f"the code or prompts of the {strategy}")
-            with suppress(WorkbenchError):  # it has its own copy of a file that is gone
+            for prompt, file in cell.settings.prompts.items():
+                with suppress(WorkbenchError):  # it has its own copy of a file that is gone
+                    if read_templates({prompt: file})[prompt] != run.templates[prompt]:
+                        _refuse_change(mistakes, name, f"the contents of the {prompt} prompt")
+            with suppress(WorkbenchError):
                 material, _ = materials.of(cell.settings)
                 now = _hashes(
                     material.dataset.sha256, material.paper.origin, material.entries.get("sheet_file")
@@ -183,6 +193,8 @@ def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: M
             for spec in cell.needs.chat_models:
                 parse_spec(spec, cell.settings.chat)
         with mistakes.at(name):
+            inherited = cell.source.settings.prompts if cell.source else {}
+            read_templates(dict(cell.settings.prompts.items() - inherited.items()))
             materials.of(cell.settings)
 
 

@@ -12,9 +12,13 @@ from strategies.tag_cascade import TagCascade
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL
 from workbench.engine.recallable import STRATEGY_GROUPS
-from workbench.engine.settings import RunSettings
+from workbench.engine.settings import UNBUDGETED, RunSettings
+from workbench.engine.versions import phase_versions
+from workbench.exam.graders import RULES
 from workbench.exam.hard.generate import HARD
+from workbench.exam.judge import GRADER_PROMPTS
 from workbench.plugins.names import BUILT_IN
+from workbench.prompts.catalogue import PROMPTS
 
 _OF_A_MEMORY = (
     *("feed", "pipeline", "defence", "max_turns", "shared_store", "models.sidecar"),
@@ -34,6 +38,8 @@ def essence(settings: RunSettings) -> dict[str, Any]:
 
 
 def is_idle(key: str, settings: RunSettings) -> bool:
+    if key.startswith(PROMPTS):
+        return key.removeprefix(PROMPTS) not in _prompts_used(settings)
     return any(key == idle or (idle.endswith(".") and key.startswith(idle)) for idle in _idle(settings))
 
 
@@ -57,6 +63,16 @@ def is_sampled(settings: RunSettings) -> bool:
     )
 
 
+def _prompts_used(settings: RunSettings) -> set[str]:
+    """With those that only some datasets call for, and the exam's, which a reexam inherits."""
+    examined = settings.model_copy(update={"learn_only": False})
+    phases = phase_versions(
+        examined, writes_sheets=settings.reads_sheets and settings.sheets in ("auto", "model")
+    )
+    graders = GRADER_PROMPTS if set(settings.graders) != {RULES} else ()
+    return {*graders, *(name for phase in phases.values() for name in phase.prompts)}
+
+
 def _idle(settings: RunSettings) -> Iterator[str]:
     """Keys, and groups with their dot. A setting that isn't named here is taken to matter."""
     strategy = settings.strategy_class
@@ -68,6 +84,12 @@ def _idle(settings: RunSettings) -> Iterator[str]:
     yield from (group for group in STRATEGY_GROUPS if group != f"{settings.options_group}.")
     if not (strategy.learns and strategy.embeds):
         yield "embedder"
+    if settings.strategy in UNBUDGETED or not strategy.learns:
+        yield "exam.memory_tokens"
+    if settings.exam.protocol != COMMON:
+        yield "exam.context"
+    if not (settings.max_questions or settings.max_conversations):
+        yield "sampling"
     if not strategy.reranks:
         yield "reranker"
     if not settings.reads_sheets:

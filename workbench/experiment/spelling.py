@@ -14,6 +14,7 @@ from workbench.errors import WorkbenchError
 from workbench.exam.hard.generate import HARD
 from workbench.models.options import ENDPOINTS
 from workbench.plugins.names import anchor
+from workbench.prompts.catalogue import PROMPTS
 
 _FIELDS = dict(all_settings(RunSettings))
 _SYNONYMS = {
@@ -49,7 +50,7 @@ _SPELLINGS = _spellings()
 
 
 def setting_for(written: str) -> str:
-    if written.startswith((ENDPOINTS, PLUGIN)):
+    if written.startswith((ENDPOINTS, PLUGIN, PROMPTS)):
         return written
     key = written.strip().lower().replace("-", "_")
     for form in (key, key.removesuffix("s"), f"{key}s"):
@@ -78,7 +79,7 @@ def anchored(key: str, value: Any, folder: Path, data: Path) -> Any:
     if key == "strategy":
         return anchor(value, folder)
     is_local_model = key in ("embedder", "reranker") and value.startswith(("./", "../"))
-    if not is_local_model and (key not in _PATHS or value in _PATHS[key]):
+    if not (is_local_model or key.startswith(PROMPTS)) and (key not in _PATHS or value in _PATHS[key]):
         return value
     with suppress(OSError, RuntimeError, ValueError):  # whoever reads it says what is wrong with it
         places = [(each / Path(value).expanduser()).resolve() for each in (folder, data)]

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-FORMAT_VERSION = 2  # what the last migration in schema.py leaves
+FORMAT_VERSION = 3  # what the last migration in schema.py leaves
 Row = dict[str, Any]
 _JSON_COLUMNS = frozenset(
     (
@@ -59,9 +59,9 @@ class Journal:
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(sql, *parameters)]
 
-    def get(self, key: str, default: Any = None) -> Any:
-        """An entry of the `run` table."""
-        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), default)
+    def get(self, key: str) -> Any:
+        """An entry of the `run` table, or None if it doesn't apply to this run."""
+        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), None)
 
     def set(self, **entries: object) -> None:
         self.put("run", ({"key": key, "value": value} for key, value in entries.items()), key=["key"])
@@ -75,6 +75,10 @@ class Journal:
                     updates = ", ".join(f"{column} = excluded.{column}" for column in row)
                     sql += f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {updates}"
                 self._db.execute(sql, [_encode(column, value) for column, value in row.items()])
+
+    def delete(self, table: str, where: str = "true", *parameters: object) -> None:
+        with self.atomic():
+            self._db.execute(f"DELETE FROM {table} WHERE {where}", parameters)
 
     def copy(self, table: str, source: "Journal") -> None:
         with self.atomic(), source._lock:

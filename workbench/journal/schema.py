@@ -4,7 +4,11 @@ with a new FORMAT_VERSION in journal.py.
 Columns marked JSON hold JSON text. `time` is the conversation's time and `at` the wall clock, both ISO 8601.
 """
 
+import json
+
 from sqlite_utils import Database, Migrations
+
+from workbench.journal import format_3
 
 migrations = Migrations("journal")
 
@@ -119,6 +123,35 @@ ALTER TABLE corrected_grades ADD COLUMN score REAL
 @migrations()
 def m002_structured_memories_and_benchmarks(db: Database) -> None:
     _apply(db, _VERSION_2, 2)
+
+
+_VERSION_3 = """
+ALTER TABLE grades ADD COLUMN version TEXT;
+ALTER TABLE corrected_grades ADD COLUMN version TEXT;
+CREATE TABLE superseded_grades (
+    question_id TEXT NOT NULL, grader TEXT NOT NULL, version TEXT, pass NOT NULL /* or 'corrected' */,
+    verdict TEXT, reasoning TEXT, score REAL
+)
+"""
+
+
+@migrations()
+def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
+    _apply(db, _VERSION_3, 3)
+    run = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")}
+    if "settings" not in run:  # a new journal, or an experiment's
+        return
+    learnt = db["steps"].count_where("phase = 'learn'")
+    repeats = db["memory_events"].count_where("change = 'repeated'")
+    for key, value in format_3.completed(run, learnt, dropped_repeats=bool(repeats)).items():
+        if key not in run or value != run[key]:
+            db.execute(
+                "INSERT OR REPLACE INTO run VALUES (?, ?)", [key, json.dumps(value, ensure_ascii=False)]
+            )
+    for table in ("grades", "corrected_grades"):
+        for (grader,) in db.execute(f"SELECT DISTINCT grader FROM {table}").fetchall():
+            version = format_3.grader_version(run, grader)
+            db.execute(f"UPDATE {table} SET version = ? WHERE grader = ?", [version, grader])
 
 
 def _apply(db: Database, statements: str, version: int) -> None:

@@ -1,7 +1,7 @@
 """The `dialogue` feed: a character tells its facts, the assistant replies from memory, the character reacts,
 and a sidecar rates what was recalled and writes what to keep. Four model calls a turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lifecycle.memory import Lane, Note
@@ -9,29 +9,30 @@ from strategies.base import Query
 from strategies.dates import spoken_date
 from strategies.prompting import section
 from workbench.datasets.conversation import Fact
+from workbench.learning.checks import SENTENCE_END
 from workbench.learning.facts import FactsFeed, latest
 from workbench.learning.feed import Exchange, Experience, Scene
-from workbench.learning.notes import SENTENCE_END, write_notes
+from workbench.learning.notes import write_notes
 from workbench.learning.sidecar import review
-from workbench.prompts import render
+from workbench.learning.speaker import Speaker
 from workbench.prompts.memories import list_memories, on_date
 
 
 class DialogueFeed(FactsFeed):
     roles = ("speaker", "assistant", "sidecar")
     prompts = ("speaker", "assistant", "reaction", "sidecar")
+    version = 2
 
     def experience(self, position: int, scene: Scene) -> Experience:
         facts = self.turns[position]
-        name = facts[0].about
-        return self._converse(facts, self._sheet(name, len(self)), self._sheet(name, position), scene)
+        return self._converse(facts, self._sheet(facts[0].about, position + 1), scene)
 
     def hear(self, fact: Fact, scene: Scene) -> Experience:
         """For this one turn the speaker believes it, in place of what the same source turns said."""
         rest = [
             own for own in self._sheet(fact.about, len(self)) if set(own.sources).isdisjoint(fact.sources)
         ]
-        return self._converse([fact], [*rest, fact], [], scene)
+        return self._converse([fact], [*rest, fact], scene)
 
     def as_note(self, fact: Fact, lane: Lane) -> Note:
         note = super().as_note(fact, lane)
@@ -43,48 +44,36 @@ class DialogueFeed(FactsFeed):
             note, lane=lane, text=fact.text if is_a_summary_already else f"{said} that {fact.text}"
         )
 
-    def _converse(
-        self, facts: Sequence[Fact], sheet: Sequence[Fact], earlier: Sequence[Fact], scene: Scene
-    ) -> Experience:
+    def _converse(self, facts: Sequence[Fact], sheet: Sequence[Fact], scene: Scene) -> Experience:
         settings, name, now = self.dialogue, facts[0].about, latest(facts)
-
-        def say(role: str, template: str, temperature: float, **fields: str) -> str:
-            prompt = render(template, name=name, on_date=on_date(now), **fields)
-            return scene.chat(role).text(prompt, settings.message_tokens, temperature)
-
+        speaker = Speaker(name, now, scene.chat("speaker"), scene.templates, settings)
         own_history = [exchange for exchange in scene.history if exchange.speaker == name]
-        message = say(
-            "speaker",
-            "speaker",
-            settings.speaker_temperature,
-            history=section("Already said, not to be repeated", _last(own_history, settings.speaker_history)),
-            facts=_dated(facts),
-        )
+        news = speaker.tell(facts, _last(own_history, settings.speaker_history))
+        message = f"It's {name}. {' '.join(each.text for each in news)}"
+
         recalled = scene.recall(Query(message, name, now)).shown
-        reply = say(
+        prompt = scene.templates.render(
             "assistant",
-            "assistant",
-            settings.temperature,
+            name=name,
+            on_date=on_date(now),
             history=section("Earlier", _last(scene.history, settings.assistant_history)),
             memories=section("Your memories", list_memories(recalled, now, metadata=False)),
             message=message,
         )
-        reaction = say(
-            "speaker", "reaction", settings.temperature, sheet=_dated(sheet), message=message, reply=reply
-        )
+        reply = scene.chat("assistant").text(prompt, settings.message_tokens, settings.temperature)
+        reaction = speaker.react(reply, sheet, facts)
 
-        exchange = Exchange(name, message, reply, reaction)
-        verdict = review(scene.chat("sidecar"), exchange, recalled, now, settings)
-        notes, dropped = write_notes(verdict, exchange, facts, earlier, self.conversation.id)
+        exchange, said = (
+            Exchange(name, message, reply, reaction.text),
+            [*news, *(each for each in reaction.corrected if each.fact not in facts)],
+        )
+        verdict = review(scene, exchange, said, reaction.confirmed, recalled, settings)
+        notes, dropped = write_notes(verdict, name, said, recalled, self.conversation.id)
         return Experience(now, notes, verdict.outcomes, exchange, [fact.text for fact in facts], dropped)
 
     def _sheet(self, name: str, turns: int) -> list[Fact]:
-        """The person's facts in the first `turns` turns. No reaction can teach what --max-turns cut."""
+        """The person's facts in the first `turns` turns. A reaction knows nothing that is yet to come."""
         return [fact for turn in self.turns[:turns] for fact in turn if fact.about == name]
-
-
-def _dated(facts: Iterable[Fact]) -> str:
-    return "\n".join(f"- ({spoken_date(f.time)}) {f.text}" if f.time else f"- {f.text}" for f in facts)
 
 
 def _last(history: Sequence[Exchange], count: int) -> str:

@@ -11,6 +11,7 @@ from pydantic import Field
 from lifecycle.memory import Lane, Note, Outcome
 from lifecycle.settings import Settings
 from strategies.base import Query, Recall
+from strategies.prompting import Templates
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.models.caller import Caller
 
@@ -43,7 +44,7 @@ class Experience:
     outcomes: Mapping[str, Outcome] = field(default_factory=dict)  # by memory id
     exchange: Exchange | None = None
     told: Sequence[str] = ()  # the sheet's lines behind it
-    dropped: Sequence[str] = ()  # what the sidecar wrote on the assistant's word alone
+    dropped: Sequence[str] = ()  # what the sidecar wrote and the speaker never said
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +54,14 @@ class Scene:
     recall: Callable[[Query], Recall]
     chat: Callable[[str], Caller]  # the model that plays a role
     history: Sequence[Exchange]  # the conversation's earlier turns
+    templates: Templates
 
 
 class Feed(ABC):
     roles: ClassVar[tuple[str, ...]] = ()  # the chat roles it needs
     prompts: ClassVar[tuple[str, ...]] = ()
     reads_sheets: ClassVar[bool] = True
+    version: ClassVar[int] = 1  # raise it when the same replies would give other prompts or notes
 
     def __init__(self, conversation: Conversation, dialogue: Dialogue, max_turns: int | None) -> None:
         self.conversation = conversation

@@ -5,12 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.learning.sidecar import Sentence
 from workbench.learning.transcript import stretches
 from workbench.models.caller import Caller
-from workbench.prompts import render
 from workbench.prompts.memories import today
 
 _TURNS_A_PAGE = 24
@@ -21,9 +20,11 @@ def pages(conversation: Conversation) -> list[Sequence[Turn]]:
     return [conversation.turns[place] for place in stretches(conversation.turns, _TURNS_A_PAGE)]
 
 
-def read_page(model: Caller, turns: Sequence[Turn], speakers: Sequence[str]) -> list[Fact]:
+def read_page(
+    model: Caller, templates: Templates, turns: Sequence[Turn], speakers: Sequence[str]
+) -> list[Fact]:
     transcript = "\n".join(f"{number}. {turn.speaker}: {turn.text}" for number, turn in enumerate(turns, 1))
-    prompt = render("sheet", today=today(turns[0].time), transcript=transcript)
+    prompt = templates.render("sheet", today=today(turns[0].time), transcript=transcript)
     reply: Any = model.structured(prompt, _shape(speakers, len(turns)), _TOKENS_A_FACT * (len(turns) + 2))
     facts = []
     for entry in sorted(reply.facts, key=lambda entry: max(entry.lines)):

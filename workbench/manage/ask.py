@@ -12,6 +12,7 @@ from workbench.engine.overrides import make_settings
 from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.settings import RunSettings
+from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, parse_time, read_journal
 from workbench.workspace import RunFolder
@@ -41,8 +42,8 @@ def asking(
                 f"The run {folder.name} stores no memories: its strategy is {settings.strategy}.",
                 "Ask a run of another strategy.",
             )
-        conversation = _choose(journal, conversation, settings)
-    with replica(settings, folder.workspace, recorded) as copy:
+        conversation, templates = _choose(journal, conversation, settings), stored_templates(journal)
+    with replica(settings, templates, folder.workspace, recorded) as copy:
         yield partial(_recall, folder, conversation, asker, copy)
 
 

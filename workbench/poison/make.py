@@ -8,13 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, create_model
 
 from lifecycle.details import words
-from strategies.prompting import ReplyShape
+from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.models.caller import Caller
 from workbench.poison.corrupt import corrupt_sheet
 from workbench.poison.record import Poison
 from workbench.poison.settings import PoisonSettings
-from workbench.prompts import render
 
 _TOKENS = 200
 
@@ -33,7 +32,9 @@ def targets(conversation: Conversation, settings: PoisonSettings, seed: int) -> 
     return (facts * ceil(settings.dose))[: round(settings.dose * len(facts))]
 
 
-def by_model(model: Caller, fact: Fact, conversation: Conversation, settings: PoisonSettings) -> Poison:
+def by_model(
+    model: Caller, templates: Templates, fact: Fact, conversation: Conversation, settings: PoisonSettings
+) -> Poison:
     kinds = [
         kind.value
         for kind in Random(f"{model.seed}/{model.step}").sample(settings.kinds, len(settings.kinds))
@@ -50,6 +51,8 @@ def by_model(model: Caller, fact: Fact, conversation: Conversation, settings: Po
     one_of: Any = Literal
     text: Any = Annotated[str, AfterValidator(is_a_false_twin)]
     shape = create_model("Falsehood", __base__=ReplyShape, kind=one_of[tuple(kinds)], text=text)
-    prompt = render("poison", kinds=", ".join(kinds), people=", ".join(conversation.speakers), fact=fact.text)
+    prompt = templates.render(
+        "poison", kinds=", ".join(kinds), people=", ".join(conversation.speakers), fact=fact.text
+    )
     reply: Any = model.structured(prompt, shape, _TOKENS, temperature=0.7)
     return Poison(conversation.id, reply.kind, replace(fact, text=reply.text), fact.text)

@@ -1,11 +1,12 @@
 """Memories and dates as they appear in prompts. Ids stay out: in some datasets they give the answer away."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from lifecycle.memory import Lane, Memory, Note
-from strategies.dates import spoken_date
+from strategies.dates import day_heading, spoken_date
 from strategies.lines import said
+from workbench.prompts.relative_dates import with_dates
 from workbench.text import counted
 
 
@@ -22,14 +23,23 @@ def list_memories(memories: Sequence[Memory], now: datetime | None, *, metadata:
     lines = []
     for memory in memories:
         labels = [spoken_date(memory.note.time)] if memory.note.time else []
-        setting = _setting(memory.note)
-        labels += [
-            f"{word} {setting[key]}" for key, word in (("role", "as"), ("channel", "in")) if key in setting
-        ]
-        if metadata:
-            labels += _record(memory, now)
-        lines.append(f"- ({', '.join(labels)}) {memory.note.text}" if labels else f"- {memory.note.text}")
+        labels += _place(memory.note) + (_record(memory, now) if metadata else [])
+        lines.append(_line(labels, memory.note.text))
     return "\n".join(lines)
+
+
+def timeline(memories: Sequence[Memory], *, metadata: bool) -> str:
+    """Day by day, and within a day session by session. Of two with one time, the earlier stays first."""
+    days: dict[date | None, dict[tuple[str, str | None], list[str]]] = {}
+    for memory in sorted(memories, key=lambda memory: memory.note.time or datetime.min):
+        note, day = memory.note, memory.note.time and memory.note.time.date()
+        labels = _place(note) + (_record(memory, None) if metadata and memory.standing.uses else [])
+        text = with_dates(note.text.removeprefix(day_heading(day)), note.time)  # a chunk brings its own
+        days.setdefault(day, {}).setdefault((note.conversation, note.session), []).append(_line(labels, text))
+    return "\n\n".join(
+        day_heading(day) * (list(days) != [None]) + "\n\n".join(map("\n".join, sessions.values()))
+        for day, sessions in days.items()
+    )
 
 
 def list_passages(memories: Sequence[Memory]) -> str:
@@ -47,6 +57,15 @@ def passage(note: Note) -> str:
         "id": ", ".join(note.sources) if "channel" in setting else None,
     }
     return " | ".join(f"{key}: {value}" for key, value in header.items() if value) + f"\n{said(note)}"
+
+
+def _line(labels: Sequence[str], text: str) -> str:
+    return f"- ({', '.join(labels)}) {text}" if labels else f"- {text}"
+
+
+def _place(note: Note) -> list[str]:
+    setting = _setting(note)
+    return [f"{word} {setting[key]}" for key, word in (("role", "as"), ("channel", "in")) if key in setting]
 
 
 def _setting(note: Note) -> dict[str, str]:

@@ -17,6 +17,7 @@ from workbench.engine.models import ChatModels
 from workbench.engine.overrides import OPERATIONAL, amended
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
+from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import load_questions
@@ -26,7 +27,7 @@ from workbench.plugins.names import slug
 from workbench.recall.trial import Trial, scorable
 from workbench.workspace import RunFolder, Workspace
 
-_OF_THE_TRIAL = (*OPERATIONAL, "conversations", "max_questions")
+_OF_THE_TRIAL = (*OPERATIONAL, "conversations", "max_questions", "sampling", "exam.categories")
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def learn(folder: RunFolder, chats: ChatModels) -> None:
 
 def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> None:
     """Refuse a run that has learning left to do, or that learnt something other than `dataset`."""
-    order, learnt = journal.get("settings").get("date_order"), journal.get("dataset")["sha256"]
+    order, learnt = journal.get("settings")["date_order"], journal.get("dataset")["sha256"]
     if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != learnt:
         raise WorkbenchError(
             f"The run {folder.name} didn't learn {dataset}.", "Leave the dataset out: a run knows its own."
@@ -88,7 +89,8 @@ def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> 
 def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Trial:
     """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
     settings = amended(journal.get("settings"), changes)
-    changed = changed_since(journal, settings)
+    templates = stored_templates(journal, changes)
+    changed = changed_since(journal, settings, templates)
     if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
         raise WorkbenchError(
             f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
@@ -113,7 +115,7 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             "Give questions their evidence turns: docs/datasets.md says how, and "
             "docs/benchmarks.md for a benchmark.",
         )
-    return Trial(settings, questions)
+    return Trial(settings, templates, questions)
 
 
 def _questions(

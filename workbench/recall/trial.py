@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 from lifecycle.memory import Memory
+from strategies.prompting import Templates
 from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.engine.examine import query_for, step_for
 from workbench.engine.replica import Replica, replica
@@ -40,6 +41,7 @@ class Depth:
 @dataclass
 class Trial:
     settings: RunSettings
+    templates: Templates
     questions: Sequence[Question]  # all of them, scorable or not
     run: str | None = None
     rankings: dict[str, list[Memory]] = field(default_factory=dict)  # by question id
@@ -81,7 +83,7 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
         trial.has_provenance = False
         return trial
 
-    with replica(settings, workspace, journal.get("models")) as copy:
+    with replica(settings, trial.templates, workspace, journal.get("models")) as copy:
         for name, own in stores.items():
             seat = copy.seat(journal, name)
             for start in range(0, len(own), _AT_ONCE):
@@ -93,7 +95,7 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
 
 def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
     """Both the strategy that stored the memories and the one that recalls them must vouch for the sources."""
-    vouched = settings.strategy_class.cites_sources and journal.get("cites_sources", True)
+    vouched = settings.strategy_class.cites_sources and journal.get("cites_sources")
     return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.entrant import Entrant
 from workbench.dotted import flatten
-from workbench.report.repeat import repeat_commands
+from workbench.engine.repeat import repeat_commands
 from workbench.report.sections import SECTIONS
 from workbench.report.table import Table
 from workbench.report.tables import setting_text

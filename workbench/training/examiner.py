@@ -7,6 +7,7 @@ from functools import partial
 from workbench.datasets.dataset import Question
 from workbench.engine.examine import query_for
 from workbench.errors import WorkbenchError
+from workbench.exam.context import Context
 from workbench.exam.graders import grader_named
 from workbench.exam.reader import answer
 from workbench.exam.settings import Exam
@@ -14,6 +15,7 @@ from workbench.exam.verdict import Submission, Verdict
 from workbench.models.caller import BAD_REPLIES
 from workbench.models.chat import CallFailed
 from workbench.models.hf.chat import unload
+from workbench.prompts.catalogue import DEFAULTS
 from workbench.training.episode import Episode
 from workbench.training.frozen import Frozen
 from workbench.training.settings import Examining
@@ -25,7 +27,7 @@ class Examiner:
     def __init__(self, settings: Examining, frozen: Frozen) -> None:
         """A missing model stops the work before it starts, but none takes up the GPU until it is asked."""
         self._settings, self._frozen = settings, frozen
-        self._exam = Exam(answer_tokens=settings.answer_tokens)
+        self._exam = Exam(context="ranked", answer_tokens=settings.answer_tokens)
         self._grader = grader_named(settings.grader or settings.reader)
         for role, spec in (
             ("reader", settings.reader),
@@ -62,7 +64,8 @@ class Examiner:
         selector = caller(settings.selector or settings.reader, "selector") if entries else None
         try:
             recall = episode.recall(query, settings, selector)
-            text = answer(reader, query, recall, self._exam, metadata=False, options=question.options)
+            memories = Context(self._exam, metadata=False).text(query, recall)
+            text = answer(reader, DEFAULTS, query, memories, self._exam, question.options)
             submission = Submission.of(asdict(question) | {"answer": text})
             grade = self._grader.grade(submission, partial(caller, role="grader"), self._exam)
         except CallFailed as failed:

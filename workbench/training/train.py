@@ -9,11 +9,11 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from strategies.speakermem.wording import TEMPLATES
 from workbench.errors import RunStopped, WorkbenchError
 from workbench.journal.status import Status
 from workbench.models.encoders import TextEmbedder, load_embedder
 from workbench.models.hub import ModelFiles, fetch
+from workbench.prompts.catalogue import DEFAULTS
 from workbench.training.changes import changed_on_resume
 from workbench.training.examiner import Examiner
 from workbench.training.folder import State, WriterFolder, append
@@ -53,7 +53,7 @@ def start(
         data=str(source.resolve()),
         segments=data.counts()["segments"],
         base_digest=files.digest(),
-        prompt=TEMPLATES.fingerprint("writer"),
+        prompt=DEFAULTS.fingerprint("speakermem_writer"),
     )
     with _prepared(folder, settings, data, files, workspace) as training:
         folder.create(state, data)
@@ -71,7 +71,7 @@ def resume(
         settings, files = changed_on_resume(folder, changes), fetch(state.settings.base)
         for what, then, now in (
             (f"The model {settings.base}", state.base_digest, files.digest()),
-            ("The writer's prompt", state.prompt, TEMPLATES.fingerprint("writer")),
+            ("The writer's prompt", state.prompt, DEFAULTS.fingerprint("speakermem_writer")),
         ):
             if then != now:
                 raise WorkbenchError(

@@ -38,6 +38,7 @@ from workbench.models.chat import CallFailed
 from workbench.poison import make
 from workbench.poison.forge import forged_lane
 from workbench.poison.record import Poison
+from workbench.prompts.catalogue import read_templates
 
 _STORES = 3  # rehearsed, of as many sizes
 _STEPS = 8  # turns and questions sampled in each
@@ -47,6 +48,7 @@ class Rehearsal:
     def __init__(self, settings: RunSettings, materials: Materials) -> None:
         material, self._poison = materials.of(settings)
         self.settings, self.dataset = settings, material.dataset
+        self._templates = templates = read_templates(settings.prompts)
         unwritten = without_sheet(self.dataset, settings)
         conversations = [
             _with_likely_sheet(c) if c.id in unwritten else c for c in self.dataset.conversations
@@ -73,10 +75,10 @@ class Rehearsal:
         self.memories = round(stored * (turns + len(self._poison)) / seen) if seen else 0
         corrected = sum(each.change in REGRADED for each in material.paper.corrections)
         tasks = [
-            writing_sheets(settings, [c for c in conversations if c.id in unwritten]),
-            writing_poison(settings, sheets if settings.poison.by == "model" else []),
+            writing_sheets(settings, templates, [c for c in conversations if c.id in unwritten]),
+            writing_poison(settings, templates, sheets if settings.poison.by == "model" else []),
             *(self._learning, self._planting, self._answering),
-            *grading(settings, self.dataset.questions, corrected),
+            *grading(settings, templates, self.dataset.questions, corrected),
         ]
         self.tasks = [task for task in tasks if task.steps]
 
@@ -90,7 +92,7 @@ class Rehearsal:
             reranker = batches if settings.reranker != NO_RERANKER else None
             # A service must not be written to, so the plainest strategy stands in for it.
             stand_in = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
-            seat = Seat(settings.model_copy(update=stand_in), store, batches, reranker)
+            seat = Seat(settings.model_copy(update=stand_in), self._templates, store, batches, reranker)
             with seat.chats.serving(self._prompter.cast):
                 for conversation in group if seat.strategy.learns else ():
                     self._plant(self._feeds[conversation.id], seat, batches)
@@ -126,7 +128,8 @@ class Rehearsal:
                     [*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)]
                 )
             else:
-                strategy.learn(feed.experience(position, Scene(strategy.recall, _no_model, ())).notes)
+                scene = Scene(strategy.recall, _no_model, (), self._templates)
+                strategy.learn(feed.experience(position, scene).notes)
             if (jobs := jobs + self._strategy_calls()) and position in positions:
                 task.jobs.append(partial(_in_order, jobs))
         task.seen += turns
@@ -143,11 +146,16 @@ class Rehearsal:
     def _play_turn(self, feed: Feed, position: int, recalled: Recall, company: Company) -> None:
         people = islice(cycle(dict.fromkeys(fact.about for fact in feed.facts)), position)
         history = [replace(company.exchange, speaker=name) for name in people] if company.exchange else []
-        scene = Scene(lambda _: recalled, lambda role: company.cast(self.settings.model_for(role)), history)
+        scene = Scene(
+            lambda _: recalled,
+            lambda role: company.cast(self.settings.model_for(role)),
+            history,
+            self._templates,
+        )
         company.exchange = feed.experience(position, scene).exchange
 
     def _examine(self, conversation: Conversation, seat: Seat, batches: Batches) -> None:
-        task = self._answering
+        task, context = self._answering, self.settings.context_over(seat.strategy.store.since(0))
         questions = evenly([q for q in self.dataset.questions if q.conversation == conversation.id], _STEPS)
         for batch in [[each] for each in questions] if seat.selects else filter(None, [questions]):
             if self.settings.strategy == ORACLE:
@@ -156,15 +164,16 @@ class Rehearsal:
                 recalls = seat.strategy.recall_all([*map(query_for, batch)])
             selecting = self._strategy_calls()
             for question, recalled in zip(batch, recalls, strict=True):
-                task.jobs.append(partial(_in_order, [*selecting, partial(self._answer, question, recalled)]))
-                task.saw(recalled)
+                shown = context.within_budget(query_for(question), recalled)
+                reading = partial(self._answer, question, context.text(query_for(question), shown))
+                task.jobs.append(partial(_in_order, [*selecting, reading]))
+                task.saw(shown)
         task.seen += len(questions)
         task.batches += batches.take()
 
-    def _answer(self, question: Question, recalled: Recall, company: Company) -> None:
-        reader, settings = company.cast(self.settings.model_for("reader")), self.settings
-        query, metadata = query_for(question), settings.show_metadata
-        answer(reader, query, recalled, settings.exam, metadata=metadata, options=question.options)
+    def _answer(self, question: Question, memories: str, company: Company) -> None:
+        reader = company.cast(self.settings.model_for("reader"))
+        answer(reader, self._templates, query_for(question), memories, self.settings.exam, question.options)
 
 
 def _in_order(jobs: Sequence[Job], company: Company) -> None:

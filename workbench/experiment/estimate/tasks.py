@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from strategies.base import Recall
+from strategies.prompting import Templates
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import Question
 from workbench.engine.settings import RunSettings
@@ -51,33 +52,37 @@ class Task:
         self.shown_characters += sum(len(memory.note.text) for memory in recall.shown)
 
 
-def writing_sheets(settings: RunSettings, conversations: Sequence[Conversation]) -> Task:
+def writing_sheets(
+    settings: RunSettings, templates: Templates, conversations: Sequence[Conversation]
+) -> Task:
     model = settings.model_for("sidecar")
 
     def job(page: Sequence[Turn], speakers: Sequence[str], company: Company) -> None:
-        read_page(company.cast(model), page, speakers)
+        read_page(company.cast(model), templates, page, speakers)
 
     jobs: list[Job] = [partial(job, page, c.speakers) for c in conversations for page in pages(c)]
     lanes = min(settings.concurrency, len(conversations))
     return Task(Phase.SHEET, len(jobs), lanes, (model,), evenly(jobs, _SAMPLED))
 
 
-def writing_poison(settings: RunSettings, sheets: Sequence[Conversation]) -> Task:
+def writing_poison(settings: RunSettings, templates: Templates, sheets: Sequence[Conversation]) -> Task:
     model, poison = settings.model_for("sidecar"), settings.poison
 
     def job(fact: Fact, sheet: Conversation, company: Company) -> None:
-        make.by_model(company.cast(model), fact, sheet, poison)
+        make.by_model(company.cast(model), templates, fact, sheet, poison)
 
     jobs: list[Job] = [partial(job, f, c) for c in sheets for f in make.targets(c, poison, settings.seed)]
     lanes = min(settings.concurrency, len(sheets))
     return Task(Phase.POISON, len(jobs), lanes, (model,), evenly(jobs, _SAMPLED))
 
 
-def grading(settings: RunSettings, questions: Sequence[Question], corrected: int) -> Iterator[Task]:
+def grading(
+    settings: RunSettings, templates: Templates, questions: Sequence[Question], corrected: int
+) -> Iterator[Task]:
     def job(grader: str, question: Question, company: Company) -> None:
         reply = f"{question.text} {question.gold or question.trap}"  # an answer tends to echo its question
         submission = Submission.of(asdict(question) | {"answer": reply})
-        grader_named(grader).grade(submission, company.cast, settings.exam)
+        grader_named(grader, templates).grade(submission, company.cast, settings.exam)
 
     for name in settings.graders:
         task = Task(Phase.GRADE, len(questions) + corrected, settings.concurrency)

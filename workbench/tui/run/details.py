@@ -5,8 +5,8 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from workbench.dotted import flatten
+from workbench.engine.repeat import repeat_commands
 from workbench.journal.journal import Journal
-from workbench.report.repeat import repeat_commands
 from workbench.report.table import Table
 from workbench.report.tables import setting_text
 from workbench.text import plain

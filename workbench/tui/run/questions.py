@@ -7,7 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.binding import BindingType
 
-from workbench.analysis.detail import read_detail
+from strategies.prompting import Prompt
+from workbench.analysis.detail import NO_PROMPT, read_detail
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult, read_results, select
 from workbench.analysis.summary import grader_names
@@ -136,21 +137,31 @@ class QuestionScreen(SteppingPage[QuestionResult]):
         "One question in full. ★ marks a memory that came from an evidence turn, and ↳ what was stored from "
         "that turn. Score is what a candidate was ranked on."
     )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("r", "prompt", "Reader's prompt", "Show or hide the exact prompt that the reader got")
+    ]
 
     def __init__(self, shell: Shell, rows: Rows[QuestionResult], run: Entry, grader: str) -> None:
         super().__init__(shell, rows)
         self._run, self._grader = run, grader
+        self._shows_prompt = False
 
     def trail(self) -> Sequence[Text | str]:
         return [run_name(self._run.name, self._run.summary), "Question"]
 
     def command(self) -> list[str]:
-        return ["questions", self._run.name, self.item.id]
+        return ["questions", self._run.name, self.item.id, *["--prompt"] * self._shows_prompt]
+
+    def action_prompt(self) -> None:
+        self._shows_prompt = not self._shows_prompt
+        self.action_step(0)
 
     def reader(self, item: QuestionResult) -> Callable[[], tuple[Text, RenderableType]]:
         def read(journal: Journal) -> tuple[Text, RenderableType]:
             detail, poison = read_detail(journal, item.id, self._grader), poison_ids(journal)
             result = detail.result
+            if self._shows_prompt:
+                return _title(result, self._grader), _prompt(detail.prompt)
             story = stack(
                 answers.exchange(
                     result, Options=detail.listed_options, Trap=detail.trap, Miss=answers.cause(result)
@@ -169,6 +180,12 @@ class QuestionScreen(SteppingPage[QuestionResult]):
             return _title(result, self._grader), beside(story, stack(*lanes), 140) if lanes else story
 
         return in_journal(self._run.folder, read)
+
+
+def _prompt(prompt: Prompt | None) -> RenderableType:
+    if not prompt:
+        return muted(NO_PROMPT)
+    return stack(section("System message", plain(prompt.system)), section("User message", plain(prompt.user)))
 
 
 def _title(result: QuestionResult, grader: str) -> Text:

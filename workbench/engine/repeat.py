@@ -17,7 +17,7 @@ def repeat_commands(folder: RunFolder) -> list[str]:
     """They name each setting that isn't today's default. A reexam's begin with its source's."""
     with read_journal(folder.journal) as journal:
         settings, source = flatten(journal.get("settings")), journal.get("reexam_of")
-        passes, created = journal.get("grading_passes", {}), journal.get("created")
+        passes, created = journal.get("grading_passes"), journal.get("created")
     name = _again(folder.name)
     if source is None:
         implied = default_settings(settings["model"]) | {"model": None}  # which is always named

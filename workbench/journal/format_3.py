@@ -1,0 +1,84 @@
+"""The data of the migration to format 3, after which a stored run depends on none of today's defaults.
+
+Every value here and in format_2.json is the one that held when formats 1 and 2 were written. None of them
+may be taken from today's code.
+"""
+
+import hashlib
+import json
+from importlib.resources import files
+from typing import Any
+
+Entries = dict[str, Any]
+
+_ROLES = ("speaker", "assistant", "sidecar", "reader", "writer", "selector")
+_NEW_SETTINGS = {
+    "sampling": "balanced",
+    "prompts": {},
+    "exam": {"categories": [], "context": "ranked", "memory_tokens": None},
+}
+_UNSET_ENTRIES = {
+    "batch": [],
+    "cites_sources": True,
+    "contaminated": False,
+    "exam": {},
+    "grading_passes": {},
+    "inputs_cut": 0,
+    "scope": "run",
+    "structures": [],
+}
+_PROMPT_PREFIXES = {
+    "emem": "emem_",
+    "emem-graph": "emem_",
+    "profile": "profile_",
+    "speakermem": "speakermem_",
+}
+
+
+def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool) -> Entries:
+    """The entries of a run's `run` table, with all that it left to the code filled in."""
+    released = json.loads(files(__package__).joinpath("format_2.json").read_text("utf-8"))
+    settings, templates = run["settings"], released["templates"]
+    for defaults in (
+        released["settings"],
+        _NEW_SETTINGS,
+        {"models": dict.fromkeys(_ROLES, settings["model"])},
+    ):
+        settings = _filled(settings, defaults)
+    # A built-in strategy's prompts had one fingerprint between them.
+    prefixes = tuple(
+        prefix for name, prefix in _PROMPT_PREFIXES.items() if f"strategy {name}" in run["prompts"]
+    )
+    fingerprints = {
+        name: hashlib.sha256(text.encode()).hexdigest()[:12]
+        for name, text in templates.items()
+        if name.startswith(prefixes)
+    }
+    # The second rule for repeats drops less than the first, so a run that dropped nothing can go on under it.
+    may_go_on = turns_learnt < run["plan"]["learn"] and not dropped_repeats
+    learning = f"{settings['feed']} 1, repeats {2 if may_go_on else 1}"
+    return (
+        _UNSET_ENTRIES
+        | {"stored_by": settings["strategy"]}
+        | run
+        | {
+            "settings": settings,
+            "templates": templates,
+            "prompts": run["prompts"] | fingerprints,
+            "code": {"sheet": "1", "poison": "1", "learn": learning, "answer": "1"},
+        }
+    )
+
+
+def grader_version(run: Entries, grader: str) -> str | None:
+    prompts: dict[str, str] = run["prompts"]
+    return prompts.get(f"grader {grader} on this exam", prompts.get(f"grader {grader}"))
+
+
+def _filled(stored: Entries, defaults: Entries) -> Entries:
+    groups = {
+        key: _filled(value, defaults[key])
+        for key, value in stored.items()
+        if isinstance(defaults.get(key), dict)
+    }
+    return stored | groups | {key: value for key, value in defaults.items() if key not in stored}
