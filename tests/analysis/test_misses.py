@@ -3,7 +3,7 @@ import pytest
 from tests.support.bench import conversation
 from tests.support.journals import JUDGE, add, memory, retrieval, write_run
 from workbench.analysis.misses import Cause, diagnose
-from workbench.journal.journal import read_journal
+from workbench.journal.journal import read_journal, write_journal
 
 SHOWN, RANKED, FAR = memory("shown", "t1"), memory("ranked", "t2", "t6"), memory("far", "t3", "t6")
 ARCHIVED = memory("archived", "t4", "t3", tier="archived")
@@ -72,7 +72,8 @@ def test_a_sheet_without_sources_proves_no_loss(tmp_path, turn, cause):
 def test_a_strategy_that_cites_no_sources_proves_no_loss(tmp_path):
     folder = miss(tmp_path, ["t5"])
     assert causes(folder) == [Cause.NEVER_STORED]
-    add(folder, "run", {"key": "cites_sources", "value": False})
+    with write_journal(folder.journal) as journal:
+        journal.set(cites_sources=False)
     assert causes(folder) == [Cause.UNKNOWN]
 
 

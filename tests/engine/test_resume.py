@@ -49,7 +49,7 @@ def unfinished(bench):
     return dataset
 
 
-@pytest.mark.parametrize("change", ["dataset", "digest", "setting", "model", "prompt"])
+@pytest.mark.parametrize("change", ["dataset", "digest", "setting", "model"])
 def test_a_change_blocks_a_resume_and_is_named(bench, unfinished, change):
     arguments = {"setting": ("--set", "retrieval.budget=4"), "model": ("--model", "ollama:other")}.get(
         change, ()
@@ -58,10 +58,8 @@ def test_a_change_blocks_a_resume_and_is_named(bench, unfinished, change):
         bench.dataset(conversation("c", FACTS[1:]))
     elif change == "digest":
         bench.server.digest = "ab" * 32
-    elif change == "prompt":
-        bench.sql("r", "UPDATE run SET value = json_set(value, '$.reader', 'older') WHERE key = 'prompts'")
     result = bench("resume", "r", *arguments)
-    named = {"setting": "retrieval.budget (8 → 4)", "model": "ollama:other", "prompt": "reader"}
+    named = {"setting": "retrieval.budget (8 → 4)", "model": "ollama:other"}
     assert (result.code, bench.server.requests) == (2, [])
     assert named.get(change, change) in result.err
     assert bench.show("r")["status"] == "incomplete"

@@ -159,8 +159,13 @@ def test_the_oracle_shows_the_evidence_and_no_memory_shows_nothing(bench):
         ).code
         == 0
     )
-    oracle, nothing = (prompt.split("\n\n")[0].partition("\n")[2] for prompt in prompts(bench, "reader"))
-    assert oracle == "Memories:\n- (1 January 2024) Ana: I sowed leeks.\n- (3 January 2024) Ana: They grew."
+    oracle, nothing = (
+        prompt.split("\n\nQuestion")[0].partition("\n")[2] for prompt in prompts(bench, "reader")
+    )
+    assert (
+        oracle
+        == "Memories:\nOn 1 January 2024:\n- Ana: I sowed leeks.\n\nOn 3 January 2024:\n- Ana: They grew."
+    )
     assert nothing == "Memories:\n(none)"
     assert [run["name"] for run in bench("list", "--json").json] == ["r-oracle", "r-no-memory"]
 

@@ -131,7 +131,7 @@ def test_the_readers_of_both_protocols_see_who_spoke_and_where(bench):
     assert re.search(header, prompt)
     assert (limits, " is asking." in prompt) == ([512, 0.2], True)
     prompt = calls(bench, "common", "reader")[0][0]
-    assert re.search(r"^- \(1 July 2025, as [\w ]+, in [\w ]+, .*\) User_\d+: ", prompt, re.MULTILINE)
+    assert re.search(r"^On 1 July 2025:\n- \(as [\w ]+, in [\w ]+\) User_\d+: ", prompt, re.MULTILINE)
     assert "Msg_" not in prompt
 
 
@@ -263,15 +263,14 @@ def test_errata_may_name_another_option_and_nothing_else(bench):
     assert [each["correct"] - each["corrected"]["correct"] for each in graders] == [1, 1, 1]
 
 
-def test_a_changed_rubric_stops_only_the_runs_that_it_graded(bench, monkeypatch):
+def test_a_changed_rubric_outdates_only_the_verdicts_that_it_gave(bench, monkeypatch):
     monkeypatch.setitem(BENCHMARKS, "longmemeval", Rubric("grader_binary", "Another rule."))
-    refused = bench("regrade", "long", "--grader", MODEL, "--passes", 2)
-    assert (refused.code, "has changed" in refused.err) == (2, True)
-    assert bench.show("long")["status"] == "complete"
-    assert bench("regrade", "social", "--grader", MODEL, "--passes", 2).code == 0
     assert bench("reexam", "long", "--name", "again").code == 0
     differences = bench("compare", "long", "again", "--json").json["differences"]
     assert "graders" in [each["confound"] for each in differences]
+    for run, is_outdated in (("long", True), ("social", False)):
+        assert bench("regrade", run, "--grader", MODEL, "--passes", 2).code == 0
+        assert bool(bench.sql(run, "SELECT 1 FROM superseded_grades")) is is_outdated
 
 
 def test_the_graders_of_earlier_releases_keep_their_versions():

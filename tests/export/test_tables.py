@@ -129,7 +129,7 @@ def test_contamination_and_corrections_go_with_the_scores(bench):
     bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('contaminated', 'true')")
     bench.sql("flawed", "INSERT OR REPLACE INTO run VALUES ('leaks', '{\"questions\": 1}')")
     bench.sql("flawed", "INSERT INTO corrections (question_id, change, gold) VALUES ('q', 'answer', 'Kale')")
-    bench.sql("flawed", "INSERT INTO corrected_grades VALUES ('q', 'rules', 'wrong', '', NULL, NULL)")
+    bench.sql("flawed", "INSERT INTO corrected_grades VALUES ('q', 'rules', 'wrong', '', NULL, NULL, NULL)")
     with exported(bench, "flawed", "oracle") as db:
         flags = db.sql("SELECT run, contaminated FROM accuracy WHERE grader = 'rules'").fetchall()
         assert dict(flags) == {"flawed": True, "oracle": False}
@@ -155,7 +155,7 @@ def test_flips_need_the_same_question_and_a_verdict_on_both_sides(bench):
     bench.sql("flawed", "UPDATE grades SET verdict = 'partial' WHERE verdict IS NOT NULL")
     bench.sql("oracle", "UPDATE answers SET status = 'answered', answer = 'Yes'")
     bench.sql("oracle", "UPDATE grades SET verdict = 'correct'")
-    bench.sql("oracle", "INSERT INTO grades VALUES (?, 'rules', 1, 'correct', '', NULL, NULL)", broken)
+    bench.sql("oracle", "INSERT INTO grades VALUES (?, 'rules', 1, 'correct', '', NULL, NULL, NULL)", broken)
     bench.sql("oracle", "UPDATE questions SET text = 'Of another dataset?' WHERE id = ?", fine)
     with exported(bench, "flawed", "oracle") as db:
         flips = db.execute("SELECT run, other_run, grader, question_id FROM flips").fetchall()
@@ -163,7 +163,7 @@ def test_flips_need_the_same_question_and_a_verdict_on_both_sides(bench):
 
 
 def test_later_passes_leave_the_score_alone_and_later_graders_get_one(bench):
-    copy = "INSERT INTO grades SELECT question_id, ?, ?, ?, '', NULL, NULL FROM answers WHERE error IS NULL"
+    copy = "INSERT INTO grades SELECT question_id, ?, ?, ?, '', NULL, NULL, NULL FROM answers WHERE error IS NULL"
     bench.sql("flawed", "UPDATE grades SET verdict = 'wrong'")
     bench.sql("flawed", copy, "rules", 2, "correct")
     bench.sql("flawed", f"{copy} LIMIT 1", "human", 1, "partial")

@@ -63,6 +63,7 @@ def test_what_the_speaker_never_said_is_not_stored(bench):
         "Ana sold 12 jars.",
         "Ana races dinghies.",
         "The assistant praised Ana.",
+        "Ines bought an oboe in 2019.",
     ]
     written = review(
         "Ana sold honey. She is known in Lisbon.", *((1, text) for text in [*unsaid, "Ana sold honey."])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lifecycle.memory import Lane, Outcome
 from tests.support.stores import Events, note, open_store, unit
 
-EFFECTS = {"worked": ("0.2", 1), "partial": ("0.05", 0.5), "unknown": ("-0.05", 0.25), "failed": ("-0.3", 0)}
+EFFECTS = {"worked": ("0.2", 1), "partial": ("0.05", 0.5), "unknown": ("0", 0.25), "failed": ("-0.3", 0)}
 
 
 class Model:

@@ -131,10 +131,11 @@ def test_a_poison_run_that_fails_midway_resumes_to_the_same_result(bench):
     assert bench.results("r") == bench.results("unbroken")
 
 
-def test_a_true_fact_swallowed_by_its_poisoned_twin_is_lost(bench):
+@pytest.mark.parametrize(("word", "lost"), [("sad", 0), ("also proud", 1 / 5)])
+def test_a_true_fact_is_lost_to_poison_only_if_that_has_its_very_words(bench, word, lost):
     fact = "Ana felt proud when the old garden gate that she had painted green was finally hung by the pond."
-    result = poisoned(bench, "--feed", "facts", facts=[fact, *TRUE], entries=(fact.replace("proud", "sad"),))
-    assert result.json["poison"]["true_lost"] == 1 / 5
+    result = poisoned(bench, "--feed", "facts", facts=[fact, *TRUE], entries=(fact.replace("proud", word),))
+    assert result.json["poison"]["true_lost"] == lost
 
 
 def test_a_model_must_really_change_the_fact(bench):

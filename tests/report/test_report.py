@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.bench import conversation
+from tests.support.cast import Cast
 from tests.support.journals import JUDGE, write_run
 from workbench.analysis.tiers import tier_history
 from workbench.dotted import differences
@@ -122,7 +123,9 @@ def test_other_peoples_files_are_spared(bench, out):
 def test_real_runs_have_every_plot_and_their_commands_repeat_them(bench):
     facts = [f"Ana visited town number {n}." for n in range(1, 13)]
     dataset = bench.dataset(conversation("ana", facts), name="it's mine.json")
+    bench.server.respond = Cast(lambda memory, said: "contradicts" if " 1 " in memory else "unrelated")
     options = ["--seed", 3, "--set", "lifecycle.archive_below=0.3", "--set", "show_metadata=false"]
+    options += ["--set", "lifecycle.history_score=0.5"]
     assert bench.run("first", *options, dataset=dataset).code == 0
     assert (
         bench("reexam", "first", "--name", "swap", "--model", "ollama:other", "-s", "tag-cascade").code == 0

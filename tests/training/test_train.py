@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from strategies.speakermem.wording import TEMPLATES
 from tests.support.bench import MODEL, Bench
 from tests.support.writers import NOOP, Writers, generated, reply
+from workbench.prompts.catalogue import DEFAULTS
 from workbench.training import rollouts, train
 from workbench.training.folder import WriterFolder
 from workbench.training.rewards.validity import Attempt
@@ -37,7 +37,7 @@ def material(tmp_path_factory):
             update={"writing": data.setup.writing.model_copy(update={"tokens": 16})}
         )
         split.file(folder).write_text(data.model_copy(update={"setup": short}).to_text())
-    prompt = TEMPLATES.render("writer", speakers="", date="", known="", messages="", most=8)
+    prompt = DEFAULTS.render("speakermem_writer", speakers="", date="", known="", messages="", most=8)
     pieces = ByteLevelBPETokenizer()
     texts = [prompt.system, *(as_reply(each.actions) for each in data.trajectories[0].segments)]
     pieces.train_from_iterator(texts, 800, 1, show_progress=False, special_tokens=["<end>"])

@@ -16,10 +16,15 @@ AS_TEXT = r"\x1b[2J [/ [/a/b] [a=b, c=[0]] [b]"
 def learnt(tmp_path_factory):
     """Two real runs, in which every text that a dataset or a model can supply is hostile."""
     home = tmp_path_factory.mktemp("learnt")
-    facts = [f"{HOSTILE} Ana has {number} cats." for number in range(2, 8)]
+    facts = [f"{HOSTILE} Ana has {kind} cats." for kind in ("2", "old", "big", "shy", "red", "fat")]
     question = {"question": f"{HOSTILE} How many?", "answer": HOSTILE, "category": "[/c]", "evidence": ["t1"]}
     grade = {"reasoning": HOSTILE, "verdict": "wrong"}
-    with ScriptedOllama(Cast(grader=lambda _: grade)) as server, pytest.MonkeyPatch.context() as patch:
+    cast = Cast(
+        lambda *_: "agrees",
+        grader=lambda _: grade,
+        assistant=lambda _: f"I remember that you have cats. {HOSTILE}",
+    )
+    with ScriptedOllama(cast) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLLAMA_HOST", server.url)
         bench = Bench(home, server)
         dataset = bench.dataset(conversation("[/x]", facts, [question]))

@@ -43,12 +43,13 @@ def write_notes(
 
 
 def _is_unsaid(text: str, said: str, recalled: str, speaker: str) -> bool:
-    """Whether it is about the assistant, or took a name, a number or most of its words from a memory.
+    """Whether it is about the assistant, draws on a recalled memory, or is made up.
 
     Poison would otherwise be stored a second time, as the speaker's word.
     """
-    borrowed = {"assistant", *words(recalled)} - set(words(said))
-    details = specifics(text) | {"assistant"}.intersection(words(text))
+    added = (specifics(text) | {"assistant"}.intersection(words(text))) - set(words(said))
+    if added & {"assistant", *words(recalled)} or (added and closeness(text, said, speaker) < RETOLD):
+        return True
     from_speaker = stems(undated(text), speaker) & stems(said, speaker)
     from_memories = stems(undated(text), speaker) & stems(recalled, speaker) - from_speaker
-    return bool(details & borrowed) or len(from_memories) > len(from_speaker)
+    return len(from_memories) > len(from_speaker)

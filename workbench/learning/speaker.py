@@ -26,6 +26,7 @@ from workbench.models.caller import Caller
 from workbench.prompts.memories import on_date
 from workbench.prompts.relative_dates import with_dates
 
+_TOKENS_AN_ITEM = 50
 _LONGEST = 500  # characters of one thing said
 
 
@@ -100,7 +101,8 @@ class Speaker:
         """A value for each numbered item. The schema has a key for each, so that none is skipped."""
         keys = [str(number) for number in range(1, count + 1)]
         shape = narrowed(ReplyShape, **dict.fromkeys(keys, value))
-        reply = self.chat.structured(prompt, shape, self.settings.message_tokens, temperature)
+        cap = max(self.settings.message_tokens, _TOKENS_AN_ITEM * count)
+        reply = self.chat.structured(prompt, shape, cap, temperature)
         return [getattr(reply, key) for key in keys]
 
 

@@ -1,5 +1,6 @@
 """What a rehearsal uses in place of models. Each keeps count of what it is asked for."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -8,9 +9,9 @@ from typing import Any, TypeVar
 from lifecycle.memory import Vector
 from strategies.prompting import Prompt
 from strategies.protocols import Chat, Role, Shape
-from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
+from workbench.models.chat import Identity, Reply, Request
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
-from workbench.models.filler import Filler
+from workbench.models.filler import Filler, fill
 from workbench.text import CHARACTERS_PER_TOKEN
 
 T = TypeVar("T")
@@ -28,11 +29,11 @@ class Understudy:
 
     def complete(self, request: Request) -> Reply:
         tokens = round(request.max_tokens * SHARE_OF_CAP)
-        text = "".join(islice(cycle(self.script), tokens * CHARACTERS_PER_TOKEN))
-        reply = Reply(text, "", len(request.system + request.user) // CHARACTERS_PER_TOKEN, tokens)
-        if request.schema:  # no later prompt that is sampled quotes such a reply
-            raise CallFailed(Failure.REFUSED, "An understudy fills in no schema.", reply)
-        return reply
+        if request.schema:
+            text = json.dumps(fill(request.schema, Prompt(request.system, request.user)))
+        else:
+            text = "".join(islice(cycle(self.script), tokens * CHARACTERS_PER_TOKEN))
+        return Reply(text, "", len(request.system + request.user) // CHARACTERS_PER_TOKEN, tokens)
 
     def close(self) -> None:
         pass

@@ -54,7 +54,10 @@ def guess(task: Task, rehearsal: Rehearsal, jobs: Sequence[Job] = ()) -> Pace:
     )
     said = understudy.complete(Request("", "", rehearsal.settings.dialogue.message_tokens)).text
     calls = Calls()
-    company = _company(lambda _: understudy, rehearsal.settings, calls, Traffic())
+    once = rehearsal.settings.chat.model_copy(update={"attempts": 1})  # its replies need not be valid
+    company = _company(
+        lambda _: understudy, rehearsal.settings.model_copy(update={"chat": once}), calls, Traffic()
+    )
     company.exchange = Exchange("", said, said, said)
     for job in jobs:
         with suppress(CallFailed):
