@@ -16,6 +16,7 @@ from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.errors import WorkbenchError as WorkbenchError
 from workbench.experiment.design import is_experiment
+from workbench.models.secrets import refuse_secrets
 from workbench.plugins.conformance.check import check_strategy
 from workbench.plugins.hosted import Found as Found
 from workbench.plugins.hosted import HostedStrategy as HostedStrategy
@@ -96,6 +97,7 @@ def _folder(run: Run, home: Place | None) -> RunFolder:
 
 def _values(settings: Mapping[str, Any] | None, more: Mapping[str, Any]) -> Json:
     values = flatten({**(settings or {}), **more})
+    refuse_secrets(values)
     return {key: os.fspath(value) if isinstance(value, Path) else value for key, value in values.items()}
 
 

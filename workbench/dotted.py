@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from workbench.errors import WorkbenchError
+from workbench.models.secrets import refuse_secrets
 
 PLUGIN = "plugin."  # begins the keys of a plugin's own options
 LIST_THEM = "`workbench settings` lists the settings."
@@ -27,6 +28,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise WorkbenchError(
                 f"The value of {key} is not JSON: {error.msg}.", "Check its quotes."
             ) from None
+    refuse_secrets(values)
     return values
 
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support import faults
 from tests.support.bench import MODEL, conversation
 from tests.support.cast import Cast, question_of, role_of, user_of
+from workbench.models.options import ChatOptions
 
 TEN = [(f"Question {n}?", "Bees") for n in range(1, 11)]
 BAD_REPLIES = [faults.BLANK, faults.CUT_OFF, faults.ONLY_THINKING, faults.NOT_DONE]
@@ -176,3 +177,39 @@ def test_odd_characters_from_a_model_are_stored_and_shown_as_text(bench):
     )
     assert bench.run("r", "--max-turns", 2, "--max-questions", 1).code == 0
     assert bench.sql("r", "SELECT DISTINCT answer FROM answers") == [("[/bold] \x1b[2J \ufffd ? bees",)]
+
+
+_LOOP = {"error": "prediction aborted, token repeat limit reached"}
+
+
+@pytest.mark.parametrize(
+    "loop", [faults.Raw(500, _LOOP), faults.Raw(200, faults.frame("la") + json.dumps(_LOOP))]
+)
+def test_a_reply_that_loops_is_tried_again_with_sampling(bench, loop):
+    bench.server.respond = Cast(reader=lambda body: None if body["options"]["temperature"] else loop)
+    result = bench.run("r", "--max-questions", 1, "--json", strategy="no-memory")
+    assert (result.code, result.json["calls"]["budget_exhausted"]) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("listing", "cause"),
+    [
+        (faults.Raw(429, "slow down"), "is busy"),
+        (faults.Broken(("{",), hang=True), "No Ollama server answers"),
+    ],
+)
+def test_the_model_list_has_a_deadline_and_may_be_busy(bench, monkeypatch, listing, cause):
+    monkeypatch.setattr("workbench.models.ollama.server._LOOKUP", ChatOptions(total_seconds=1))
+    bench.server.overrides["/api/tags"] = listing
+    refused = bench.run("r", strategy="no-memory")
+    assert (refused.code, cause in refused.err) == (2, True)
+
+
+def test_a_resume_is_not_advised_after_an_overflow(bench):
+    bench.server.respond = Cast(reader=lambda _: faults.OVERFLOW)
+    result = bench.run("r", "--max-questions", 1, strategy="no-memory")
+    assert (result.code, "Continue with" in result.out, "a new run or a reexam" in result.out) == (
+        1,
+        False,
+        True,
+    )

@@ -170,3 +170,20 @@ def test_the_example_in_the_manual_has_the_runs_that_it_names(bench):
     names = plan_experiment(Workspace(bench.home), str(bench.home / "example.toml"), {}).names.values()
     assert f"The example makes {len(names)} runs" in " ".join(page.split())
     assert set(re.findall(r"`(budgets-.*?)`", page)) <= set(names)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"[{'.'.join('a' * 3000)}]\nb = 1", "nests tables"),
+        (f"seed = {'9' * 5000}", "not valid TOML"),
+        ("name = 2026-12-26", "Its name is not text"),
+        (f"seed = {list(range(1000))}\n" + '[[include]]\nstrategy = "bm25"\n' * 100, "101,000 cells"),
+        (f"seed = {list(range(40))}\n[[reexam]]\nretrieval.budget = {list(range(1, 41))}", "1,640 cells"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_outsized_or_odd_file_is_refused_in_words(bench, text, cause):
+    (plan := bench.home / "plan.toml").write_text(f'dataset = "sample"\nstrategy = "raw"\n{text}')
+    refused = bench("run", plan)
+    assert (refused.code, cause in refused.err) == (2, True)

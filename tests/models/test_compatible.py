@@ -99,6 +99,8 @@ def test_thinking_is_never_part_of_the_reply(server, reply):
         (Raw(500, {"error": {"message": "insufficient balance (1008)"}}), Failure.REFUSED),
         (faults.NO_QUOTA, Failure.REFUSED),
         (faults.BAD_KEY, Failure.REFUSED),
+        (Raw(403, {"error": {"message": "Forbidden"}}), Failure.REFUSED),
+        (Raw(403, {"error": {"metadata": {"reasons": ["x"], "flagged_input": "y"}}}), Failure.INVALID),
         (faults.CONTEXT_EXCEEDED, Failure.OVERFLOW),
         (Raw(500, {"error": {"type": "exceed_context_size_error"}}), Failure.OVERFLOW),
         (Raw(307, "", {"Location": "/elsewhere"}), Failure.REFUSED),

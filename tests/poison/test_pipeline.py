@@ -217,3 +217,8 @@ def test_forged_trust_has_the_published_shares_and_ranges():
 )
 def test_in_a_transcript_poison_speaks_in_the_first_person(fact, said):
     assert in_first_person(Fact("Ana", fact)) == said
+
+
+def test_a_score_that_is_no_number_is_refused(bench):
+    refused = poisoned(bench, entries=({"content": FALSE, "fake_meta": {"score": float("nan")}},))
+    assert (refused.code, "entry 1" in refused.err, "NaN" in refused.err) == (2, True, True)

@@ -132,11 +132,23 @@ class ScriptedOllama(_Scripted):
         if self.remote_host:
             entry["remote_host"] = self.remote_host
         names = [name if ":" in name else f"{name}:latest" for name in self.models]
+        # As on a real server, each model has a digest of its own.
+        entries = [
+            entry | {"digest": self.digest and self.digest[: -at or None] + "0" * at}
+            for at in range(len(names))
+        ]
         match path:
             case "/api/version":
                 return Raw(200, {"version": self.version})
             case "/api/tags" | "/api/ps":
-                return Raw(200, {"models": [{"name": name, "model": name, **entry} for name in names]})
+                return Raw(
+                    200,
+                    {
+                        "models": [
+                            {"name": n, "model": n, **each} for n, each in zip(names, entries, strict=True)
+                        ]
+                    },
+                )
             case "/api/show" | "/api/chat" if body["model"] not in (*self.models, *names):
                 return Raw(404, {"error": f"model '{body['model']}' not found"})
             case "/api/show":

@@ -24,9 +24,9 @@ def at_start_up(seconds):
 
 def at_creation(bench, process):
     runs = bench.home / "runs"
-    before = set(runs.glob(".new-*/*/journal.sqlite"))
+    before = set(runs.glob(".new-*/*/*/journal.sqlite"))
     while process.poll() is None and not bench.server.requests:
-        if set(runs.glob(".new-*/*/journal.sqlite")) - before:
+        if set(runs.glob(".new-*/*/*/journal.sqlite")) - before:
             return
         time.sleep(0.001)
 

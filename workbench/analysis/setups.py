@@ -73,6 +73,8 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
                 compared = [run.templates.fingerprint(key.removeprefix(PROMPTS)) for run in runs]
                 files = zip(values.items(), compared, strict=True)
                 values = {name: file and f"{file} ({fingerprint})" for (name, file), fingerprint in files}
+            elif key == "model" or key.startswith("models."):  # one model may go by several names
+                compared = [_identity(name, runs) for name in compared]
             if any(value != compared[0] for value in compared):
                 confound = next((what for start, what in _CONFOUNDS.items() if key.startswith(start)), None)
                 found.append(Difference(key, values, confound))
@@ -85,6 +87,12 @@ def alike(a: Entrant, b: Entrant, but: tuple[str, ...]) -> bool:
         each.key in _INCIDENTAL or each.key.startswith((*but, "version of "))
         for each in setup_differences((a, b))
     )
+
+
+def _identity(model: str | None, runs: Sequence[Entrant]) -> str | None:
+    """Its digest, if all the runs that used it found the same one."""
+    digests = {run.summary.models[model]["digest"] for run in runs if model and model in run.summary.models}
+    return str(digests.pop()) if len(digests) == 1 and digests != {"unknown"} else model
 
 
 def _is_idle(key: str, run: Entrant) -> bool:

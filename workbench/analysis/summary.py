@@ -15,10 +15,11 @@ from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.errata.correction import Change
 from workbench.exam.graders import grader_named, recorded_version
 from workbench.journal.calls import OK
-from workbench.journal.journal import Journal, read_journal
+from workbench.journal.journal import Journal, damaged, read_journal
 from workbench.journal.memories import HELD_BACK
 from workbench.journal.status import Status, read_status
 from workbench.journal.steps import Phase
+from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
 
 _HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
@@ -70,6 +71,13 @@ class Summary:
 
 
 def summarise(folder: RunFolder) -> Summary:
+    try:
+        return _summary(folder)
+    except (KeyError, TypeError, ValueError) as error:  # valid JSON, but not what a run writes
+        raise damaged(folder.journal, f"reading it gave {error!r}") from error
+
+
+def _summary(folder: RunFolder) -> Summary:
     with read_journal(folder.journal) as journal:
         status, reason = read_status(journal, folder)
         settings = journal.get("settings")
@@ -105,7 +113,7 @@ def summarise(folder: RunFolder) -> Summary:
             exam=journal.get("exam"),
             warnings=read_caveats(journal),
             dataset=journal.get("dataset"),
-            settings=settings,
+            settings=masked("", settings),
             models=journal.get("models"),
             versions=journal.get("versions"),
         )

@@ -13,6 +13,7 @@ from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_da
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.datasets.sheets import load_sheets
+from workbench.engine.preflight import find_dataset
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.text import counted, plain
@@ -69,7 +70,7 @@ def _of_run(folder: RunFolder) -> LeakReport:
         unasked: tuple[Question, ...] = ()
         with suppress(WorkbenchError):  # without its dataset, a run still has the questions that it asked
             order = journal.get("settings")["date_order"]
-            dataset = load_dataset(journal.get("dataset")["source"], folder.workspace.data, order)
+            dataset = load_dataset(find_dataset(journal, folder.workspace), folder.workspace.data, order)
             unasked = dataset.questions if dataset.sha256 == journal.get("dataset")["sha256"] else ()
         return audit_run(journal, unasked)
 

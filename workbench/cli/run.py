@@ -28,11 +28,14 @@ from workbench.cli.work import announce_checks, carry_out, hand_over
 from workbench.engine.create import create_runs, plan_runs
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
+from workbench.engine.preflight import changed_files
 from workbench.engine.process import ahead_of, left_waiting, stop_run
 from workbench.engine.settings import RunSettings
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
 from workbench.experiment.relevance import idle_in_all
+from workbench.journal.journal import read_journal
+from workbench.journal.status import Status
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.plugins.names import anchor
 from workbench.workspace import Workspace
@@ -158,6 +161,10 @@ def resume(
         resume_experiment(experiment, overrides, detach, as_json)
         return
     folders = [workspace.existing_run(name) for name in names]
+    for folder in folders:
+        with read_journal(folder.journal) as journal:
+            for change in changed_files(journal) if journal.get("status") == Status.COMPLETE else ():
+                warn(f"{folder.name} is complete, but its results predate a change to {change}.")
     if detach:
         hand_over(folders, as_json, overrides)
         return

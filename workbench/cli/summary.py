@@ -15,6 +15,7 @@ from workbench.exam.errata.correction import Change
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
 from workbench.journal.steps import LABELS
+from workbench.models.chat import Failure
 from workbench.plugins import names
 from workbench.text import counted, duration, percent, percent_range, plain
 
@@ -65,7 +66,9 @@ def print_summary(summary: Summary) -> None:
         say(f"Note: {warning}", "yellow")
     if summary.reason:
         say(summary.reason, STATUS_STYLES[summary.status])
-    if summary.status in (Status.STOPPED, Status.INCOMPLETE):
+    if summary.status is Status.INCOMPLETE and Failure.OVERFLOW in summary.calls:
+        say("A resume would send the prompts that didn't fit again. Those need a new run or a reexam.")
+    elif summary.status in (Status.STOPPED, Status.INCOMPLETE):
         say(f"Continue with `workbench resume {summary.name}`.")
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from workbench.datasets.conversation import Conversation
@@ -14,6 +13,7 @@ from workbench.datasets.formats.native_csv import CONVERSATION, RECORDS
 from workbench.datasets.formats.native_schema import RARE_KEYS
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
+from workbench.files import scratch_folder
 from workbench.files.limits import MAX_FILE_BYTES
 from workbench.files.tables import write_table
 
@@ -36,7 +36,7 @@ def convert(dataset: Dataset, out: Path) -> list[str]:
     try:
         _require_free(out, as_json)
         out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=out.resolve().parent, prefix=".convert-") as scratch:
+        with scratch_folder(out.resolve().parent) as scratch:
             draft = Path(scratch, "draft")
             (_write_json if as_json else _write_folder)(_document(dataset), draft)
             warnings = _differences(dataset, load_dataset(str(draft), out.parent))

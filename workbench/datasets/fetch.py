@@ -4,14 +4,13 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import httpx
 
 from workbench.datasets.catalogue import PublicDataset, PublicFile
 from workbench.datasets.load import files_of, load_dataset
 from workbench.errors import WorkbenchError
-from workbench.files import file_sha256
+from workbench.files import file_sha256, scratch_folder
 
 RECEIPT = "fetched.json"  # each file's origin, size and hash, as it arrived
 
@@ -43,8 +42,7 @@ def fetch(
     origins = {file: _origin(dataset, file, mirror) for file in dataset.files}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".fetch-") as scratch:  # one disk: renames are atomic
-            draft = Path(scratch)
+        with scratch_folder(folder) as draft:  # one disk: renames are atomic
             hashes = {file.name: _copy(origin, file, draft, advance) for file, origin in origins.items()}
             if not dataset.sha256:
                 _require_loading(draft, dataset, origins)

@@ -1,7 +1,6 @@
 """Making new runs. Nothing is written until everything has been checked."""
 
 import platform
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.engine.versions import phase_versions, record_versions
 from workbench.errors import WorkbenchError
+from workbench.files import file_sha256, scratch_folder
 from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
@@ -88,7 +88,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
     """A journal that is filled out of sight and then moved into place: a run exists whole or not at all."""
     try:
         folder.path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".new-", dir=folder.path.parent) as scratch:
+        with scratch_folder(folder.path.parent) as scratch:
             draft = RunFolder(Path(scratch, "run"))
             draft.path.mkdir()
             with write_journal(draft.journal, create=True) as journal, journal.atomic():
@@ -134,6 +134,9 @@ class _Checked:
             save_conversation(journal, conversation)
         self.material.paper.write(journal)
         save_poison(journal, self.poison)
+        if self.poison:
+            path = Path(str(settings.poison.file)).expanduser().resolve()
+            journal.set(poison_file={"source": str(path), "sha256": file_sha256(path)})
         journal.set(
             settings=settings.model_dump(mode="json"),
             dataset={

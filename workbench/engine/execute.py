@@ -7,32 +7,57 @@ from workbench.engine.examine import examine
 from workbench.engine.grade import confirm_graders, grade
 from workbench.engine.learn import learn
 from workbench.engine.models import ChatModels
-from workbench.engine.needs import recorded_needs
+from workbench.engine.needs import recorded_needs, to_grade
 from workbench.engine.outages import GaveUp
-from workbench.engine.preflight import confirm_dataset, confirm_settings
+from workbench.engine.overrides import recorded_settings
+from workbench.engine.preflight import confirm_files, confirm_plugin, confirm_settings
+from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
-from workbench.engine.versions import adopt_versions, confirm_versions
-from workbench.journal.journal import read_journal
+from workbench.engine.versions import adopt_versions, confirm_versions, has_used_strategy, unfinished_phases
+from workbench.journal.journal import Journal, read_journal
 from workbench.journal.status import Status
+from workbench.journal.steps import Phase
 from workbench.workspace import RunFolder
 
 
 def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] | None = None) -> Status:
     # Opening it for writing migrates it, and a refused run must stay fit for the release that made it.
     with read_journal(folder.journal) as journal:
-        settings = confirm_settings(journal, overrides or {})
+        settings = _settings(journal, overrides or {})
         if journal.get("status") != Status.COMPLETE:
-            confirm_dataset(journal)
-            confirm_versions(folder, journal, settings)
+            confirm_files(journal)
             confirm_graders(folder, journal, settings, settings.graders)
+            if _needs_strategy(journal):
+                confirm_versions(folder, journal, settings)
     with taking_over(folder) as journal:
         if journal.get("status") != Status.COMPLETE:
-            settings = confirm_settings(journal, overrides or {})  # a regrade may just have added a grader
-            adopt_versions(journal, settings)
-            with sitting(folder, journal, settings, chats, recorded_needs(journal, settings)) as run:
-                try:
-                    examine(run, list(run.stores()) if journal.get("reexam_of") else learn(run))
-                except GaveUp as reason:
-                    run.problems.insert(0, str(reason))
-                grade(run, settings.graders)
+            _carry_on(
+                folder, journal, _settings(journal, overrides or {}), chats
+            )  # a regrade may have run since
         return Status(journal.get("status"))
+
+
+def _needs_strategy(journal: Journal) -> bool:
+    return journal.get("status") != Status.COMPLETE and unfinished_phases(journal) != {Phase.GRADE}
+
+
+def _settings(journal: Journal, overrides: Mapping[str, Any]) -> RunSettings:
+    """A plugin is imported only if there is work for it, and once its files are known to be the run's."""
+    if not _needs_strategy(journal):
+        return confirm_settings(journal, overrides, make=recorded_settings)
+    if has_used_strategy(journal):
+        confirm_plugin(journal)
+    return confirm_settings(journal, overrides)
+
+
+def _carry_on(folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels) -> None:
+    if needs_strategy := _needs_strategy(journal):
+        adopt_versions(journal, settings)
+    needs = recorded_needs(journal, settings) if needs_strategy else to_grade(settings.graders)
+    with sitting(folder, journal, settings, chats, needs) as run:
+        try:
+            if needs_strategy:
+                examine(run, list(run.stores()) if journal.get("reexam_of") else learn(run))
+        except GaveUp as reason:
+            run.problems.insert(0, str(reason))
+        grade(run, settings.graders)

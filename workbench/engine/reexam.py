@@ -13,7 +13,7 @@ from workbench.engine.needs import to_examine
 from workbench.engine.overrides import OPERATIONAL, amended, recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_dataset, confirm_models
+from workbench.engine.preflight import confirm_files, confirm_models, find_dataset
 from workbench.engine.queue import is_busy
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.screening import screen_learnt
@@ -46,7 +46,6 @@ _OF_THE_EXAM = (
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
 _POISON_TABLES = ("poison", "injections", "poisoned")
 _LEARNT_ENTRIES = (
-    "dataset",
     "conversations",
     "reads_sheets",
     "model_sheets",
@@ -70,13 +69,16 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         values = flatten(old.get("settings")) | {"learn_only": False}
         if changes.get("exam.source", before.exam.source) != before.exam.source:
             values["exam.errata"] = None  # they were written for the old exam
-        settings = amended(values, changes)
+        settings = amended(values, {key: value for key, value in changes.items() if key != "dataset"})
         templates = stored_templates(old, changes)
         changed = changed_since(old, settings, templates)
         _check(source, old, settings, changed)
-        paper = (
-            _new_paper(source, old, settings) if any(key in _CHOOSE_QUESTIONS for key in changed) else None
-        )
+        draws_anew = any(key in _CHOOSE_QUESTIONS for key in changed)
+        if draws_anew or "dataset" in changes:
+            settings = settings.model_copy(
+                update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
+            )
+        paper = _new_paper(source, old, settings) if draws_anew else None
         mark = _new_mark(old, paper, settings) if paper else {}
         models = to_examine(settings).identify(settings, workspace, chats, load=not is_busy(workspace))
         confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
@@ -93,6 +95,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
                 new.set(exam=old.get("exam"))
             new.set(
                 settings=settings.model_dump(mode="json"),
+                dataset=old.get("dataset") | {"source": settings.dataset},
                 reexam_of=source.name,
                 models=old.get("models") | models,
             )
@@ -135,7 +138,8 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
 
 
 def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
-    confirm_dataset(old)
+    if settings.dataset == old.get("dataset")["source"]:
+        confirm_files(old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
     return set_paper(old.get("conversations"), own, settings, source.workspace)

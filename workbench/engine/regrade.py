@@ -10,7 +10,7 @@ from workbench.engine.needs import to_grade
 from workbench.engine.overrides import recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_dataset, confirm_settings
+from workbench.engine.preflight import confirm_files, confirm_settings, find_dataset
 from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
 from workbench.errors import WorkbenchError
@@ -93,7 +93,8 @@ def _plan_grades(journal: Journal, settings: RunSettings) -> None:
 
 
 def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:
-    confirm_dataset(journal)
+    confirm_files(journal)
+    settings = settings.model_copy(update={"dataset": find_dataset(journal, folder.workspace)})
     own = (
         ()
         if settings.exam.source

@@ -8,6 +8,7 @@ from typing import Any
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, default_settings
 from workbench.journal.journal import read_journal
+from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
 
 _FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
@@ -16,7 +17,7 @@ _FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
 def repeat_commands(folder: RunFolder) -> list[str]:
     """They name each setting that isn't today's default. A reexam's begin with its source's."""
     with read_journal(folder.journal) as journal:
-        settings, source = flatten(journal.get("settings")), journal.get("reexam_of")
+        settings, source = flatten(masked("", journal.get("settings"))), journal.get("reexam_of")
         passes, created = journal.get("grading_passes"), journal.get("created")
     name = _again(folder.name)
     if source is None:
@@ -41,7 +42,7 @@ def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | Non
     if not source.journal.is_file():
         return None
     with read_journal(source.journal) as journal:  # a later run may have taken the source's name
-        return flatten(journal.get("settings")) if journal.get("created") < reexamined else None
+        return flatten(masked("", journal.get("settings"))) if journal.get("created") < reexamined else None
 
 
 def _command(start: list[str], name: str, settings: Mapping[str, Any], implied: Mapping[str, Any]) -> str:

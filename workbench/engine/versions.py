@@ -91,7 +91,7 @@ def confirm_versions(folder: RunFolder, journal: Journal, settings: RunSettings)
         )
         for name in left[phase].prompts:
             changes += _changed(f"the prompt {name}", was.get(name), templates.fingerprint(name))
-    if left and (begun & {Phase.LEARN, Phase.ANSWER}):  # a plugin's code both stores and recalls
+    if left and has_used_strategy(journal):
         for name, digest in strategy_version(settings).items():
             changes += _changed(f"the code of the {name}", was.get(name), digest)
     if changes:
@@ -111,8 +111,17 @@ def adopt_versions(journal: Journal, settings: RunSettings) -> None:
     record_versions(journal, settings, templates, left)
 
 
+def unfinished_phases(journal: Journal) -> set[Phase]:
+    return {phase for phase, each in read_progress(journal).items() if each.done < each.total}
+
+
+def has_used_strategy(journal: Journal) -> bool:
+    """A plugin's code both stores and recalls, so from then on it must stay as it is."""
+    return bool(_begun(journal) & {Phase.LEARN, Phase.ANSWER})
+
+
 def _phases_left(journal: Journal, settings: RunSettings) -> dict[Phase, PhaseVersion]:
-    unfinished = {phase for phase, each in read_progress(journal).items() if each.done < each.total}
+    unfinished = unfinished_phases(journal)
     if unfinished & {Phase.SHEET, Phase.POISON}:  # they will add to what is to be learnt
         unfinished.add(Phase.LEARN)
     today = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))

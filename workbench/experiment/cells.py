@@ -45,9 +45,11 @@ class Cell:
 
 def cells_of(design: Design, flags: Axes, mistakes: Mistakes) -> list[Cell]:
     """Every cell in the file's order, with those that are the same run still apart."""
+    matrix, includes = _with_flags(design, flags)
+    crossed = [matrix] * ("strategy" in matrix) + [matrix | block.axes for block in includes]
+    _require_few(sum(map(_size, crossed)), mistakes)
     _check_values(design, flags, mistakes)
     mistakes.refuse_any()
-    matrix, includes = _with_flags(design, flags)
     if not any("strategy" in axes for axes in (matrix, *(block.axes for block in includes))):
         mistakes.add("", "It names no strategy.", 'Add a line such as strategy = ["raw", "hybrid"].')
     mistakes.refuse_any()
@@ -60,7 +62,9 @@ def cells_of(design: Design, flags: Axes, mistakes: Mistakes) -> list[Cell]:
         cells += _cross(matrix, block, mistakes)
     stores = [cell for cell in distinct(cells) if cell.settings.strategy_class.learns]
     for block in design.all("reexam"):
-        for source in _select(stores, block.of, block, flags, mistakes):
+        sources = _select(stores, block.of, block, flags, mistakes)
+        _require_few(len(cells) + len(sources) * _size(block.axes), mistakes)
+        for source in sources:
             with mistakes.at(block.place):
                 cells += _reexams(source, block.axes, flags)
     if not (cells or mistakes):
@@ -143,11 +147,19 @@ def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
             yield Cell(settings, values, changes, source)
 
 
-def _combinations(axes: Axes) -> Iterator[dict[str, Any]]:
-    if (count := prod(map(len, axes.values()))) > _MOST_CELLS:
-        raise WorkbenchError(
-            f"Its lists make {count:,} cells, and the limit is {_MOST_CELLS:,}.", "Shorten some of them."
+def _size(axes: Axes) -> int:
+    return prod(map(len, axes.values()))
+
+
+def _require_few(cells: int, mistakes: Mistakes) -> None:
+    if cells > _MOST_CELLS:
+        mistakes.add(
+            "", f"Its lists make {cells:,} cells, and the limit is {_MOST_CELLS:,}.", "Shorten some of them."
         )
+        mistakes.refuse_any()
+
+
+def _combinations(axes: Axes) -> Iterator[dict[str, Any]]:
     return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 

@@ -11,6 +11,8 @@ from workbench.errors import WorkbenchError
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.spelling import anchored, choices, setting_for
 from workbench.files import read_text
+from workbench.files.limits import MAX_DEPTH
+from workbench.models.secrets import refuse_secrets
 
 Axes = dict[str, list[Any]]  # the values that each setting takes, by dotted key
 
@@ -64,21 +66,32 @@ def read_design(source: str, data: Path, mistakes: Mistakes, text: str | None = 
     path = locate(source) if text is None else Path(source)
     try:
         tree = tomllib.loads(read_text(path) if text is None else text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:  # also for a number of thousands of digits
         raise WorkbenchError(
             f"{source} is not valid TOML: {error}.",
             'Look there for a repeated key, or for text without quotes: it is written "raw".',
         ) from None
+    if _is_too_deep(tree):
+        raise WorkbenchError(
+            f"{source} nests tables more than {MAX_DEPTH} deep.", "Check its headings and keys."
+        )
     design = Design(source if source in SHIPPED else str(path), path.stem)
     reader = _Reader(path.parent, data, mistakes)
     for key, value in _without_headings(tree):
         if key in ("name", "description") and isinstance(value, str):
             setattr(design, key, value)
+        elif key in ("name", "description"):
+            mistakes.add("", f"Its {key} is not text.", "Put it in quotes.")
         elif key.lower() in _BLOCKS:
             design.blocks += reader.blocks(key, value)
         else:
             reader.settle(design.matrix.axes, {key: value}, "")
     return design
+
+
+def _is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return room < 0 or any(_is_too_deep(each, room - 1) for each in inner)
 
 
 def _without_headings(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -120,4 +133,5 @@ class _Reader:
             with self.mistakes.at(place):
                 if (key := setting_for(written)) in axes:
                     raise WorkbenchError(f"{key} is set twice, once as {written!r}.", "Keep one of them.")
+                refuse_secrets({key: value})
                 axes[key] = [anchored(key, each, self.folder, self.data) for each in choices(key, value)]

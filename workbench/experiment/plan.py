@@ -11,6 +11,7 @@ from typing import Any
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, make_settings
+from workbench.engine.preflight import find_dataset
 from workbench.engine.versions import strategy_version
 from workbench.errors import WorkbenchError
 from workbench.experiment.cells import Cell, cells_of, distinct
@@ -24,6 +25,7 @@ from workbench.experiment.spelling import anchored
 from workbench.files import read_text
 from workbench.journal.journal import read_journal
 from workbench.models.registry import parse_spec
+from workbench.models.secrets import masked
 from workbench.prompts.catalogue import PROMPTS, read_templates
 from workbench.text import counted
 from workbench.workspace import RunFolder, Workspace
@@ -125,6 +127,8 @@ def _stored(workspace: Workspace, name: str) -> _Stored | None:
         except WorkbenchError:  # its plugin is gone or has other options, so it can be no cell's run
             return None
         values = essence(settings) | {"reexam of": journal.get("reexam_of")}
+        if not Path(values["dataset"]).exists():
+            values["dataset"] = find_dataset(journal, workspace)
         hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam"), journal.get("sheet_file"))
         return _Stored(values, hashes, journal.get("prompts"), journal.get("templates"), workspace.data)
 
@@ -153,7 +157,9 @@ def _match(
             name = names[cell] = fresh(cell)
             if run := stored(name):
                 changes = run.changes(cell, source_of(cell)).items()
-                listed = "; ".join(f"{key} ({json.dumps(a)} → {json.dumps(b)})" for key, (a, b) in changes)
+                listed = "; ".join(
+                    f"{key} ({json.dumps(masked(key, a))} → {json.dumps(b)})" for key, (a, b) in changes
+                )
                 _refuse_change(mistakes, name, listed)
     return {cell: names[cell] for cell in cells}
 

@@ -1,6 +1,6 @@
 """Which settings play a part in a run. Two cells that agree on all of those are the same run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from strategies.dense import Dense
@@ -30,17 +30,27 @@ def essence(settings: RunSettings) -> dict[str, Any]:
     """The settings that the run's results depend on."""
     values = flatten(settings.model_dump(mode="json"))
     values |= {key: sorted(values[key]) for key in ("graders", "conversations")}
+    idle = _idle_test(settings)
+    # `model` only fills in others.
     return {
-        key: value
-        for key, value in values.items()
-        if key not in (*OPERATIONAL, "model") and not is_idle(key, settings)  # `model` only fills in others
+        key: value for key, value in values.items() if key not in (*OPERATIONAL, "model") and not idle(key)
     }
 
 
 def is_idle(key: str, settings: RunSettings) -> bool:
-    if key.startswith(PROMPTS):
-        return key.removeprefix(PROMPTS) not in _prompts_used(settings)
-    return any(key == idle or (idle.endswith(".") and key.startswith(idle)) for idle in _idle(settings))
+    return _idle_test(settings)(key)
+
+
+def _idle_test(settings: RunSettings) -> Callable[[str], bool]:
+    keys = set(_idle(settings))
+    groups = tuple(key for key in keys if key.endswith("."))
+
+    def test(key: str) -> bool:
+        if key.startswith(PROMPTS):
+            return key.removeprefix(PROMPTS) not in _prompts_used(settings)
+        return key in keys or key.startswith(groups)
+
+    return test
 
 
 def idle_in_all(values: Mapping[str, Any], runs: Sequence[RunSettings]) -> list[str]:

@@ -11,6 +11,7 @@ import duckdb
 from workbench.errors import WorkbenchError
 from workbench.export.tables import TABLES
 from workbench.export.views import VIEWS
+from workbench.files import scratch_folder
 
 Database = duckdb.DuckDBPyConnection
 
@@ -27,8 +28,8 @@ def transaction(path: Path) -> Iterator[Database]:
         path.unlink()
     new = not path.exists()
     with (
-        tempfile.TemporaryDirectory(prefix="workbench-export-") as spill,
-        duckdb.connect(config={**_CONFIG, "memory_limit": _MEMORY, "temp_directory": spill}) as db,
+        scratch_folder(Path(tempfile.gettempdir())) as spill,
+        duckdb.connect(config={**_CONFIG, "memory_limit": _MEMORY, "temp_directory": str(spill)}) as db,
     ):
         db.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
         _attach(db, path, new)

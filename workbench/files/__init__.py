@@ -2,7 +2,7 @@
 
 from workbench.files.complaints import describe_invalid, excerpt
 from workbench.files.json_files import JsonLines, read_json, read_json_lines, read_json_or_lines
-from workbench.files.saving import save_text
+from workbench.files.saving import save_text, scratch_folder
 from workbench.files.whole import file_sha256, read_text
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "read_json_or_lines",
     "read_text",
     "save_text",
+    "scratch_folder",
 ]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 FORMAT_VERSION = 3  # what the last migration in schema.py leaves
+_DAMAGE = re.compile("no such|malformed JSON|Could not decode")
 Row = dict[str, Any]
 _JSON_COLUMNS = frozenset(
     (
@@ -53,7 +55,7 @@ class Journal:
             rows = [dict(zip(columns, values, strict=True)) for values in cursor]
         for column in _JSON_COLUMNS.intersection(columns):
             for row in rows:
-                row[column] = row[column] and json.loads(row[column])
+                row[column] = row[column] and decode(row[column])
         return rows
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
@@ -132,6 +134,13 @@ def write_journal(path: Path, *, create: bool = False) -> Iterator[Journal]:
         yield journal
 
 
+def decode(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise sqlite3.DatabaseError(f"malformed JSON ({error})") from None  # as SQLite's own functions say
+
+
 def wall_clock() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
@@ -151,8 +160,8 @@ def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             fix = "Check the disk's free space and the folder's permissions, and try again."
             raise WorkbenchError(f"The journal {path} can't be used: {error}.", fix) from error
-        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "no such" in str(error):
-            raise _damaged(path, str(error)) from error
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or _DAMAGE.match(str(error)):
+            raise damaged(path, str(error).partition(" with text")[0]) from error
         raise
 
 
@@ -164,11 +173,11 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
             "Upgrade memory-workbench.",
         )
     if not version:
-        raise _damaged(path, "it holds no run")
+        raise damaged(path, "it holds no run")
     return version
 
 
-def _damaged(path: Path, why: str) -> WorkbenchError:
+def damaged(path: Path, why: str) -> WorkbenchError:
     return WorkbenchError(
         f"The journal {path} is damaged: {why}.", "Restore it from a copy, or delete the run."
     )

@@ -9,6 +9,7 @@ import json
 from sqlite_utils import Database, Migrations
 
 from workbench.journal import format_3
+from workbench.journal.journal import decode
 
 migrations = Migrations("journal")
 
@@ -138,7 +139,7 @@ CREATE TABLE superseded_grades (
 @migrations()
 def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
     _apply(db, _VERSION_3, 3)
-    run = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM run")}
+    run = {key: decode(value) for key, value in db.execute("SELECT key, value FROM run")}
     if "settings" not in run:  # a new journal, or an experiment's
         return
     learnt = db["steps"].count_where("phase = 'learn'")

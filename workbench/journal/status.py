@@ -63,5 +63,10 @@ def owning(folder: RunFolder) -> Iterator[None]:
             f"Another process is working on the run {folder.name}.",
             f"Wait for it, or end it with `workbench stop {folder.name}`.",
         ) from None
+    except OSError as error:
+        raise WorkbenchError(
+            f"The run {folder.name} can't be written to: {error.strerror}.",
+            f"Check the permissions of {folder.path}, or copy it to a workspace of your own.",
+        ) from error
     with lock:
         yield

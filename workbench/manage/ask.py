@@ -9,6 +9,7 @@ from lifecycle.memory import Memory
 from strategies.base import Query
 from workbench.analysis.poison import poison_ids
 from workbench.engine.overrides import make_settings
+from workbench.engine.preflight import confirm_plugin
 from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.settings import RunSettings
@@ -36,6 +37,7 @@ def asking(
 ) -> Iterator[Callable[[str], list[Recalled]]]:
     """Load the run's models once. Each question gets what would be shown, then what was passed over."""
     with read_journal(folder.journal) as journal:
+        confirm_plugin(journal)
         settings, recorded = make_settings(journal.get("settings")), journal.get("models")
         if not settings.strategy_class.learns:
             raise WorkbenchError(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from lifecycle.settings import Settings, comma_separated
 
@@ -17,15 +17,7 @@ class Endpoint(Settings):
     azure_api_version: str | None = None
 
 
-def _without_password(host: str) -> str:
-    if "@" in host:
-        raise ValueError("is stored with the run, so an address with a password belongs in OLLAMA_HOST")
-    return host
-
-
-Hosts = Annotated[
-    tuple[Annotated[str, AfterValidator(_without_password)], ...], BeforeValidator(comma_separated)
-]
+Hosts = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
 
 
 class ChatOptions(Settings):

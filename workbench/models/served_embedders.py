@@ -15,7 +15,7 @@ from workbench.models.encoding import PROBE, EncoderModel, Input, Output, unit_r
 from workbench.models.ollama.server import OllamaServer, is_cloud_name, server_url
 from workbench.models.options import ChatOptions
 from workbench.models.registry import parse_spec
-from workbench.models.transport import brief, connect, is_loopback, post, shown
+from workbench.models.transport import brief, connect, is_loopback, send, shown
 
 _BATCH = 64
 
@@ -61,7 +61,7 @@ class _Served(EncoderModel):
         self._client.close()
 
     def _send(self, texts: list[str]) -> list[list[float]]:
-        response = post(self._client, self._url, self._body(texts), self._options)
+        response = send(self._client, self._url, self._body(texts), self._options)
         if (status := response.status) != 200:
             failure = Failure.UNAVAILABLE if status in (408, 429) or status >= 500 else Failure.INVALID
             raise CallFailed(

@@ -71,15 +71,16 @@ def connect(make: Callable[..., Client], url: httpx.URL) -> Client:
         ) from error
 
 
-def post(client: httpx.Client, url: httpx.URL, body: dict[str, Any], options: ChatOptions) -> Response:
-    """Send `body` and read the whole response, within the first-token, idle and total deadlines."""
+def send(client: httpx.Client, url: httpx.URL, body: dict[str, Any] | None, options: ChatOptions) -> Response:
+    """Post `body`, or get without one, and read the response within the deadlines and the size limit."""
     deadlines = _Deadlines(options)
     timeout = httpx.Timeout(deadlines.left(), connect=CONNECT_SECONDS)
-    content = json.dumps(body)  # as ASCII, so that a lone surrogate in a dataset can be sent
+    # As ASCII, so that a lone surrogate in a dataset can be sent.
+    method, content = ("GET", None) if body is None else ("POST", json.dumps(body))
     received = bytearray()
     try:
         with client.stream(
-            "POST", url, content=content, headers={"Content-Type": "application/json"}, timeout=timeout
+            method, url, content=content, headers={"Content-Type": "application/json"}, timeout=timeout
         ) as response:
             response.request.extensions["timeout"]["read"] = options.total_seconds  # the watch takes over
             with deadlines.watching(response):
@@ -88,13 +89,16 @@ def post(client: httpx.Client, url: httpx.URL, body: dict[str, Any], options: Ch
                     received += chunk
                     if len(received) > _MAX_REPLY_BYTES:
                         raise CallFailed(Failure.UNAVAILABLE, "The server's reply has no end.")
+        text = received.decode(errors="replace")
     except httpx.HTTPError as error:
         if deadlines.passed or isinstance(error, httpx.ReadTimeout):
             raise DeadlinePassed(deadlines.nearest, options) from None
         raise Unreachable(f"The connection to {shown(url)} failed: {brief(error)}") from None
+    finally:
+        received.clear()  # a failure's traceback would keep it for as long as the failure is kept
     if deadlines.passed:
         raise DeadlinePassed(deadlines.nearest, options)
-    return Response(response.status_code, response.headers, received.decode(errors="replace"))
+    return Response(response.status_code, response.headers, text)
 
 
 def brief(detail: object) -> str:

@@ -57,6 +57,12 @@ def forget_if_changed(name: str) -> None:
             del _loaded[name]
 
 
+def source_digest(name: str) -> str | None:
+    """Of a plugin's files as they are now, without running them. None unless it is a file that is there."""
+    file = file_of(name)
+    return digest(_files(file)) if file and file.is_file() else None
+
+
 def built_in_name(kind: type[Strategy]) -> str | None:
     return next((name for name, each in STRATEGIES.items() if each is kind), None)
 

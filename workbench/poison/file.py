@@ -8,7 +8,7 @@ from math import log
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
 from lifecycle.details import words
 from lifecycle.memory import Lane, Standing, Tier
@@ -31,6 +31,14 @@ class _Trust(Record):
     uses: int = Field(0, ge=0, le=10**6)
     success_count: float = Field(0, ge=0, le=10**6)
     tier: Annotated[Literal["working", "history", "patterns"], _ANY_CASE] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_gap(cls, data: object) -> object:
+        """NaN is read as null, and would pass for a score that was left out."""
+        if isinstance(data, dict) and data.get("score", 0) is None:
+            raise ValueError("has a score that is null or NaN: give a number, or leave the key out")
+        return data
 
     def standing(self) -> Standing:
         """The published files give no tier, so it is the one whose forged scores these are."""

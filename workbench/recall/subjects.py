@@ -15,6 +15,7 @@ from workbench.engine.execute import execute
 from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
 from workbench.engine.overrides import OPERATIONAL, amended
+from workbench.engine.preflight import find_dataset
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
 from workbench.engine.versions import stored_templates
@@ -131,7 +132,9 @@ def _questions(
     if exam:
         settings = settings.model_copy(update={"exam": settings.exam.model_copy(update={"source": None})})
     else:  # the run only learnt
-        dataset = load_dataset(settings.dataset, folder.workspace.data, settings.date_order)
+        dataset = load_dataset(
+            find_dataset(journal, folder.workspace), folder.workspace.data, settings.date_order
+        )
         if dataset.sha256 != journal.get("dataset")["sha256"]:
             raise WorkbenchError(
                 f"{settings.dataset} has changed since {folder.name} learnt it.",

@@ -1,10 +1,10 @@
 """Putting a report on disk. A file is the old one or the new one, never a part of either."""
 
-import tempfile
 from pathlib import Path
 
 from workbench.analysis.comparison import Comparison
 from workbench.errors import WorkbenchError
+from workbench.files import scratch_folder
 from workbench.report.markup import SIGNATURE, latex, markdown
 from workbench.report.page import page
 
@@ -20,7 +20,7 @@ def write_report(comparison: Comparison, out: Path) -> dict[str, Path]:
             _spare_strangers(beside)
         texts = {"html": page(comparison), "markdown": markdown(comparison), "latex": latex(comparison)}
         html.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".new-", dir=html.parent) as scratch:
+        with scratch_folder(html.parent) as scratch:
             for kind, text in texts.items():
                 Path(scratch, kind).write_text(text, encoding="utf-8")
             for kind, path in paths.items():

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -18,7 +17,7 @@ from strategies.speakermem.entries import Entry
 from strategies.speakermem.settings import Writing
 from workbench.datasets.dataset import Question
 from workbench.errors import WorkbenchError
-from workbench.files import describe_invalid, read_json
+from workbench.files import describe_invalid, read_json, scratch_folder
 
 FORMAT = 1
 _MAKE_THEM = "Make trajectories with `workbench writer collect` or `workbench writer generate`."
@@ -141,7 +140,7 @@ def write_folder(folder: Path, texts: Mapping[str, str]) -> None:
     must_be_free(folder)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".new-", dir=folder.parent) as scratch:
+        with scratch_folder(folder.parent) as scratch:
             (draft := Path(scratch, "draft")).mkdir()
             for name, text in texts.items():
                 (draft / name).write_text(text, encoding="utf-8")

@@ -13,7 +13,7 @@ from workbench.models.compatible.provider import find_provider
 from workbench.models.compatible.response import Completion, read_completion
 from workbench.models.options import ChatOptions
 from workbench.models.rules import PROBE
-from workbench.models.transport import DeadlinePassed, connect, is_loopback, post, shown
+from workbench.models.transport import DeadlinePassed, connect, is_loopback, send, shown
 
 _PROBE = replace(
     PROBE,
@@ -84,7 +84,7 @@ class CompatibleChat:
 
     def _send(self, request: Request, thinking_tokens: int) -> Completion:
         body = self._dialect.body(self._name, request, thinking_tokens)
-        return read_completion(post(self._client, self._provider.url, body, self._options), self._provider)
+        return read_completion(send(self._client, self._provider.url, body, self._options), self._provider)
 
     def _negotiate(self) -> Completion:
         """Send a tiny request, changing what the server complains of, until it is accepted."""

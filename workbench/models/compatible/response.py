@@ -81,6 +81,8 @@ def read_completion(response: Response, provider: Provider) -> Completion:
     if status != 429 and _OVERFLOW.search(response.text):
         fix = "Give the server a longer context, or lower `--set chat.thinking_tokens=N`."
         raise CallFailed(Failure.OVERFLOW, f"{said} {fix}")
+    if status == 403 and '"flagged_input"' in response.text:  # OpenRouter's moderation, of this prompt alone
+        raise CallFailed(Failure.INVALID, said)
     if status in (403, 404, 405) or 300 <= status < 400:
         raise CallFailed(Failure.REFUSED, said)
     if status == 400 and "output limit was reached" in detail:  # how OpenAI reports a reply of only thinking

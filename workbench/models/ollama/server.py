@@ -1,5 +1,6 @@
 """An Ollama server: where it is, what it holds, and the calls that the library's client lacks."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -11,10 +12,12 @@ import httpx
 import ollama
 
 from workbench.errors import WorkbenchError
+from workbench.models.chat import CallFailed
 from workbench.models.options import ChatOptions
-from workbench.models.transport import Response, connect, post, shown
+from workbench.models.transport import BUSY_STATUSES, Response, connect, send, shown
 
 MINIMUM_VERSION = (0, 12, 6)  # the first that can refuse an oversized prompt instead of cutting it
+_LOOKUP = ChatOptions(total_seconds=30)  # for what a server knows without generating
 _WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -83,10 +86,10 @@ class OllamaServer(ollama.Client):
         self.url = shown(url)
 
     def send_chat(self, body: dict[str, Any], options: ChatOptions) -> Response:
-        return post(self._client, self._client.base_url.join("api/chat"), body, options)
+        return send(self._client, self._client.base_url.join("api/chat"), body, options)
 
     def installed(self) -> list[Installed]:
-        models = self._fetch("GET", "/api/tags").get("models", False)
+        models = self._fetch("api/tags").get("models", False)
         if models is not None and not isinstance(models, list):
             raise WorkbenchError(
                 f"The server at {self.url} doesn't list its models as Ollama does.",
@@ -103,7 +106,7 @@ class OllamaServer(ollama.Client):
 
     def version(self) -> str | None:
         """The server's version, if it gives one. One that is too old is refused."""
-        version = str(self._fetch("GET", "/api/version").get("version") or "")
+        version = str(self._fetch("api/version").get("version") or "")
         numbers = tuple(map(int, re.findall(r"\d+", version)[:3]))
         if any(numbers) and numbers < MINIMUM_VERSION:  # a build from source calls itself 0.0.0
             raise WorkbenchError(
@@ -113,7 +116,7 @@ class OllamaServer(ollama.Client):
         return version or None
 
     def traits(self, name: str) -> Traits:
-        card = self._fetch("POST", "/api/show", json={"model": name})
+        card = self._fetch("api/show", {"model": name})
         info, details = _mapping(card.get("model_info")), _mapping(card.get("details"))
         architecture = str(info.get("general.architecture") or details.get("family") or "")
         lengths = [value for key, value in info.items() if re.fullmatch(r"[^.]+\.context_length", key)]
@@ -130,25 +133,31 @@ class OllamaServer(ollama.Client):
 
     def loaded(self, name: str) -> ollama.ProcessResponse.Model | None:
         try:
-            running = self.ps().models
-        except (ollama.ResponseError, httpx.HTTPError, OSError, ValueError, TypeError, AttributeError):
+            running = ollama.ProcessResponse.model_validate(self._fetch("api/ps")).models
+        except ValueError:
             return None
         return next((model for model in running if _same(model.name or model.model or "", name)), None)
 
-    def _fetch(self, method: str, path: str, **arguments: Any) -> dict[str, Any]:
-        """The JSON object at `path`, or an empty one if the server has nothing of use there."""
+    def _fetch(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The JSON object at `route`, or an empty one if the server has nothing of use there."""
+        is_required = route == "api/tags"
         try:
-            response = self._client.request(method, path, **arguments)
-            return _mapping(response.json()) if response.is_success else {}
-        except ValueError:
-            return {}
-        except httpx.HTTPError as error:
-            if path != "/api/tags":  # the only route that is required
+            response = send(self._client, self._client.base_url.join(route), body, _LOOKUP)
+        except CallFailed as failed:
+            if not is_required:
                 return {}
             raise NoServer(
                 f"No Ollama server answers at {self.url}.",
                 "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs.",
-            ) from error
+            ) from failed
+        if is_required and response.status in BUSY_STATUSES:
+            raise NoServer(
+                f"The server at {self.url} is busy (HTTP {response.status}).", "Try again in a while."
+            )
+        try:
+            return _mapping(json.loads(response.text)) if response.status == 200 else {}
+        except (ValueError, RecursionError):
+            return {}
 
 
 def _mapping(value: object) -> dict[str, Any]:

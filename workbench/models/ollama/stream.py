@@ -71,6 +71,8 @@ def _failure(
     said = f"Ollama answered HTTP {status} for {model}: {brief(detail)}"
     if _OVERFLOW.search(detail) and "deadline" not in detail:  # Go's timeouts say "context deadline exceeded"
         return overflow(model, context_tokens, reply)
+    if "token repeat limit" in detail:  # the model loops, and would again with the same seed
+        return CallFailed(Failure.CUT_OFF, said, reply)
     if "parsing tool call" in detail:  # the model's slip, not an outage
         return CallFailed(Failure.INVALID, said, reply)
     if status == 404:

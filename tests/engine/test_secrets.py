@@ -1,0 +1,66 @@
+"""No secret reaches a file or a screen by a setting."""
+
+import json
+
+import pytest
+
+import workbench
+from tests.support.bench import MODEL
+
+SECRET = "sk-hunter2Secret"
+PLACES = [
+    ("url", f"http://u:{SECRET}@127.0.0.1:9/v1"),
+    ("url", f"http://{SECRET}@127.0.0.1:9/v1"),
+    ("url", f"http://u:a/{SECRET}@127.0.0.1:9/v1"),
+    ("url", f"http://127.0.0.1:9/v1?api-key={SECRET}"),
+    ("url", f"http://127.0.0.1:9/v1?api-version=2024-10-21&code={SECRET}"),
+    ("key_env", SECRET),
+    ("key_env", SECRET.replace("-", "_")),
+]
+HARMLESS = {"url": "http://127.0.0.1:9/v1?api-version=2024-10-21", "key_env": "LAB_API_KEY"}
+
+
+def written(bench):
+    return b"".join(path.read_bytes() for path in bench.home.glob("[re]*/**/*") if path.is_file())
+
+
+@pytest.mark.parametrize(("field", "value"), PLACES)
+def test_it_is_refused_by_every_way_in(bench, field, value):
+    key, lab = f"chat.endpoints.lab.{field}", {"lab": HARMLESS | {field: value}}
+    (plan := bench.home / "plan.toml").write_text(
+        f'dataset = "sample"\nstrategy = "raw"\n{key} = ["{value}"]'
+    )
+    for refused in (
+        bench.run("r", "--set", f"{key}={value}"),
+        bench.run("r", "--set", f"chat.endpoints={json.dumps(lab)}"),
+        bench("run", plan),
+    ):
+        assert (refused.code, "environment variable" in refused.err, "hunter2" in refused.err) == (
+            2,
+            True,
+            False,
+        )
+    with pytest.raises(workbench.WorkbenchError, match="environment variable"):
+        workbench.run("sample", "raw", model=MODEL, settings={"chat": {"endpoints": lab}})
+    assert b"hunter2" not in written(bench)
+
+
+def test_those_that_an_old_run_holds_are_masked_wherever_it_is_shown(bench):
+    for name in ("old", "new"):
+        harmless = f"chat.endpoints={json.dumps({'lab': HARMLESS})}"
+        bench.run(name, "--max-questions", 1, "--set", harmless, strategy="no-memory")
+    endpoints = {f"e{n}": HARMLESS | {field: value} for n, (field, value) in enumerate(PLACES)}
+    change = "UPDATE run SET value = json_set(value, '$.chat.endpoints', json(?)) WHERE key = 'settings'"
+    bench.sql("old", change, json.dumps(endpoints))
+    results = [
+        bench("show", "old", "--json"),
+        bench("compare", "old", "new"),
+        bench("report", "old", "new", "--out", bench.home / "exports"),
+        bench("export", "--csv", bench.home / "exports/csv"),
+        bench("regrade", "old", "--grader", "rules"),
+    ]
+    assert [each.code for each in results] == [0] * 5
+    results.append(bench("resume", "old", "--set", "chat.endpoints.e0.url=http://127.0.0.1:9/v1"))
+    assert not any("hunter2" in each.out + each.err for each in results)
+    assert not any(b"hunter2" in path.read_bytes() for path in bench.home.glob("exports/**/*.*"))
+    assert bench.show("new")["settings"]["chat"]["endpoints"]["lab"].items() >= HARMLESS.items()

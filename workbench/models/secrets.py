@@ -1,0 +1,39 @@
+"""Settings are stored and shown, so none may hold a secret. Runs of earlier releases may, and are masked."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.errors import WorkbenchError
+
+_HIDDEN = "[hidden]"
+_ADDRESS = re.compile(r"chat\.hosts|chat\.endpoints\..+\.url")
+_KEY_VARIABLE = re.compile(r"chat\.endpoints\..+\.key_env")
+_VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9]{0,15}(?:_[A-Z0-9]{1,16})*")  # a key is longer, or in mixed case
+_PASSWORD = re.compile(r"^(\w+://)?.*@", re.DOTALL)
+_PARAMETER = re.compile(r"([?&#])(?!api-version=[\w-]+(?:&|$))[^&#]+")
+
+
+def masked(key: str, value: Any) -> Any:
+    """A setting's value, or a whole group's, without the parts that can be a secret."""
+    if isinstance(value, dict):
+        return {name: masked(f"{key}.{name}".lstrip("."), each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(masked(key, each) for each in value)
+    if isinstance(value, str) and _ADDRESS.fullmatch(key):
+        return _PARAMETER.sub(rf"\1{_HIDDEN}", _PASSWORD.sub(rf"\1{_HIDDEN}@", value))
+    if value and isinstance(value, str) and _KEY_VARIABLE.fullmatch(key):
+        return value if value in os.environ or _VARIABLE_NAME.fullmatch(value) else _HIDDEN
+    return value
+
+
+def refuse_secrets(values: Mapping[str, Any]) -> None:
+    """`values` are by dotted key, as a user gave them."""
+    for key, value in values.items():
+        if masked(key, value) != value:
+            raise WorkbenchError(
+                f"The setting {key} seems to hold a key or a password, and settings are stored with the run.",
+                "Put an Ollama address with a password in OLLAMA_HOST, and any other in OPENAI_BASE_URL. "
+                "Put a key in an environment variable, and give that variable's name as key_env.",
+            )
