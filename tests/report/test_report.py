@@ -123,7 +123,7 @@ def test_other_peoples_files_are_spared(bench, out):
 def test_real_runs_have_every_plot_and_their_commands_repeat_them(bench):
     facts = [f"Ana visited town number {n}." for n in range(1, 13)]
     dataset = bench.dataset(conversation("ana", facts), name="it's mine.json")
-    bench.server.respond = Cast(lambda memory, said: "contradicts" if " 1 " in memory else "unrelated")
+    bench.server.respond = Cast(lambda memory, said: "contradicts" if "number 1." in memory else "unrelated")
     options = ["--seed", 3, "--set", "lifecycle.archive_below=0.3", "--set", "show_metadata=false"]
     options += ["--set", "lifecycle.history_score=0.5"]
     assert bench.run("first", *options, dataset=dataset).code == 0

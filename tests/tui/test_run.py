@@ -22,7 +22,7 @@ def learnt(tmp_path_factory):
     cast = Cast(
         lambda *_: "agrees",
         grader=lambda _: grade,
-        assistant=lambda _: f"I remember that you have cats. {HOSTILE}",
+        assistant=lambda _: f"You have cats{'!' * 30} {HOSTILE}",
     )
     with ScriptedOllama(cast) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("OLLAMA_HOST", server.url)
