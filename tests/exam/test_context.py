@@ -92,6 +92,10 @@ def test_what_the_budget_left_out_was_ranked_out(bench, talk):
         )
     causes = [bench("questions", name, "--json").json["questions"][0]["cause"] for name in ("tight", "ample")]
     assert causes == ["ranked out", "shown but misread"]
+    asked = [
+        bench("ask", name, "What of the bees?", "--json").json["memories"] for name in ("tight", "ample")
+    ]
+    assert [sum(memory["shown"] for memory in memories) for memories in asked] == [1, 4]
 
 
 def test_the_oracle_ignores_the_budget_and_its_exact_prompt_can_be_printed(bench, talk):

@@ -1,5 +1,6 @@
 """The commands that make a run again."""
 
+from workbench.prompts.catalogue import DEFAULTS, PROMPTS
 import json
 import shlex
 from collections.abc import Mapping
@@ -19,7 +20,12 @@ def repeat_commands(folder: RunFolder) -> list[str]:
     with read_journal(folder.journal) as journal:
         settings, source = flatten(masked("", journal.get("settings"))), journal.get("reexam_of")
         passes, created = journal.get("grading_passes"), journal.get("created")
+        used, templates = journal.get("prompts"), journal.get("templates")
     name = _again(folder.name)
+    older = [key for key in used if templates.get(key) != DEFAULTS.get(key) and PROMPTS + key not in settings]
+    notes = [
+        f"# These prompts have had other defaults since {folder.name} was made: {', '.join(older)}."
+    ] * bool(older)
     if source is None:
         implied = default_settings(settings["model"]) | {"model": None}  # which is always named
         commands = [_command(["run", settings.pop("dataset")], name, settings, implied)]
@@ -27,11 +33,15 @@ def repeat_commands(folder: RunFolder) -> list[str]:
         commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
     else:
         return [f"# This run examines the memories of {source}, which is no longer in the workspace."]
-    return commands + [
-        shlex.join(["workbench", "regrade", name, "--grader", grader, "--passes", str(count)])
-        for grader, count in passes.items()
-        if count > 1
-    ]
+    return (
+        notes
+        + commands
+        + [
+            shlex.join(["workbench", "regrade", name, "--grader", grader, "--passes", str(count)])
+            for grader, count in passes.items()
+            if count > 1
+        ]
+    )
 
 
 def _again(name: str) -> str:

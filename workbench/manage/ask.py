@@ -72,7 +72,11 @@ def _recall(
         (end,) = journal.column("SELECT max(time) FROM turns WHERE conversation = ?", conversation)
         seat = copy.seat(journal, SHARED if copy.settings.shared_store else conversation)
         poison = poison_ids(journal)
-    (recall,) = copy.recall(seat, {"ask": Query(question, asker, parse_time(end))})
+    query, context = (
+        Query(question, asker, parse_time(end)),
+        copy.settings.context_over(seat.strategy.store.since(0)),
+    )
+    recall = context.within_budget(query, *copy.recall(seat, {"ask": query}))
 
     ranked = {candidate.memory.id: candidate for candidate in recall.candidates}
     shown = {memory.id for memory in recall.shown}
