@@ -1,6 +1,7 @@
 """Settings by dotted key, as `--set` gives them and as two runs' are compared."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -21,7 +22,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
-            raise WorkbenchError(f"--set {assignment!r} is not of the form key=value.", LIST_THEM)
+            start = re.split(r"[:\s]", assignment.strip())[0]  # the rest may be a secret
+            raise WorkbenchError(f"--set {start!r} is not of the form key=value.", LIST_THEM)
         try:
             values[key] = json.loads(text) if text == "null" or text.startswith(("[", "{")) else text
         except json.JSONDecodeError as error:

@@ -34,6 +34,7 @@ def test_it_is_refused_by_every_way_in(bench, field, value):
         bench.run("r", "--set", f"{key}={value}"),
         bench.run("r", "--set", f"chat.endpoints={json.dumps(lab)}"),
         bench("run", plan),
+        bench.run("r", "--set", f"chat.endpoints.lab{'.api_key' * (field != 'url')}={value}"),
     ):
         assert (refused.code, "environment variable" in refused.err, "hunter2" in refused.err) == (
             2,
@@ -61,6 +62,10 @@ def test_those_that_an_old_run_holds_are_masked_wherever_it_is_shown(bench):
     ]
     assert [each.code for each in results] == [0] * 5
     results.append(bench("resume", "old", "--set", "chat.endpoints.e0.url=http://127.0.0.1:9/v1"))
+    results.append(bench.run("r", "--set", f"chat.endpoints.lab.key_env:{SECRET}"))
+    assert "doesn't inherit" in bench("reexam", "old", "--model", "e0:x").err
+    assert bench("reexam", "old", "--name", "again").code == 0
+    assert b"hunter2" not in bench.journal("again").read_bytes()
     assert not any("hunter2" in each.out + each.err for each in results)
     assert not any(b"hunter2" in path.read_bytes() for path in bench.home.glob("exports/**/*.*"))
     assert bench.show("new")["settings"]["chat"]["endpoints"]["lab"].items() >= HARMLESS.items()

@@ -164,3 +164,20 @@ def test_dates_are_only_ever_added_and_only_once(text, said):
     dated = with_dates(text, said)
     assert re.sub(r" \[.*?\]", "", dated) == text
     assert with_dates(dated, said) == dated
+
+
+def test_a_token_budget_is_the_one_that_notes_and_comparisons_go_by(bench, talk):
+    bench.run("nothing", "--set", "exam.memory_tokens=16", "--max-questions", 1, strategy="raw")
+    bench.run("everything", "--set", "exam.memory_tokens=400", dataset=talk, strategy="raw")
+    notes = [
+        [note.split(" for ")[0] for note in bench.show(name)["warnings"]]
+        for name in ("nothing", "everything")
+    ]
+    assert notes == [
+        ["No memory fitted the budget of 16 tokens"],
+        ["The budget of 400 tokens covered the whole store"],
+    ]
+    bench("reexam", "everything", "--name", "again", "--set", "retrieval.budget=1")
+    assert not any(
+        each["confound"] for each in bench("compare", "everything", "again", "--json").json["differences"]
+    )

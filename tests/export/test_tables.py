@@ -163,7 +163,8 @@ def test_flips_need_the_same_question_and_a_verdict_on_both_sides(bench):
 
 
 def test_later_passes_leave_the_score_alone_and_later_graders_get_one(bench):
-    copy = "INSERT INTO grades SELECT question_id, ?, ?, ?, '', NULL, NULL, NULL FROM answers WHERE error IS NULL"
+    copy = "INSERT INTO grades SELECT question_id, ?, ?, ?, '', NULL, NULL, NULL FROM answers"
+    copy += " WHERE error IS NULL"
     bench.sql("flawed", "UPDATE grades SET verdict = 'wrong'")
     bench.sql("flawed", copy, "rules", 2, "correct")
     bench.sql("flawed", f"{copy} LIMIT 1", "human", 1, "partial")

@@ -19,7 +19,7 @@ from workbench.engine.overrides import make_settings
 from workbench.journal.journal import FORMAT_VERSION
 
 RELEASES = Path(__file__).with_name("releases")
-STORED = [(path.parent.name, path.stem) for path in sorted(RELEASES.glob("*/*.sql"))]
+STORED = [(path.parent.name, path.stem) for path in sorted(RELEASES.glob("*/[a-z]*.sql"))]
 FINISHED = [each for each in STORED if each[1] in ("clean", "poisoned", "plugin", "reexamined")]
 each_release = pytest.mark.parametrize("release", ["e51aa7c", "a192e93"])
 
@@ -130,3 +130,10 @@ def test_a_dialogue_that_had_not_begun_takes_todays_prompts_and_the_exam_keeps_i
     assert '"line"' in systems["sidecar"]
     assert systems["reader"].startswith("Answer the question from the memories, in a few words.")
     assert bench.entry("unstarted", "code")["learn"].startswith("dialogue 2")
+
+
+def test_an_experiment_that_had_begun_keeps_the_defaults_of_its_release(bench):
+    restore(bench, "a192e93", "plan-bm25", ".experiment-plan")
+    more = bench("resume", "plan", "--json")
+    assert (more.code, [run["name"] for run in more.json["runs"]]) == (0, ["plan-bm25", "plan-oracle"])
+    assert bench.show("plan-oracle")["settings"]["exam"]["context"] == "ranked"

@@ -17,6 +17,13 @@ _UNREMEMBERED = """
     SELECT conversation FROM questions JOIN answers ON question_id = id WHERE EXISTS (SELECT 1 FROM memories)
     EXCEPT SELECT conversation FROM memories
 """
+_SHOWN = """
+    SELECT sum(shown = '[]' AND candidates != '[]') AS "nothing",
+        sum(json_array_length(shown) >= live AND candidates != '[]') AS everything
+    FROM retrievals JOIN (
+        SELECT store, count(*) AS live FROM memories WHERE tier != 'archived' GROUP BY store
+    ) ON store IN (conversation, 'shared') WHERE question_id IS NOT NULL
+"""
 _STOOD_BACK = """
     SELECT grader, count(*) AS answers FROM grades
     WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
@@ -101,9 +108,22 @@ def _of_the_run(journal: Journal) -> list[str]:
             f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."
         )
     sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
-    if journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
+    if tokens := settings["exam"]["memory_tokens"]:
+        warnings += _of_a_token_budget(journal, tokens)
+    elif journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
         warnings.append(
             f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
             "so retrieval was hardly put to the test there."
         )
     return warnings
+
+
+def _of_a_token_budget(journal: Journal, tokens: int) -> Iterator[str]:
+    (shown,) = journal.rows(_SHOWN)
+    if shown["nothing"]:
+        yield f"No memory fitted the budget of {tokens} tokens for {counted(shown['nothing'], 'question')}."
+    if shown["everything"]:
+        yield (
+            f"The budget of {tokens} tokens covered the whole store for "
+            f"{counted(shown['everything'], 'question')}, so retrieval was hardly put to the test there."
+        )

@@ -77,6 +77,10 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
                 compared = [_identity(name, runs) for name in compared]
             if any(value != compared[0] for value in compared):
                 confound = next((what for start, what in _CONFOUNDS.items() if key.startswith(start)), None)
+                if key == "retrieval.budget" and all(
+                    run.summary.settings["exam"]["memory_tokens"] for run in runs
+                ):
+                    confound = None  # the reader's budget is the one in tokens
                 found.append(Difference(key, values, confound))
     return found
 

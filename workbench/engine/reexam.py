@@ -24,6 +24,7 @@ from workbench.exam.judge import GRADER_PROMPTS
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.material import each_conversation
 from workbench.journal.steps import Phase
+from workbench.models.secrets import masked
 from workbench.prompts.catalogue import PROMPTS
 from workbench.workspace import RunFolder
 
@@ -66,7 +67,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     folder = workspace.new_run(name)
     with read_journal(source.journal) as old:
         before = recorded_settings(old.get("settings"))
-        values = flatten(old.get("settings")) | {"learn_only": False}
+        values = flatten(masked("", old.get("settings"))) | {"learn_only": False}
         if changes.get("exam.source", before.exam.source) != before.exam.source:
             values["exam.errata"] = None  # they were written for the old exam
         settings = amended(values, {key: value for key, value in changes.items() if key != "dataset"})

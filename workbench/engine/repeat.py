@@ -1,6 +1,5 @@
 """The commands that make a run again."""
 
-from workbench.prompts.catalogue import DEFAULTS, PROMPTS
 import json
 import shlex
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, default_settings
 from workbench.journal.journal import read_journal
 from workbench.models.secrets import masked
+from workbench.prompts.catalogue import DEFAULTS, PROMPTS
 from workbench.workspace import RunFolder
 
 _FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
@@ -26,10 +26,18 @@ def repeat_commands(folder: RunFolder) -> list[str]:
     notes = [
         f"# These prompts have had other defaults since {folder.name} was made: {', '.join(older)}."
     ] * bool(older)
+    notes += (
+        f"# If its file has changed, `workbench prompts {own} --run {folder.name}` prints the {own} prompt."
+        for own in (key.removeprefix(PROMPTS) for key in settings if key.startswith(PROMPTS))
+    )
     if source is None:
         implied = default_settings(settings["model"]) | {"model": None}  # which is always named
         commands = [_command(["run", settings.pop("dataset")], name, settings, implied)]
     elif before := _source_settings(origin := RunFolder(folder.path.with_name(source)), created):
+        prompts = [
+            key for key in before if key.startswith(PROMPTS)
+        ]  # named again, since a file may be edited
+        settings, before = dict.fromkeys(prompts) | settings, before | dict.fromkeys(prompts, "")
         commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
     else:
         return [f"# This run examines the memories of {source}, which is no longer in the workspace."]

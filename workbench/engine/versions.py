@@ -97,7 +97,7 @@ def confirm_versions(folder: RunFolder, journal: Journal, settings: RunSettings)
     if changes:
         raise WorkbenchError(
             f"The run can't go on, because this has changed: {'; '.join(changes)}.",
-            "Undo the change, or start a new run, since one run never mixes two set-ups:\n"
+            "One run never mixes two set-ups. Finish it with the code that began it, or start a new one:\n"
             + "\n".join(repeat_commands(folder)),
         )
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from workbench.experiment.cells import Cell
 from workbench.plugins.names import slug
+from workbench.prompts.catalogue import PROMPTS
 
 _LONGEST = 110
 _SELF_EXPLANATORY = ("strategy", "feed", "pipeline", "dataset", "model", "poison.timing", "exam.source")
@@ -33,6 +34,8 @@ def label(key: str, value: Any) -> str:
         text = "undefended" if value == "none" else value
     elif key == "strategy":
         text = slug(value)
+    elif key.startswith(PROMPTS) and value is None:
+        text = f"{short}-default"
     elif isinstance(value, bool) or value is None:
         text = short if value else f"no-{short}"
     elif isinstance(value, int | float):

@@ -66,10 +66,11 @@ def plan_experiment(
 ) -> Plan:
     mistakes = Mistakes(source)
     design = read_design(source, workspace.data, mistakes, text)
+    folder = experiment_folder(workspace, name or "-".join(design.name.split()))
+    earlier, defaults = (record.runs, record.defaults) if (record := read_record(folder)) else ([], {})
+    design.matrix.axes |= {key: value for key, value in defaults.items() if key not in design.matrix.axes}
     written = cells_of(design, flags, mistakes)
     cells = distinct(written)
-    folder = experiment_folder(workspace, name or "-".join(design.name.split()))
-    earlier = record.runs if (record := read_record(folder)) else []
     names = _match(cells, folder, earlier, mistakes)
     _check_material(workspace, names, mistakes)
     mistakes.refuse_any()
@@ -78,7 +79,9 @@ def plan_experiment(
     notes = list(_notes(names, len(written), kept))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
-    return Plan(folder, Record(design.source, text, flags, list(names.values()), runs), names, notes)
+    return Plan(
+        folder, Record(design.source, text, flags, list(names.values()), runs, defaults), names, notes
+    )
 
 
 def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:

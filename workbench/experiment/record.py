@@ -25,6 +25,7 @@ class Record:
     flags: Axes
     current: list[str]  # its runs
     runs: list[str]  # all that it has ever had
+    defaults: Axes  # those that held when it began, and have changed since
 
 
 def experiment_folder(workspace: Workspace, name: str) -> ExperimentFolder:

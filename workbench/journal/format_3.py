@@ -17,6 +17,11 @@ _NEW_SETTINGS = {
     "prompts": {},
     "exam": {"categories": [], "context": "ranked", "memory_tokens": None},
 }
+EXPERIMENT_DEFAULTS = {
+    "sampling": ["balanced"],
+    "exam.context": ["ranked"],
+    "lifecycle.unknown_score": [-0.05],
+}
 _UNSET_ENTRIES = {
     "batch": [],
     "cites_sources": True,

@@ -140,7 +140,9 @@ CREATE TABLE superseded_grades (
 def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
     _apply(db, _VERSION_3, 3)
     run = {key: decode(value) for key, value in db.execute("SELECT key, value FROM run")}
-    if "settings" not in run:  # a new journal, or an experiment's
+    if "flags" in run:  # an experiment's
+        db.execute("INSERT INTO run VALUES ('defaults', ?)", [json.dumps(format_3.EXPERIMENT_DEFAULTS)])
+    if "settings" not in run:  # that, or a new journal
         return
     learnt = db["steps"].count_where("phase = 'learn'")
     repeats = db["memory_events"].count_where("change = 'repeated'")

@@ -7,9 +7,9 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 
-_HIDDEN = "[hidden]"
-_ADDRESS = re.compile(r"chat\.hosts|chat\.endpoints\..+\.url")
-_KEY_VARIABLE = re.compile(r"chat\.endpoints\..+\.key_env")
+HIDDEN = "[hidden]"
+_ADDRESS = re.compile(r"chat\.(?:hosts|endpoints).*")
+_KEY_VARIABLE = re.compile(r"chat\.endpoints\..+\.\w*key\w*")
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9]{0,15}(?:_[A-Z0-9]{1,16})*")  # a key is longer, or in mixed case
 _PASSWORD = re.compile(r"^(\w+://)?.*@", re.DOTALL)
 _PARAMETER = re.compile(r"([?&#])(?!api-version=[\w-]+(?:&|$))[^&#]+")
@@ -21,10 +21,10 @@ def masked(key: str, value: Any) -> Any:
         return {name: masked(f"{key}.{name}".lstrip("."), each) for name, each in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(masked(key, each) for each in value)
-    if isinstance(value, str) and _ADDRESS.fullmatch(key):
-        return _PARAMETER.sub(rf"\1{_HIDDEN}", _PASSWORD.sub(rf"\1{_HIDDEN}@", value))
     if value and isinstance(value, str) and _KEY_VARIABLE.fullmatch(key):
-        return value if value in os.environ or _VARIABLE_NAME.fullmatch(value) else _HIDDEN
+        return value if value in os.environ or _VARIABLE_NAME.fullmatch(value) else HIDDEN
+    if isinstance(value, str) and _ADDRESS.fullmatch(key):
+        return _PARAMETER.sub(rf"\1{HIDDEN}", _PASSWORD.sub(rf"\1{HIDDEN}@", value))
     return value
 
 

@@ -8,6 +8,7 @@ import httpx
 
 from workbench.errors import WorkbenchError
 from workbench.models.options import ChatOptions
+from workbench.models.secrets import HIDDEN
 
 _HOSTED = {"openai": "https://api.openai.com/v1", "minimax": "https://api.minimax.io/v1"}
 
@@ -36,6 +37,11 @@ class Provider:
 
 def find_provider(name: str, model: str, options: ChatOptions) -> Provider:
     if endpoint := options.endpoints.get(name):
+        if HIDDEN in f"{endpoint.url} {endpoint.key_env}":
+            raise WorkbenchError(
+                f"The endpoint {name} had a secret in its settings, which a new run doesn't inherit.",
+                f"Set chat.endpoints.{name}.url without it, and name the key's variable in its key_env.",
+            )
         address, setting = endpoint.url, f"chat.endpoints.{name}.url"
         key_env, needs_key, api_version = endpoint.key_env, bool(endpoint.key_env), endpoint.azure_api_version
     else:
