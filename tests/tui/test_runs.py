@@ -59,7 +59,7 @@ async def test_damage_that_only_one_tab_meets_stays_in_that_tab(home):
         db.execute("UPDATE memories SET sources = '{'")
     async with dashboard(home) as user:
         await user.press("enter", "2")
-        await user.see("The run can't be read: JSONDecodeError")
+        await user.see("The run can't be read", "malformed")
         await user.press("h", "b", "enter", "3")
         await user.see("Text of m1")
 
