@@ -46,6 +46,32 @@ def test_every_layout_reads_alike(tmp_path, read, layout):
         assert contents(read(path)) == expected, path
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("2025-04-05T12:60:00", "2025-04-05T13:00:00"),
+        ("2025-04-05 12:59:61Z", "2025-04-05T13:00:01"),
+        ("2025-04-30T23:64", "2025-05-01T00:04:00"),
+        ("2025-04-05T24:10:00+02:00", "2025-04-06T00:10:00"),
+    ],
+)
+def test_a_clock_that_runs_over_is_carried_with_a_warning(tmp_path, read, written, meant):
+    turns = social_turns("grp_0a")
+    turns[0]["timestamp"] = written
+    write_json(tmp_path / "conversations.jsonl", turns)
+    dataset = read(tmp_path)
+    times = {turn.id: turn.time.isoformat() for turn in dataset.conversations[0].turns}
+    assert times[turns[0]["turn_id"]] == meant
+    assert f"13:00: 1 message of grp_0a, the first being {turns[0]['turn_id']}" in dataset.warnings[0]
+
+
+@pytest.mark.parametrize("written", ["2025-04-31T12:60:00", "9999-12-31T23:60:00", "2025-04-05T12:600"])
+def test_no_other_impossible_time_is_mended(tmp_path, read, written):
+    write_json(tmp_path / "conversations.jsonl", [social_turns("grp_0a")[0] | {"timestamp": written}])
+    with pytest.raises(WorkbenchError, match=f"timestamp.*{written}"):
+        read(tmp_path)
+
+
 def test_copies_and_results_beside_the_tables_are_passed_over(tmp_path, read):
     expected = contents(read(write_social(tmp_path)))
     write_social(tmp_path, "parquet")

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,11 +15,12 @@ from workbench.datasets.dataset import Question
 from workbench.datasets.formats.choices import Options, embedded, keyed
 from workbench.datasets.formats.fields import Answer, Escaped, Label, Text, Time, unescaped
 from workbench.datasets.formats.format import Contents, Format, Row, RowFault, Source, rows_of, validate_row
-from workbench.datasets.formats.turns import Numbering, threaded, with_conversations, without_blanks
+from workbench.datasets.formats.turns import Numbering, tally, threaded, with_conversations, without_blanks
 from workbench.datasets.layout import Layout, Part
 
 _NAME = "socialmembench"
 _NETWORK = re.compile(r"grp_[a-z0-9]+")
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d):(\d\d)(?::(\d\d))?(?:Z|[+-]\d\d:?\d\d)?")
 _TABLES = {"conversations": "conversations", "questions": "qa"}
 
 
@@ -74,10 +76,16 @@ class _Question(Row):
 def _read(source: Source) -> Contents:
     contents = Contents()
     networks: defaultdict[str, dict[_Message, None]] = defaultdict(dict)  # a row that is repeated counts once
+    carried: set[_Message] = set()
     for place, row in _message_rows(source):
-        message = validate_row(_Message, row, place, source.date_order)
+        mended = _carried_time(row)
+        message = validate_row(_Message, row | mended if mended else row, place, source.date_order)
         networks[message.network_id][message] = None
+        if mended:
+            carried.add(message)
     for name, messages in networks.items():
+        if ids := [each.turn_id for each in messages if each in carried]:
+            contents.warnings.append(tally(name, "Times such as 12:60 are read as 13:00", ids))
         turns = without_blanks(_turns(list(messages)), name, contents.warnings)
         contents.conversations.append(Conversation(name, threaded(turns, name, contents.warnings)))
     rows = (row for path in source.files("questions") for row in rows_of(path))
@@ -101,6 +109,18 @@ def _message_rows(source: Source) -> Iterator[tuple[str, Any]]:
             shared |= session.model_dump(include={"session_id", "session_index"})
             for position, turn in enumerate(session.turns):
                 yield f"{place}, sessions[{number}].turns[{position}]", turn | shared
+
+
+def _carried_time(row: Any) -> dict[str, str] | None:
+    """The release's model-written clocks sometimes count on past minute 59."""
+    if not (isinstance(row, dict) and (found := _TIMESTAMP.fullmatch(str(row.get("timestamp")).strip()))):
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in found.group(2, 3, 4))
+    if hours > 23 or max(minutes, seconds) > 59:
+        with suppress(ValueError, OverflowError):  # an impossible day is reported as in any other format
+            clock = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+            return {"timestamp": (datetime.fromisoformat(found[1]) + clock).isoformat()}
+    return None
 
 
 def _turns(messages: Sequence[_Message]) -> Iterator[Turn]:

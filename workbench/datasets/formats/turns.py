@@ -23,7 +23,7 @@ class Numbering:
 def without_blanks(turns: Iterable[Turn], conversation: str, warnings: list[str]) -> tuple[Turn, ...]:
     turns = tuple(turns)
     if blank := [turn.id for turn in turns if not turn.text]:
-        warnings.append(_tally(conversation, "Messages without text were left out", blank))
+        warnings.append(tally(conversation, "Messages without text were left out", blank))
     return tuple(turn for turn in turns if turn.text)
 
 
@@ -32,9 +32,9 @@ def threaded(turns: Sequence[Turn], conversation: str, warnings: list[str]) -> t
     position = {turn.id: index for index, turn in enumerate(turns)}
     parents = {turn.id: turn.attributes["reply_to"] for turn in turns if "reply_to" in turn.attributes}
     if lost := {id: parent for id, parent in parents.items() if parent not in position}:
-        warnings.append(_tally(conversation, "Replies to no known message count as plain ones", list(lost)))
+        warnings.append(tally(conversation, "Replies to no known message count as plain ones", list(lost)))
     if early := [id for id, parent in parents.items() if position.get(parent, -1) >= position[id]]:
-        warnings.append(_tally(conversation, "Replies that come before their parent stay there", early))
+        warnings.append(tally(conversation, "Replies that come before their parent stay there", early))
     return tuple(
         replace(turn, attributes={key: value for key, value in turn.attributes.items() if key != "reply_to"})
         if turn.id in lost
@@ -57,5 +57,5 @@ def with_conversations(contents: Contents) -> Contents:
     return replace(contents, questions=[each for each in contents.questions if each.conversation in known])
 
 
-def _tally(conversation: str, fault: str, ids: Sequence[str]) -> str:
+def tally(conversation: str, fault: str, ids: Sequence[str]) -> str:
     return f"{fault}: {counted(len(ids), 'message')} of {conversation}, the first being {ids[0]}."
