@@ -26,7 +26,7 @@ def test_a_dataset_is_found_again_from_any_folder(tmp_path, monkeypatch, source,
     monkeypatch.chdir(tmp_path.parent)
     assert load_dataset(dataset.source, Path("data")).conversations == dataset.conversations
     assert dataset.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
-    assert any("not the published file" in warning for warning in dataset.warnings) == (source == "locomo")
+    assert any("not what was published" in warning for warning in dataset.warnings) == (source == "locomo")
 
 
 def test_a_dataset_that_was_not_fetched_gives_the_command(tmp_path):

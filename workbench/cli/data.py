@@ -94,7 +94,7 @@ def fetch(
         for aside in displaced:
             warn(f"A different file was in its place, and is now {aside}.")
     path = dataset.path(data_dir)
-    if not dataset.sha256:
+    if not dataset.hashes:
         warn(
             f"No published hash is known for {name}, so it is only checked to load. "
             f"{data_dir / name / fetching.RECEIPT} records what was fetched."
@@ -104,15 +104,15 @@ def fetch(
             {
                 "name": name,
                 "path": path,
-                "sha256": dataset.sha256 or dataset_digest(str(path.absolute())),
-                "verified": bool(dataset.sha256),
+                "sha256": dataset_digest(str(path.absolute())),
+                "verified": bool(dataset.hashes),
                 "files": hashes,
                 "credit": dataset.credit,
                 "downloaded": needed,
             }
         )
     else:
-        note = "SHA-256 checked" if dataset.sha256 else counted(len(hashes), "file")
+        note = "SHA-256 checked" if dataset.hashes else counted(len(hashes), "file")
         say(f"{'Saved' if needed else 'Already fetched:'} {path} ({note}).")
 
 

@@ -26,8 +26,7 @@ def fetched_hashes(dataset: PublicDataset, data_dir: Path) -> dict[str, str] | N
     """Each file's hash, if all are the published ones or, where those aren't known, as they were fetched."""
     folder = data_dir / dataset.name
     try:
-        known = all(file.sha256 for file in dataset.files)
-        receipt = {} if known else json.loads((folder / RECEIPT).read_bytes())
+        receipt = {} if dataset.hashes else json.loads((folder / RECEIPT).read_bytes())
         hashes = {file.name: file.sha256 or receipt[file.name]["sha256"] for file in dataset.files}
         return hashes if all(file_sha256(folder / name) == hashes[name] for name in hashes) else None
     except (OSError, ValueError, LookupError, TypeError):
@@ -44,13 +43,13 @@ def fetch(
         folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder) as draft:  # one disk: renames are atomic
             hashes = {file.name: _copy(origin, file, draft, advance) for file, origin in origins.items()}
-            if not dataset.sha256:
+            if not dataset.hashes:
                 _require_loading(draft, dataset, origins)
                 _write_receipt(draft, origins, hashes)
             displaced = [
                 _move(draft / name, folder / name, hashes[name], len(hashes) == 1) for name in hashes
             ]
-            if not dataset.sha256:
+            if not dataset.hashes:
                 (draft / RECEIPT).replace(folder / RECEIPT)
     except OSError as error:
         raise WorkbenchError(
@@ -90,8 +89,9 @@ def _copy(origin: str, file: PublicFile, folder: Path, advance: Advance) -> str:
         raise WorkbenchError(f"{origin} is far larger than the published file.", _TRY_AGAIN)
     if file.sha256 not in (None, sha256 := file_sha256(path)):
         raise WorkbenchError(
-            f"{origin} is not the published file, whose SHA-256 is {file.sha256}.",
-            f"{_TRY_AGAIN} A changed file can be run by its path.",
+            f"{_without_secrets(origin)} is not the published file, whose SHA-256 is {file.sha256}, "
+            "so nothing was kept.",
+            f"{_TRY_AGAIN} To use the file as it is, save it yourself and give its path as the dataset.",
         )
     return sha256
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from workbench.datasets.catalogue import CATALOGUE
+from workbench.datasets.catalogue import CATALOGUE, PublicDataset
 from workbench.datasets.checks import checked
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
@@ -28,12 +28,15 @@ def load_dataset(source: str, data_dir: Path, date_order: DateOrder | None = Non
     format = format or _recognise(file)
     contents = _read(format, file)
     sha256 = _digest(file)
-    if source in CATALOGUE and CATALOGUE[source].sha256 not in (None, sha256):
+    if source in CATALOGUE and _differs(CATALOGUE[source], file, sha256):
         contents.warnings.insert(
-            0, f"{file.path} is not the published file, which `workbench data fetch {source}` restores."
+            0, f"{file.path} is not what was published, which `workbench data fetch {source}` restores."
         )
+    # A file in a benchmark's layout is a part of it, but others write their own data as LoCoMo's is written.
     alike = (known for known in CATALOGUE.values() if known.format == format.name)
-    published = next((known.credit for known in alike if known.sha256 in (None, sha256)), None)
+    published = next(
+        (known.credit for known in alike if format.layout or not _differs(known, file, sha256)), None
+    )
     return Dataset(
         source=SAMPLE if source == SAMPLE else str(file.path),
         format=format.name,
@@ -79,6 +82,14 @@ def _read(format: Format, file: Source) -> Contents:
         fault = describe_invalid(error) if isinstance(error, ValidationError) else error
         cause = str(fault) if isinstance(error, RowFault) else f"{file.path}: {fault}"
         raise WorkbenchError(cause, fix) from error
+
+
+def _differs(known: PublicDataset, file: Source, sha256: str) -> bool:
+    """From the published files, as far as their hashes are known."""
+    if not known.hashes:
+        return False
+    found = {file_sha256(part.path) for part in file.parts} if len(file.parts) > 1 else {sha256}
+    return found != set(known.hashes.values())
 
 
 def _digest(file: Source) -> str:
