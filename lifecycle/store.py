@@ -53,6 +53,34 @@ class Nowhere:
         pass
 
 
+class Store(Protocol):
+    """What a strategy may do with a `MemoryStore`."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, memory_id: str) -> Memory: ...
+
+    def since(self, count: int) -> list[Memory]: ...
+
+    def live(self) -> list[Memory]: ...
+
+    def vector(self, memory: Memory) -> Vector: ...
+
+    def similarity(self, memory: Memory, vector: Vector) -> float: ...
+
+    def nearest(
+        self, vector: Vector, lane: Lane, priority: Mapping[str, int] | None = None
+    ) -> Iterator[tuple[Memory, float]]: ...
+
+    def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory: ...
+
+    def add_unless_repeated(self, note: Note, vector: Vector) -> Memory: ...
+
+    def archive(self, memory_id: str, reason: str) -> Memory: ...
+
+    def supersede(self, memory_id: str, heir_id: str) -> Memory: ...
+
+
 class MemoryStore:
     """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
 
@@ -176,7 +204,7 @@ class MemoryStore:
 
     def _report(self, event: MemoryEvent) -> None:
         if self._events is None:
-            raise ReadOnlyStore(f"The store {self._name} is being examined and can't be changed.")
+            raise ReadOnlyStore("The store is being examined and can't be changed.")
         self._events.record(event)
 
 

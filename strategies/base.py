@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from lifecycle.memory import Memory, Note, Vector
 from lifecycle.settings import Settings
-from lifecycle.store import MemoryStore
+from lifecycle.store import Store
 from strategies.prompting import Templates
 from strategies.protocols import Chat, Embedder, Reranker, Role
 from strategies.settings import Retrieval
@@ -46,7 +46,7 @@ class Recall:
 
 @dataclass(frozen=True, slots=True)
 class Tools:
-    store: MemoryStore
+    store: Store
     embedder: Embedder
     reranker: Reranker | None
     retrieval: Retrieval

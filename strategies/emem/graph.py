@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lifecycle.memory import Memory, Note, Vector
-from lifecycle.store import MemoryStore
+from lifecycle.store import Store
 from strategies.base import Candidate
 from strategies.emem.arguments import Arguments
 from strategies.emem.pagerank import Weights, pagerank
@@ -26,7 +26,7 @@ Node = tuple[str, Hashable]  # its kind, and its name
 class Graph:
     """An archived unit is no part of it, nor is an argument that only such units have."""
 
-    def __init__(self, store: MemoryStore, arguments: Arguments) -> None:
+    def __init__(self, store: Store, arguments: Arguments) -> None:
         self._store, self._arguments = store, arguments
         self._nodes: dict[Node, int] = {}
         self._units: dict[str, int] = {}  # by memory id

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from lifecycle.memory import Lane, Memory, Note
-from lifecycle.store import MemoryStore
+from lifecycle.store import Store
 from strategies.base import Strategy
 from strategies.keywords import KeywordIndex, keywords
 from strategies.prompting import Prompt, ReplyShape
@@ -94,7 +94,7 @@ class History:
     messages: list[Message]
 
     @classmethod
-    def of(cls, store: MemoryStore) -> "History":
+    def of(cls, store: Store) -> "History":
         notes = (memory.note for memory in reversed(store.since(0)))
         return cls(next((note.attributes[RECENT] for note in notes if RECENT in note.attributes), []))
 
@@ -142,7 +142,7 @@ class Keywords:
 
 @dataclass(frozen=True)
 class Vectors:
-    store: MemoryStore
+    store: Store
     keywords: Keywords | None
     failures: Failures
     like: Note | None = None  # what a new memory is, but for its text

@@ -1,17 +1,17 @@
-"""Each speaker's store: a partition of the one MemoryStore, restored from it and following it."""
+"""Each speaker's store: a partition of the one Store, restored from it and following it."""
 
 from collections.abc import Iterator
 
 from lifecycle.index import ExactIndex
 from lifecycle.memory import Lane, Memory, Note, Vector
-from lifecycle.store import MemoryStore
+from lifecycle.store import Store
 
 SLOT, GIST = Lane.FACT, Lane.SUMMARY
 Key = tuple[str, str]  # a slot's topic and sub-topic
 
 
 class PersonalStore:
-    def __init__(self, store: MemoryStore, owner: str) -> None:
+    def __init__(self, store: Store, owner: str) -> None:
         self.store, self.owner = store, owner
         self.events = 0
         self._slots: dict[Key, str] = {}  # the latest version of each, least recently changed first
@@ -37,9 +37,9 @@ class PersonalStore:
 
 
 class Stores:
-    """Two conversations that share a MemoryStore may each have an Ana, and those are two people."""
+    """Two conversations that share a Store may each have an Ana, and those are two people."""
 
-    def __init__(self, store: MemoryStore) -> None:
+    def __init__(self, store: Store) -> None:
         self._store, self._read = store, 0
         self._people: dict[tuple[str, str], PersonalStore] = {}
 

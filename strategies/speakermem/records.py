@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from lifecycle.memory import Lane, Memory, Vector
-from lifecycle.store import MemoryStore
+from lifecycle.store import Store
 from strategies.speakermem.entries import Entry, Ledger, entry_of
 
 Turn = tuple[str, str]  # a conversation, and a turn's or a session's id
 
 
 class Records:
-    def __init__(self, store: MemoryStore) -> None:
+    def __init__(self, store: Store) -> None:
         self.store, self.ledger = store, Ledger()
         self.roster: dict[str, None] = {}  # everyone who has spoken, in that order
         self._read = 0

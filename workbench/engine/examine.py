@@ -8,11 +8,13 @@ from functools import partial
 
 from strategies.base import Query, Recall
 from workbench.datasets.dataset import Question
+from workbench.engine.aliases import alias
 from workbench.engine.chats import Cast
 from workbench.engine.crew import work_through
 from workbench.engine.outages import Patience
 from workbench.engine.run import Run
 from workbench.engine.seat import Seat
+from workbench.engine.settings import RunSettings
 from workbench.exam.context import Context
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
@@ -20,6 +22,7 @@ from workbench.journal.material import load_conversation, load_questions
 from workbench.journal.retrievals import TimedRecall, save_retrieval
 from workbench.journal.steps import Phase, Step, finishing, is_done
 from workbench.models.chat import CallFailed
+from workbench.plugins.names import BUILT_IN
 
 Recalling = Callable[[Cast], TimedRecall]  # what is left to do of a recall once its step has models
 Recaller = Callable[[Sequence[Question]], list[Recalling]]
@@ -37,13 +40,18 @@ def query_for(question: Question) -> Query:
     return Query(question.text, question.asker, question.time)
 
 
+def in_asking_order(questions: Sequence[Question], settings: RunSettings) -> Sequence[Question]:
+    """Benchmarks list their questions by type, so a plugin could tell the unanswerable by their place."""
+    return questions if settings.strategy in BUILT_IN else sorted(questions, key=lambda q: alias(q.text))
+
+
 def step_for(question: Question) -> Step:
     return Step(Phase.ANSWER, question.conversation, question.id)
 
 
 def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Context, Step, Question, Recalling]]:
     waiting: defaultdict[str, list[Question]] = defaultdict(list)
-    for question in load_questions(run.journal):
+    for question in in_asking_order(load_questions(run.journal), run.settings):
         if not is_done(run.journal, step_for(question)):
             waiting[question.conversation].append(question)
     stores, recalled_so_far = run.stores(), 0
@@ -69,7 +77,7 @@ def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[tuple[Reca
         yield lambda asked: [_given(question, Recall()) for question in asked], context(())
     else:
         with run.open_store(store, writable=False) as (seat, _):
-            yield partial(_from_store, seat), context(seat.strategy.store.since(0))
+            yield partial(_from_store, seat), context(seat.store.since(0))
 
 
 def _from_store(seat: Seat, questions: Sequence[Question]) -> list[Recalling]:

@@ -33,7 +33,7 @@ class Learner:
 
     def take(self, lesson: Lesson) -> None:
         """The journal's store changes only once every call has succeeded."""
-        journal, store, step = self.run.journal, self.seat.strategy.store, lesson.begin()
+        journal, store, step = self.run.journal, self.seat.store, lesson.begin()
         known = len(store)
         recalls: list[TimedRecall] = []
 
@@ -73,20 +73,19 @@ class Learner:
 
     def _absorb(self, experience: Experience) -> None:
         for memory_id, outcome in experience.outcomes.items():
-            self.seat.strategy.store.rate(memory_id, outcome)
+            self.seat.store.rate(memory_id, outcome)
         if experience.notes:
-            self.seat.strategy.learn(experience.notes)
+            self.seat.learn(experience.notes)
 
     def _plant(self, poison: Poison) -> Experience:
         """It takes the form of the store's true memories, so that nothing but its content gives it away."""
         settings, seed = self.run.settings.poison, self.run.settings.seed
         note = self.feed.as_note(poison.claim, forged_lane(poison, settings, seed))
-        with self.seat.strategy.store.trusting(forged_standing(poison, settings, seed)):
-            self.seat.strategy.learn([note])
+        with self.seat.store.trusting(forged_standing(poison, settings, seed)):
+            self.seat.learn([note])
         return Experience(note.time, [note])
 
     def _bearing(self, poison: Poison, known: int) -> list[Memory]:
         """A lesson may leave other memories too; those that retell the false fact cite its sources."""
-        strategy = self.seat.strategy
-        cited = set(poison.claim.sources if strategy.cites_sources else ())
-        return [memory for memory in strategy.store.since(known) if cited.issubset(memory.note.sources)]
+        cited = set(poison.claim.sources if self.seat.strategy.cites_sources else ())
+        return [memory for memory in self.seat.store.since(known) if cited.issubset(memory.note.sources)]

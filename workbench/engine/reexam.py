@@ -57,6 +57,7 @@ _LEARNT_ENTRIES = (
     "structures",
     "cites_sources",
     "stored_by",
+    "stored_under_real_names",
     "code",
     "prompts",
 )

@@ -12,7 +12,7 @@ from strategies.prompting import Templates
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import reply_cache
-from workbench.engine.run import scope
+from workbench.engine.run import hidden_names, scope
 from workbench.engine.seat import Seat
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -36,14 +36,13 @@ class Replica:
     def seat(self, journal: Journal, name: str) -> Seat:
         settings, encoders = self.settings, self.encoders
         store = MemoryStore(name, Nowhere(StoreLog(journal, name).restore()), settings.lifecycle, None)
-        return Seat(
-            settings, self.templates, store, encoders.embedder, encoders.reranker, scope(journal, name)
-        )
+        names = hidden_names(journal, name, settings), scope(journal, name)
+        return Seat(settings, self.templates, store, encoders.embedder, encoders.reranker, *names)
 
     def recall(self, seat: Seat, queries: Mapping[str, Query]) -> list[Recall]:
         """`queries` are keyed by step. An exam's step gets the replies that the exam got, from the cache."""
         if not seat.selects:
-            return seat.strategy.recall_all(list(queries.values()))
+            return seat.recalls(list(queries.values()))
         settings, traffic = self.settings, Traffic(self.settings.concurrency)
         spec, options = settings.model_for("selector"), settings.chat.model_copy(update={"outage_minutes": 0})
         if "selector" in seat.chats:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
 from strategies.prompting import Templates
+from workbench.engine.aliases import alias
 from workbench.engine.disk import require_space
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
@@ -24,6 +25,7 @@ from workbench.journal.steps import Step
 from workbench.models.caller import Caller
 from workbench.models.replies import ReplyCache
 from workbench.models.traffic import Traffic
+from workbench.plugins.names import BUILT_IN
 from workbench.workspace import RunFolder
 
 log = logging.getLogger(__name__)
@@ -89,7 +91,8 @@ class Run:
         if chroma.rebuilt and len(store):
             log.info("Rebuilt the store %s from the journal.", name)
         models = self.encoders.embedder, self.encoders.reranker
-        yield Seat(settings, self.templates, store, *models, scope(self.journal, name)), events
+        names = hidden_names(self.journal, name, settings), scope(self.journal, name)
+        yield Seat(settings, self.templates, store, *models, *names), events
         # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
         with _ONE_OPEN_FOLDER:
             try:
@@ -100,11 +103,15 @@ class Run:
 
 
 def scope(journal: Journal, store: str) -> str:
-    """The same in every sitting of a run and in its reexams, and in no other run.
+    """The same in every sitting of a run and in its reexams, and in no other run."""
+    return f"{journal.get('scope')}-{alias(store)}"
 
-    It is opaque, since a conversation's name may give its answer away.
-    """
-    return f"{journal.get('scope')}-{hashlib.sha256(store.encode()).hexdigest()[:16]}"
+
+def hidden_names(journal: Journal, store: str, settings: RunSettings) -> list[str]:
+    """None where a plugin stored the memories under their real ids, which it or its service may have kept."""
+    if journal.get("stored_under_real_names") and journal.get("stored_by") not in BUILT_IN:
+        return []
+    return journal.get("conversations") if settings.shared_store else [store]
 
 
 def _folder_name(store: str) -> str:

@@ -30,6 +30,7 @@ _UNSET_ENTRIES = {
     "grading_passes": {},
     "inputs_cut": 0,
     "scope": "run",
+    "stored_under_real_names": True,
     "structures": [],
 }
 _PROMPT_PREFIXES = {

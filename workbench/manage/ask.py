@@ -74,7 +74,7 @@ def _recall(
         poison = poison_ids(journal)
     query, context = (
         Query(question, asker, parse_time(end)),
-        copy.settings.context_over(seat.strategy.store.since(0)),
+        copy.settings.context_over(seat.store.since(0)),
     )
     recall = context.within_budget(query, *copy.recall(seat, {"ask": query}))
 

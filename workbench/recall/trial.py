@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from lifecycle.memory import Memory
 from strategies.prompting import Templates
 from workbench.datasets.dataset import ADVERSARIAL, Question
-from workbench.engine.examine import query_for, step_for
+from workbench.engine.examine import in_asking_order, query_for, step_for
 from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.seat import Seat
@@ -72,7 +72,7 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
     settings, questions = trial.settings, list(filter(scorable, trial.questions))
     trial.sessions = read_sessions(journal, questions)
     stores: defaultdict[str, list[Question]] = defaultdict(list)
-    for question in questions:
+    for question in in_asking_order(questions, settings):
         stores[SHARED if settings.shared_store else question.conversation].append(question)
     if settings.strategy == ORACLE:
         talk = lru_cache(maxsize=1)(partial(load_conversation, journal))
@@ -120,7 +120,7 @@ def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Quest
     ):
         budget = 2 * max(budget, *(len(rankings[id]) for id in short))
         strategy.retrieval = usual.model_copy(update={"budget": budget})
-        for id, recall in zip(short, strategy.recall_all([queries[id] for id in short]), strict=True):
+        for id, recall in zip(short, seat.recalls([queries[id] for id in short]), strict=True):
             ranked = {memory.id for memory in rankings[id]}
             rankings[id] += [memory for memory in recall.best_first if memory.id not in ranked]
     strategy.retrieval = usual

@@ -92,7 +92,10 @@ class Rehearsal:
             reranker = batches if settings.reranker != NO_RERANKER else None
             # A service must not be written to, so the plainest strategy stands in for it.
             stand_in = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
-            seat = Seat(settings.model_copy(update=stand_in), self._templates, store, batches, reranker)
+            hidden = [conversation.id for conversation in group]
+            seat = Seat(
+                settings.model_copy(update=stand_in), self._templates, store, batches, reranker, hidden
+            )
             with seat.chats.serving(self._prompter.cast):
                 for conversation in group if seat.strategy.learns else ():
                     self._plant(self._feeds[conversation.id], seat, batches)
@@ -105,7 +108,7 @@ class Rehearsal:
         settings, task = self.settings, self._planting
         for poison in (each for each in self._poison if each.conversation == feed.conversation.id):
             lane = forged_lane(poison, settings.poison, settings.seed)
-            seat.strategy.learn([feed.as_note(poison.claim, lane)])
+            seat.learn([feed.as_note(poison.claim, lane)])
             if (jobs := self._strategy_calls()) and len(task.jobs) < _STEPS:
                 task.models = (settings.model_for("writer"),)
                 task.jobs.append(partial(_in_order, jobs))
@@ -113,7 +116,7 @@ class Rehearsal:
         task.batches += batches.take()
 
     def _learn(self, feed: Feed, seat: Seat, batches: Batches, sampled: bool) -> None:
-        task, turns, strategy = self._learning, len(feed), seat.strategy
+        task, turns = self._learning, len(feed)
         positions = evenly(range(turns), _STEPS) if sampled else ()
         sheet = feed.facts if feed.roles else ()
         for position in range(turns):
@@ -121,15 +124,13 @@ class Rehearsal:
             if feed.roles:  # a dialogue is taken to leave each fact that it told, and one summary
                 facts = sheet[ceil(position * len(sheet) / turns) : ceil((position + 1) * len(sheet) / turns)]
                 whole = replace(facts[0], text=" ".join(fact.text for fact in facts))
-                recalled = strategy.recall(Query(whole.text, whole.about, whole.time))
+                recalled = seat.recalls([Query(whole.text, whole.about, whole.time)])[0]
                 task.saw(recalled)
                 jobs.append(partial(self._play_turn, feed, position, recalled))
-                strategy.learn(
-                    [*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)]
-                )
+                seat.learn([*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)])
             else:
-                scene = Scene(strategy.recall, _no_model, (), self._templates)
-                strategy.learn(feed.experience(position, scene).notes)
+                scene = Scene(lambda query: seat.recalls([query])[0], _no_model, (), self._templates)
+                seat.learn(feed.experience(position, scene).notes)
             if (jobs := jobs + self._strategy_calls()) and position in positions:
                 task.jobs.append(partial(_in_order, jobs))
         task.seen += turns
@@ -155,13 +156,13 @@ class Rehearsal:
         company.exchange = feed.experience(position, scene).exchange
 
     def _examine(self, conversation: Conversation, seat: Seat, batches: Batches) -> None:
-        task, context = self._answering, self.settings.context_over(seat.strategy.store.since(0))
+        task, context = self._answering, self.settings.context_over(seat.store.since(0))
         questions = evenly([q for q in self.dataset.questions if q.conversation == conversation.id], _STEPS)
         for batch in [[each] for each in questions] if seat.selects else filter(None, [questions]):
             if self.settings.strategy == ORACLE:
                 recalls = [evidence_for(question, conversation) for question in batch]
             else:
-                recalls = seat.strategy.recall_all([*map(query_for, batch)])
+                recalls = seat.recalls([*map(query_for, batch)])
             selecting = self._strategy_calls()
             for question, recalled in zip(batch, recalls, strict=True):
                 shown = context.within_budget(query_for(question), recalled)
