@@ -25,3 +25,19 @@ def test_sessions_are_ranked_as_deep_as_k_of_them(bench):
     )
     assert three["turn"] == {"recall_any": 0, "recall_all": 0, "ndcg": 0}
     assert "As LongMemEval reports it" in bench(*arguments).out
+
+
+def test_the_benchmarks_own_figures_know_only_the_users_turns(bench):
+    """The assistant's turns fill the usual pool of candidates, each in a session of its own."""
+    said = [("assistant", "red red apples")] * 45 + [("user", "red pears"), ("user", "a bus")]
+    turns = [
+        {"id": f"t{n}", "session": str(n), "speaker": who, "text": text} for n, (who, text) in enumerate(said)
+    ]
+    asked = {"question": "Red apples?", "answer": "x", "rubric": "longmemeval"}
+    questions = [asked | {"evidence": ["t44", "t45"]}, asked | {"evidence": ["t0"]}]
+    dataset = bench.dataset({"id": "a", "turns": turns, "questions": questions})
+
+    [row] = bench("recall", dataset, "-s", "bm25", "-k", 1, "--tokens", 1, *QUICK, "--json").json
+    perfect = {"recall_any": 1, "recall_all": 1, "ndcg": 1}
+    assert row["longmemeval_user"] == {"questions": 1, "session": perfect, "turn": perfect}
+    assert (row["questions"], row["longmemeval"]["turn"]["recall_all"]) == (2, 0.5)

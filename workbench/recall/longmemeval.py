@@ -2,41 +2,71 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
 
 from lifecycle.memory import Memory
 from workbench.datasets.dataset import Question
+from workbench.datasets.formats.longmemeval import USER
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.journal.journal import Journal
 from workbench.recall.metrics import Place, places
 
-Sessions = Mapping[Place, Place]  # each turn's session
 FIGURES = ("recall_any", "recall_all", "ndcg")
+LEVELS = ("session", "turn")
+
+
+@dataclass(frozen=True, slots=True)
+class Sessions:
+    """Each turn's session. The benchmark's own scripts know only the user's turns."""
+
+    of_turn: Mapping[Place, Place] = field(default_factory=dict)
+    not_the_users: Collection[Place] = ()
+
+    def of(self, turns: Iterable[Place]) -> list[Place]:
+        """A session ranks where its best turn does."""
+        return list(dict.fromkeys(self.of_turn.get(turn, turn) for turn in turns))
+
+    def users_own(self, turns: Iterable[Place]) -> list[Place]:
+        return [turn for turn in turns if turn not in self.not_the_users]
 
 
 def read_sessions(journal: Journal, questions: Iterable[Question]) -> Sessions:
     """Empty for any other benchmark."""
-    return {
-        (name, turn["id"]): (name, turn["session"])
-        for name in {question.conversation for question in questions if question.rubric == LONGMEMEVAL}
-        for turn in journal.rows("SELECT id, session FROM turns WHERE conversation = ?", name)
-    }
-
-
-def in_sessions(turns: Iterable[Place], sessions: Sessions) -> list[Place]:
-    """A session ranks where its best turn does."""
-    return list(dict.fromkeys(sessions.get(turn, turn) for turn in turns))
+    of_turn: dict[Place, Place] = {}
+    others: set[Place] = set()
+    for name in {question.conversation for question in questions if question.rubric == LONGMEMEVAL}:
+        for turn in journal.rows("SELECT id, session, speaker FROM turns WHERE conversation = ?", name):
+            of_turn[name, turn["id"]] = name, turn["session"]
+            if turn["speaker"] != USER:
+                others.add((name, turn["id"]))
+    return Sessions(of_turn, others)
 
 
 def reported(
     questions: Sequence[Question], rankings: Mapping[str, Sequence[Memory]], sessions: Sessions, k: int
+) -> dict[str, Any]:
+    """Over both speakers' turns, and over the user's, for the questions that have evidence among those."""
+    both = [(places(rankings[q.id]), [(q.conversation, turn) for turn in q.evidence]) for q in questions]
+    own = [
+        (sessions.users_own(ranked), found)
+        for ranked, evidence in both
+        if (found := sessions.users_own(evidence))
+    ]
+    return {
+        "longmemeval": _means(both, sessions, k),
+        "longmemeval_user": {"questions": len(own), **_means(own, sessions, k)} if own else None,
+    }
+
+
+def _means(
+    asked: Iterable[tuple[Sequence[Place], Sequence[Place]]], sessions: Sessions, k: int
 ) -> dict[str, dict[str, float]]:
-    """The means of FIGURES at each level."""
-    levels: dict[str, list[tuple[float, ...]]] = {"session": [], "turn": []}
-    for question in questions:
-        ranked = places(rankings[question.id])
-        evidence: list[Place] = [(question.conversation, turn) for turn in question.evidence]
-        levels["session"].append(_figures(in_sessions(ranked, sessions), in_sessions(evidence, sessions), k))
+    """Of FIGURES at each level, from each question's ranking and evidence."""
+    levels: dict[str, list[tuple[float, ...]]] = {level: [] for level in LEVELS}
+    for ranked, evidence in asked:
+        levels["session"].append(_figures(sessions.of(ranked), sessions.of(evidence), k))
         levels["turn"].append(_figures(ranked, set(evidence), k))
     return {
         level: dict(zip(FIGURES, map(fmean, zip(*rows, strict=True)), strict=True))

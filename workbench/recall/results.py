@@ -61,9 +61,11 @@ class Result:
                 for reason in ("unanswerable", "no_evidence")
             },
             "categories": categories,
-            "longmemeval": reported(asked, trial.rankings, trial.sessions, self.k)
-            if trial.sessions and self.scores
-            else None,
+            **(
+                reported(asked, trial.rankings, trial.sessions, self.k)
+                if trial.sessions.of_turn and self.scores
+                else dict.fromkeys(("longmemeval", "longmemeval_user"))
+            ),
             "versus": list(map(asdict, self.versus)),
         }
 

@@ -3,10 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from workbench.recall.longmemeval import FIGURES
+from workbench.recall.longmemeval import FIGURES, LEVELS
 from workbench.recall.results import METRICS, Result
 from workbench.report.table import Table
 from workbench.text import CHARACTERS_PER_TOKEN, counted
+
+_LONGMEMEVAL = {
+    "longmemeval_user": (
+        "As LongMemEval reports it: the user's turns only",
+        "The assistant's turns are taken out of the rankings and the evidence. "
+        "Its nDCG leaves the first two ranks undiscounted.",
+    ),
+    "longmemeval": (
+        "LongMemEval's measures over both speakers' turns",
+        "These can't be compared with the benchmark's published figures.",
+    ),
+}
 
 
 def recall_tables(results: Sequence[Result]) -> Iterator[Table]:
@@ -18,14 +30,18 @@ def recall_tables(results: Sequence[Result]) -> Iterator[Table]:
         [(row["label"], str(row["k"]), *(_rate(row[metric]) for metric in METRICS)) for row in rows],
         note=" ".join(dict.fromkeys(note for row in trials for note in _notes(row))),
     )
-    if own := [
-        (row["label"], level, str(row["k"]), *(_rate(figures[name]) for name in FIGURES))
-        for row in rows
-        for level, figures in (row["longmemeval"] or {}).items()
-    ]:
-        headers = ("Strategy", "Level", "k", "Recall any", "Recall all", "nDCG")
-        note = "Its nDCG leaves the first two ranks undiscounted."
-        yield Table("As LongMemEval reports it", headers, own, labels=2, note=note)
+    for key, (title, note) in _LONGMEMEVAL.items():
+        if own := [
+            (
+                *(row["label"], level, str(row["k"]), f"{row[key].get('questions', row['questions']):,}"),
+                *(_rate(row[key][level][name]) for name in FIGURES),
+            )
+            for row in rows
+            if row[key]
+            for level in LEVELS
+        ]:
+            headers = ("Strategy", "Level", "k", "Questions", "Recall any", "Recall all", "nDCG")
+            yield Table(title, headers, own, labels=2, note=note)
     categories = sorted({name for row in rows for name in row["categories"]})
     if len(categories) > 1:
         yield Table(

@@ -18,7 +18,7 @@ from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal
 from workbench.journal.material import load_conversation
 from workbench.plugins import names
-from workbench.recall.longmemeval import Sessions, in_sessions, read_sessions
+from workbench.recall.longmemeval import Sessions, read_sessions
 from workbench.recall.metrics import places, within
 from workbench.workspace import Workspace
 
@@ -34,7 +34,9 @@ class Depth:
     tokens: int
 
     def reached_by(self, memories: Sequence[Memory], sessions: Sessions) -> bool:
-        ranked = in_sessions(places(memories), sessions)
+        ranked = sessions.of(
+            sessions.users_own(places(memories))
+        )  # the shortest of the rankings that are scored
         return len(ranked) >= max(self.ks) and len(within(memories, self.tokens)) < len(memories)
 
 
@@ -45,7 +47,7 @@ class Trial:
     questions: Sequence[Question]  # all of them, scorable or not
     run: str | None = None
     rankings: dict[str, list[Memory]] = field(default_factory=dict)  # by question id
-    sessions: Sessions = field(default_factory=dict)  # where they are scored too
+    sessions: Sessions = field(default_factory=Sessions)  # where they are scored too
     has_provenance: bool = True
     seconds: float = 0.0
     inputs_cut: int = 0

@@ -17,7 +17,7 @@ from workbench.files.stream import Span, stream_items
 from workbench.text import counted
 
 _NAME = "longmemeval"
-_ASKER = "user"
+USER = "user"
 
 
 class _Message(BaseModel):
@@ -90,7 +90,7 @@ def _question(instance: _Instance, marked: tuple[str, ...]) -> Question:
         gold=None if abstains else instance.answer,
         category=instance.question_type,
         evidence=() if abstains else marked,
-        asker=_ASKER,
+        asker=USER,
         time=instance.question_date,
         rubric=_NAME,
         explanation=instance.answer if abstains else None,
