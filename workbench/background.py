@@ -12,12 +12,20 @@ from workbench.errors import WorkbenchError
 from workbench.journal.status import is_held
 
 _PATIENCE_SECONDS = 120
+# Windows has no sessions, a venv's Python there is a launcher with another id, and SIGTERM can't be caught.
+_IS_POSIX = os.name == "posix"
 
 
 def launch(arguments: Sequence[str], home: Path, log: Path, is_at_work: Callable[[int], bool]) -> None:
     """Run `workbench ARGUMENTS` where no terminal can end it. Returns once its process id is at work."""
+    arguments = [*arguments, "--home", str(home)]
+    if not _IS_POSIX:
+        raise WorkbenchError(
+            "Working in the background needs Linux, macOS or WSL.",
+            f"Leave `workbench {subprocess.list2cmdline(arguments)}` running in a terminal instead.",
+        )
     # -P: a folder called `strategies` in the user's workspace must not stand in for the package.
-    command = [sys.executable, "-P", "-m", "workbench", *arguments, "--home", str(home)]
+    command = [sys.executable, "-P", "-m", "workbench", *arguments]
     with log.open("w") as output:
         process = subprocess.Popen(
             command,
@@ -40,6 +48,10 @@ def interrupt(what: str, lock: Path, read_pid: Callable[[], int]) -> bool:
     """Wait until the process has let go of its lock. False if none held it."""
     if not is_held(lock):
         return False
+    if not _IS_POSIX:
+        raise WorkbenchError(
+            f"{what} can't be stopped from here on Windows.", "Press Ctrl+C in its terminal."
+        )
     time.sleep(0.2)  # a process that has only just taken the lock is about to record its id
     pid = read_pid()
     stuck = WorkbenchError(

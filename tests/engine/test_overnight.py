@@ -13,6 +13,7 @@ from tests.support import faults
 from tests.support.bench import conversation
 from tests.support.cast import Cast, question_of, role_of
 from tests.support.waiting import until
+from workbench.workspace import RunFolder
 
 SMALL = ("--max-turns", 2, "--max-questions", 2)
 
@@ -156,6 +157,16 @@ def test_a_detached_run_queues_for_the_gpu_in_a_session_of_its_own(bench):
         assert (bench.server.requests, bench.server.probes) == ([], [])
         assert os.getsid(bench.entry("r", "pid")) != os.getsid(0)
     until(lambda: bench.entry("r", "status") == "complete")
+
+
+def test_on_windows_a_run_is_left_to_a_terminal(bench, monkeypatch):
+    monkeypatch.setattr("workbench.background._IS_POSIX", False)
+    refused = bench.run("r", "--detach", "--max-questions", 1, strategy="no-memory")
+    assert (refused.code, "WSL" in refused.err) == (2, True)
+    with FileLock(RunFolder(bench.journal("r").parent).lock):
+        assert "Ctrl+C" in bench("stop", "r").err
+    assert bench.shell(refused.err.split("`")[1]).code == 0
+    assert bench.entry("r", "status") == "complete"
 
 
 def test_stopping_a_batch_names_every_run_that_is_left(bench):
