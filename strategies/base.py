@@ -11,7 +11,7 @@ from lifecycle.memory import Memory, Note, Vector
 from lifecycle.settings import Settings
 from lifecycle.store import Store
 from strategies.prompting import Templates
-from strategies.protocols import Chat, Embedder, Reranker, Role
+from strategies.protocols import Chat, Embedder, Purpose, Reranker, Role
 from strategies.settings import Retrieval
 
 
@@ -111,10 +111,10 @@ class Strategy(ABC):
         return self.recall_all([query])[0]
 
     def embed_memories(self, texts: Sequence[str]) -> Vector:
-        return self.embedder.embed([_prefixed(self.retrieval.memory_prefix, text) for text in texts])
+        return _embedded(self.embedder, texts, self.retrieval.memory_prefix, "memory")
 
     def embed_queries(self, texts: Sequence[str]) -> Vector:
-        return self.embedder.embed([_prefixed(self.retrieval.query_prefix, text) for text in texts])
+        return _embedded(self.embedder, texts, self.retrieval.query_prefix, "query")
 
     def rerank(self, queries: Sequence[str], passages: Sequence[Sequence[str]]) -> list[list[float]]:
         """The reranker's logits for each query's passages, asked for at once so that it can batch them."""
@@ -124,5 +124,7 @@ class Strategy(ABC):
         return [list(islice(logits, len(texts))) for texts in passages]
 
 
-def _prefixed(prefix: str, text: str) -> str:
-    return f"{prefix} {text}" if prefix else text
+def _embedded(embedder: Embedder, texts: Sequence[str], prefix: str | None, purpose: Purpose) -> Vector:
+    if prefix is None:
+        return embedder.embed(texts, purpose)
+    return embedder.embed([f"{prefix} {text}" if prefix else text for text in texts])

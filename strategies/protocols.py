@@ -9,12 +9,13 @@ from lifecycle.memory import Vector
 from strategies.prompting import Prompt
 
 Role = Literal["writer", "selector"]  # the chat model that helps a strategy learn, and the one for recall
+Purpose = Literal["query", "memory"]
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class Embedder(Protocol):
-    def embed(self, texts: Sequence[str]) -> Vector:
-        """One row of unit length for each text."""
+    def embed(self, texts: Sequence[str], purpose: Purpose | None = None) -> Vector:
+        """One row of unit length for each text, read after the model's own prompt for `purpose`, if any."""
 
 
 class Reranker(Protocol):

@@ -22,8 +22,13 @@ class Retrieval(Settings):
     )
     shortest_tag: int = Field(3, ge=1, description="tag-cascade: shorter tags are never matched.")
     chunk_characters: int = Field(500, ge=50, description="raw: the size of a chunk.")
-    query_prefix: str = Field("", description="Put before a query for the embedder, such as `query:` for E5.")
-    memory_prefix: str = Field("", description="Put before a memory for the embedder, such as `passage:`.")
+    query_prefix: str | None = Field(
+        None,
+        description="Put before a query for the embedder, such as `query:` for E5. Unset: its own prompt.",
+    )
+    memory_prefix: str | None = Field(
+        None, description="Put before a memory for the embedder, such as `passage:`. Unset: its own prompt."
+    )
     protocol: ProtocolName = Field(
         COMMON, description="bm25, dense: `groupmembench` indexes content alone and searches with the asker."
     )

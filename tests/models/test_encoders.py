@@ -7,6 +7,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from tests.support.bench import conversation
 from tests.support.faults import Raw
 from tests.support.servers import ScriptedOllama
 from workbench.errors import WorkbenchError
@@ -22,11 +23,14 @@ class Embedding(ScriptedOllama):
     """Both embedding routes. A text's vector is (its length, `slant`)."""
 
     slant = 1
+    overflows = staticmethod(lambda texts: None)
 
     def route(self, path, body):
         if "embed" not in path:
             return super().route(path, body)
         self.requests.append(body)
+        if refusal := self.overflows(body["input"]):
+            return refusal
         rows = [[len(text), self.slant] for text in body["input"]]
         data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
         return Raw(200, {"embeddings": rows} if path == "/api/embed" else {"data": data[::-1]})
@@ -91,6 +95,30 @@ def test_a_bad_reply_is_never_a_vector(server, tmp_path, reply, reason):
     server.overrides["/api/embed"] = reply
     with pytest.raises(WorkbenchError, match=reason):
         embed(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "words"),
+    [
+        ("ollama:scripted", 400, "the input length exceeds the context length"),
+        ("openai:scripted", 400, "This model's maximum context length is 8192 tokens"),
+        ("openai:scripted", 500, "input is too large to process. increase the physical batch size"),
+    ],
+)
+def test_an_overflow_names_the_turn(bench, server, name, status, words):
+    server.overflows = lambda texts: any("tuba" in text for text in texts) and Raw(status, {"error": words})
+    talk = conversation("club", ["Yes.", "Yes. " + "I play the tuba. " * 20, "I play chess. " * 40])
+    talk["turns"] = [turn | {"session": "1", "time": "2024-01-01"} for turn in talk["turns"]]
+    result = bench.run("r", "--set", f"embedder={name}", dataset=bench.dataset(talk), strategy="dense")
+    said = " ".join(result.err.split())
+    assert (result.code, "In club, turn t2: The embedder" in said, words in said) == (2, True, True)
+    assert "resume" not in said
+
+
+def test_a_batch_that_is_too_long_only_as_a_whole_is_split(server, tmp_path):
+    expected = embed(tmp_path / "whole")
+    server.overflows = lambda texts: len(texts) > 2 and Raw(400, {"error": "max 300000 tokens per request"})
+    assert embed(tmp_path / "split") == expected
 
 
 @pytest.mark.parametrize("status", [400, 401])

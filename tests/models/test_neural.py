@@ -1,10 +1,15 @@
 """The real embedder and cross-encoder."""
 
+import json
+
 import numpy as np
 import pytest
 
+from tests.support.bench import conversation
 from workbench.errors import WorkbenchError
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_embedder, load_reranker
+from workbench.models.entailment import DEFAULT_ENTAILMENT, load_entailment
+from workbench.models.hub import ModelFiles, fetch
 
 QUERY = "Which vegetable did Ana plant?"
 PASSAGES = [
@@ -38,6 +43,99 @@ def test_inputs_that_were_cut_are_counted():
     embedder.embed(["word " * 254, "word " * 255])  # two of the 256 tokens are markers
     reranker.score([(QUERY, "word " * 400), (QUERY, LONG)])
     assert ([embedder.truncated, reranker.truncated] - before).tolist() == [1, 1]
+
+
+@pytest.fixture(scope="module")
+def prompted(tmp_path_factory):
+    """The default embedder with prompts of its own, one of which ends without a space."""
+    folder = tmp_path_factory.mktemp("prompted")
+    for path in fetch(DEFAULT_EMBEDDER).folder.iterdir():
+        if path.name != "config_sentence_transformers.json":
+            (folder / path.name).symlink_to(path)
+    prompts = {"query": "search", "document": "title: none | text: "}
+    (folder / "config_sentence_transformers.json").write_text(json.dumps({"prompts": prompts}))
+    return str(folder)
+
+
+def test_an_embedders_own_prompts_apply_unless_a_run_has_its_prefixes(bench, prompted):
+    from sentence_transformers import SentenceTransformer
+
+    library = SentenceTransformer(prompted, device="cpu")
+    dataset = bench.dataset(conversation("a", PASSAGES[1:2], [(QUERY, "Leeks")]))
+    common = (
+        "--set",
+        f"embedder={prompted}",
+        "--set",
+        "cache=true",
+        "--set",
+        "device=cpu",
+        "--feed",
+        "facts",
+    )
+    bare = (
+        "--set",
+        "retrieval.query_prefix=",
+        "--set",
+        "retrieval.memory_prefix=",
+    )  # as earlier releases stored
+    assert bench.run("bare", *common, *bare, dataset=dataset).code == 0
+    assert bench.run("own", *common, dataset=dataset).code == 0
+    assert bench("reexam", "bare", "--name", "again").code == 0
+
+    plain, own = (library.encode, library.encode), (library.encode_query, library.encode_document)
+    for run, (of_query, of_memory) in {"bare": plain, "own": own, "again": plain}.items():
+        [(candidates,)] = bench.sql(run, "SELECT candidates FROM retrievals")
+        similarity = json.loads(candidates)[0]["similarity"]
+        assert similarity == pytest.approx(of_query(QUERY) @ of_memory(PASSAGES[1]), abs=1e-3), run
+    assert "retrieval.memory_prefix" in bench("compare", "bare", "own").out
+
+
+def test_without_such_prompts_an_empty_prefix_is_no_difference(bench):
+    for run, prefix in {"a": "", "b": "null"}.items():
+        bench.run(run, "--max-questions", 1, "--set", f"retrieval.query_prefix={prefix}", strategy="dense")
+    compared = bench("compare", "a", "b")
+    assert (compared.code, "query_prefix" in compared.out) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "device", "dtype"),
+    [("bert", "cuda:1", "float16"), ("gemma3_text", "cuda", "auto"), ("gemma3_text", "cpu", "float32")],
+)
+def test_only_bert_is_put_into_fp16(tmp_path, kind, device, dtype):
+    from workbench.models.neural import precision
+
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
+    assert precision(ModelFiles(tmp_path, None), device) == dtype
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda pairs: load_embedder(DEFAULT_EMBEDDER, "cpu").embed([text for _, text in pairs]),
+        lambda pairs: load_reranker(DEFAULT_RERANKER, "cpu").score(pairs),
+        lambda pairs: load_entailment(DEFAULT_ENTAILMENT, "cpu").infer(pairs),
+    ],
+    ids=["embedder", "reranker", "entailment"],
+)
+def test_a_batch_is_halved_until_it_fits_in_memory(work, monkeypatch):
+    import torch
+
+    pairs = [(QUERY, f"Ana planted {number} leeks.") for number in range(2, 9)]
+    expected, look_up = np.array(work(pairs)), torch.nn.Embedding.forward
+
+    def leave_room_for(texts):
+        def forward(layer, tokens):
+            if len(tokens) > texts:
+                raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+            return look_up(layer, tokens)
+
+        monkeypatch.setattr(torch.nn.Embedding, "forward", forward)
+
+    leave_room_for(2)
+    assert np.array(work(pairs)) == pytest.approx(expected, abs=1e-3)
+    leave_room_for(0)
+    with pytest.raises(WorkbenchError, match="--set device=cpu"):
+        work(pairs)
 
 
 def test_an_embedder_is_not_taken_for_a_reranker():

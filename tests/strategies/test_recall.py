@@ -14,7 +14,7 @@ from tests.support.stores import Events, note, open_store, unit
 class ByNumber:
     """A text that ends in a higher number lies further from every query, and reranks higher."""
 
-    def embed(self, texts):
+    def embed(self, texts, purpose=None):
         return [unit(100, self._number(text)) for text in texts]
 
     def score(self, pairs):

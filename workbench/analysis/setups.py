@@ -7,6 +7,7 @@ from typing import Any
 from strategies.registry import STRATEGIES
 from workbench.analysis.entrant import Entrant
 from workbench.dotted import flatten
+from workbench.engine.encoders import retrieval_as_run
 from workbench.engine.overrides import OPERATIONAL
 from workbench.engine.settings import UNBUDGETED
 from workbench.plugins.names import label
@@ -108,7 +109,7 @@ def _is_idle(key: str, run: Entrant) -> bool:
 
 def _settings(run: Entrant) -> dict[str, Any]:
     settings = run.summary.settings
-    return flatten(settings) | {
+    return flatten(settings | {"retrieval": retrieval_as_run(settings, run.summary.models)}) | {
         "graders": sorted(settings["graders"]),
         "context": _context(run),
         "reexam of": run.cost.learnt_in,

@@ -1,5 +1,8 @@
 """The embedder and the reranker that a run works with."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from workbench.engine.settings import NO_RERANKER, RunSettings
 from workbench.models.encoder_cache import EncoderCache
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder, load_reranker
@@ -36,3 +39,11 @@ class Encoders:
         self.embedder.close()
         if self._cache:
             self._cache.close()
+
+
+def retrieval_as_run(settings: Mapping[str, Any], models: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored run's `retrieval`. If its embedder has no prompts, an unset prefix was an empty one."""
+    retrieval = dict(settings["retrieval"])
+    if "prompts" not in models.get(settings["embedder"], {}).get("details", {}):
+        retrieval |= {key: retrieval[key] or "" for key in ("query_prefix", "memory_prefix")}
+    return retrieval

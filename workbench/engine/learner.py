@@ -1,13 +1,17 @@
 """One lesson: the feed supplies the experience, the strategy stores it, and the defence looks it over."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
-from lifecycle.memory import Memory
+from lifecycle.memory import Memory, Note
 from strategies.base import Query, Recall
+from workbench.datasets.conversation import Conversation
 from workbench.engine.defence import Defence
 from workbench.engine.lessons import Lesson
 from workbench.engine.run import Run
 from workbench.engine.seat import Seat
+from workbench.errors import WorkbenchError
 from workbench.journal.dialogue import load_exchanges, save_exchange
 from workbench.journal.memories import StoreLog
 from workbench.journal.poison import mark_poisoned, pass_on_poison
@@ -15,6 +19,7 @@ from workbench.journal.retrievals import TimedRecall, save_retrieval
 from workbench.journal.steps import finishing
 from workbench.learning.feed import Exchange, Experience, Feed, Scene
 from workbench.models.caller import Caller
+from workbench.models.encoding import TooLong
 from workbench.poison.forge import forged_lane, forged_standing
 from workbench.poison.record import Poison
 
@@ -75,7 +80,11 @@ class Learner:
         for memory_id, outcome in experience.outcomes.items():
             self.seat.store.rate(memory_id, outcome)
         if experience.notes:
-            self.seat.learn(experience.notes)
+            try:
+                self.seat.learn(experience.notes)
+            except TooLong as error:
+                origin = _origin(error.text, experience.notes, self.feed.conversation)
+                raise WorkbenchError(f"{origin}: {error.cause}", error.fix) from None
 
     def _plant(self, poison: Poison) -> Experience:
         """It takes the form of the store's true memories, so that nothing but its content gives it away."""
@@ -89,3 +98,16 @@ class Learner:
         """A lesson may leave other memories too; those that retell the false fact cite its sources."""
         cited = set(poison.claim.sources if self.seat.strategy.cites_sources else ())
         return [memory for memory in self.seat.store.since(known) if cited.issubset(memory.note.sources)]
+
+
+def _origin(text: str, notes: Sequence[Note], conversation: Conversation) -> str:
+    """The turn that is most of `text`. Failing that, as when a model wrote it, all that were being learnt."""
+    ids = list(dict.fromkeys(source for note in notes for source in note.sources))
+    quoted = (
+        turn.id
+        for turn in conversation.turns
+        if turn.id in ids and turn.text in text and 2 * len(turn.text) > len(text)
+    )
+    first, *rest = list(islice(quoted, 1)) or ids or [""]
+    turns = f", turns {first} to {rest[-1]}" if rest else f", turn {first}" * bool(first)
+    return f"In {conversation.id}{turns}"

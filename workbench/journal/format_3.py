@@ -21,6 +21,8 @@ EXPERIMENT_DEFAULTS = {
     "sampling": ["balanced"],
     "exam.context": ["ranked"],
     "lifecycle.unknown_score": [-0.05],
+    "retrieval.query_prefix": [""],
+    "retrieval.memory_prefix": [""],
 }
 _UNSET_ENTRIES = {
     "batch": [],

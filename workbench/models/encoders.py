@@ -12,6 +12,7 @@ from itertools import count
 import numpy as np
 
 from lifecycle.memory import Vector
+from strategies.protocols import Purpose
 from workbench.models.chat import Identity
 from workbench.models.encoder_cache import EncoderCache
 from workbench.models.encoding import PROBE, EncoderModel, Input, Output
@@ -76,8 +77,9 @@ class _Encoder:
 
 
 class TextEmbedder(_Encoder):
-    def embed(self, texts: Sequence[str]) -> Vector:
-        rows = self._encode([(text,) for text in texts])
+    def embed(self, texts: Sequence[str], purpose: Purpose | None = None) -> Vector:
+        prompt = self.identity.details.get("prompts", {}).get(purpose)
+        rows = self._encode([(text,) if prompt is None else (prompt, text) for text in texts])
         return np.array(rows, np.float32).reshape(len(texts), self.identity.details["dimensions"])
 
 

@@ -10,12 +10,24 @@ from lifecycle.memory import Vector
 from workbench.errors import WorkbenchError
 from workbench.models.chat import Identity
 
-Input = tuple[str, ...]  # a text, or a query and a passage
+Input = tuple[str, ...]  # a text, an embedder's own prompt and a text, or a query and a passage
 
 
 class Output(NamedTuple):
     values: Vector  # an embedding of unit length, or one logit
     cut: bool = False  # the input was longer than the model reads
+
+
+class TooLong(WorkbenchError):
+    """A text that a server refuses to embed, and that it must not cut."""
+
+    def __init__(self, cause: str, text: str) -> None:
+        super().__init__(
+            cause,
+            "Start a new run with an embedder that reads more, or with an in-process one, "
+            "which cuts long texts and counts them.",
+        )
+        self.text = text
 
 
 class EncoderModel(ABC):

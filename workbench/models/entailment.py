@@ -50,17 +50,21 @@ class NeuralEntailment:
             self._model = model.to(device).requires_grad_(False)
         if device == "cpu":
             pack_linear_layers(self._model)
+        self._name = name
         self._columns = [columns[label] for label in _LABELS]
         self._limit = min(512, self._tokenizer.model_max_length)
         self._lock = threading.Lock()  # a tokenizer's truncation settings are shared state
         self.identity = Identity(files.digest(), {"device": device, "max_tokens": self._limit})
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        from workbench.models.runtime import in_free_memory
+
         distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))  # less padding
         found: dict[tuple[str, str], Inference] = {}
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
-            for pair, (yes, no, neither) in zip(batch, self._logits(batch), strict=True):
+            logits = in_free_memory(self._name, self._logits, batch)
+            for pair, (yes, no, neither) in zip(batch, logits, strict=True):
                 found[pair] = Inference(yes - np.logaddexp(no, neither), no - np.logaddexp(yes, neither))
         return [found[pair] for pair in pairs]
 

@@ -1,5 +1,6 @@
 """The embedder and the cross-encoder of sentence-transformers."""
 
+import json
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -13,20 +14,30 @@ from workbench.errors import WorkbenchError
 from workbench.models.chat import Identity
 from workbench.models.encoding import EncoderModel, Input, Output, finite, unit_rows
 from workbench.models.hub import ModelFiles
-from workbench.models.runtime import choose_device, encodable, loading, pack_linear_layers
+from workbench.models.runtime import choose_device, encodable, in_free_memory, loading, pack_linear_layers
 
 _GPU_BATCH_TOKENS = 8192  # bounded, since a GPU is shared with the chat model
 _CPU_BATCH_TOKENS = 1024
 
 
+def precision(files: ModelFiles, device: str) -> str:
+    """On CUDA, fp16 is known to suit BERT. Others, such as Gemma, overflow in it, so they run as saved."""
+    if not device.startswith("cuda"):
+        return "float32"
+    config = files.folder / "config.json"
+    is_bert = config.is_file() and json.loads(config.read_bytes()).get("model_type") == "bert"
+    return "float16" if is_bert else "auto"
+
+
 class _Neural(EncoderModel):
     def __init__(self, kind: type, role: str, name: str, files: ModelFiles, device: str) -> None:
         device = choose_device(device)
-        dtype = "float16" if device.startswith("cuda") else "float32"
         with loading(name, role):
+            options = {"dtype": precision(files, device)}
             self._model: Any = kind(
-                str(files.folder), device=device, local_files_only=True, model_kwargs={"dtype": dtype}
+                str(files.folder), device=device, local_files_only=True, model_kwargs=options
             )
+        dtype = str(self._model.dtype).removeprefix("torch.")
         self._name = name
         self._limit: int = self._model.max_seq_length
         self._on_cpu = device == "cpu"
@@ -41,10 +52,12 @@ class _Neural(EncoderModel):
         inputs = [tuple(map(encodable, texts)) for texts in inputs]
         outputs: dict[int, Output] = {}
         with self._lock:
-            columns = map(list, zip(*inputs, strict=True))
-            tokens = self._model.tokenizer(*columns, truncation=False, verbose=False)["input_ids"]
+            tokens = self._model.tokenizer(*self._columns(inputs), truncation=False, verbose=False)[
+                "input_ids"
+            ]
             for batch in self._batches([len(row) for row in tokens]):
-                for place, values in zip(batch, self._run([inputs[place] for place in batch]), strict=True):
+                rows = in_free_memory(self._name, self._run, [inputs[place] for place in batch])
+                for place, values in zip(batch, rows, strict=True):
                     outputs[place] = Output(values, len(tokens[place]) > self._limit)
         return [outputs[place] for place in range(len(inputs))]
 
@@ -61,6 +74,10 @@ class _Neural(EncoderModel):
         yield from filter(None, [batch])
 
     @abstractmethod
+    def _columns(self, inputs: Sequence[Input]) -> list[list[str]]:
+        """What the tokenizer is given."""
+
+    @abstractmethod
     def _run(self, batch: Sequence[Input]) -> Vector: ...
 
 
@@ -68,10 +85,21 @@ class NeuralEmbedder(_Neural):
     def __init__(self, name: str, files: ModelFiles, device: str) -> None:
         super().__init__(SentenceTransformer, "an embedder", name, files, device)
         self.identity.details["dimensions"] = self._model.get_embedding_dimension()
+        own = self._model.prompts
+        memory = own.get("document") or own.get("passage") or own.get("corpus")
+        if own.get("query") or memory:
+            self.identity.details["prompts"] = {"query": own.get("query") or "", "memory": memory or ""}
+
+    def _columns(self, inputs: Sequence[Input]) -> list[list[str]]:
+        return [list(map("".join, inputs))]
 
     def _run(self, batch: Sequence[Input]) -> Vector:
+        *prompt, _ = batch[0]  # one call has one purpose. Some models leave their prompt out of the pooling
         vectors = self._model.encode(
-            [text for (text,) in batch], batch_size=len(batch), show_progress_bar=False
+            [each[-1] for each in batch],
+            prompt=prompt[0] if prompt else None,
+            batch_size=len(batch),
+            show_progress_bar=False,
         )
         return unit_rows(self._name, vectors)  # here, since fp16 would leave the length inexact
 
@@ -91,6 +119,9 @@ class NeuralReranker(_Neural):
                 f"{name} is not a cross-encoder that gives one score to a pair of texts.",
                 "Choose a reranker such as cross-encoder/ms-marco-MiniLM-L6-v2.",
             )
+
+    def _columns(self, inputs: Sequence[Input]) -> list[list[str]]:
+        return list(map(list, zip(*inputs, strict=True)))
 
     def _run(self, batch: Sequence[Input]) -> Vector:
         logits = self._model.predict(

@@ -1,12 +1,17 @@
 """What the in-process models share: the choice of device, quiet loading, text that tokenizers take."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import torch
 import transformers
 
-from workbench.errors import WorkbenchError
+from workbench.errors import RunStopped, WorkbenchError
+
+Item = TypeVar("Item")
+_NO_MEMORY = re.compile("out of memory|_ALLOC_FAILED")  # only CUDA's allocator has an exception of its own
 
 
 def choose_device(wanted: str = "auto") -> str:
@@ -44,6 +49,24 @@ def loading(name: str, role: str) -> Iterator[None]:
             f"{name} couldn't be loaded as {role}: {reason}.",
             "Choose a model of that kind, or download it again if its files are damaged.",
         ) from error
+
+
+def in_free_memory(
+    name: str, run: Callable[[Sequence[Item]], Iterable[Any]], batch: Sequence[Item]
+) -> list[Any]:
+    """A result for each item. A batch is halved until it fits beside whatever else is on the GPU."""
+    try:
+        return list(run(batch))
+    except RuntimeError as error:
+        if not _NO_MEMORY.search(str(error)):
+            raise
+    torch.cuda.empty_cache()  # out here, where no traceback holds on to the batch's tensors
+    if not (half := len(batch) // 2):
+        raise RunStopped(
+            f"The GPU has no room for {name} to read even one text.",
+            "Free some of its memory, or go on with `--set device=cpu`.",
+        )
+    return in_free_memory(name, run, batch[:half]) + in_free_memory(name, run, batch[half:])
 
 
 def encodable(text: str) -> str:

@@ -1,5 +1,6 @@
 """Embedders behind Ollama, which is told not to cut long texts, or behind an OpenAI-compatible API."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -9,15 +10,19 @@ from pydantic import BaseModel, ValidationError
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from workbench.errors import WorkbenchError
+from workbench.files import excerpt
 from workbench.models.chat import CallFailed, Failure, Identity
 from workbench.models.compatible.provider import find_provider
-from workbench.models.encoding import PROBE, EncoderModel, Input, Output, unit_rows
+from workbench.models.encoding import PROBE, EncoderModel, Input, Output, TooLong, unit_rows
 from workbench.models.ollama.server import OllamaServer, is_cloud_name, server_url
 from workbench.models.options import ChatOptions
 from workbench.models.registry import parse_spec
 from workbench.models.transport import brief, connect, is_loopback, send, shown
 
 _BATCH = 64
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|too (long|large)|max\w*\W+(\w+\W+){0,3}tokens", re.IGNORECASE
+)
 
 
 def open_embedder(spec: str, options: ChatOptions) -> EncoderModel:
@@ -39,6 +44,12 @@ class _Served(EncoderModel):
         self.identity = Identity(digest, details)
 
     def encode(self, inputs: Sequence[Input]) -> list[Output]:
+        texts = [text.strip() or "." for (text,) in inputs]  # servers refuse or skip an empty text
+        batches = [self._embed(texts[at : at + _BATCH]) for at in range(0, len(texts), _BATCH)]
+        return [Output(row) for batch in batches for row in unit_rows(self._name, batch)]
+
+    def _embed(self, texts: list[str]) -> list[list[float]]:
+        """A server doesn't say which text was too long, so a batch that overflows is halved."""
         patiently = Retrying(
             retry=retry_if_exception(
                 lambda e: isinstance(e, CallFailed) and e.failure is Failure.UNAVAILABLE
@@ -47,15 +58,19 @@ class _Served(EncoderModel):
             wait=wait_exponential(self._options.retry_seconds),
             reraise=True,
         )
-        texts = [text.strip() or "." for (text,) in inputs]  # servers refuse or skip an empty text
+        embedder = f"The embedder {self._name} at {shown(self._url)}"
         try:
-            batches = [patiently(self._send, texts[at : at + _BATCH]) for at in range(0, len(texts), _BATCH)]
+            return patiently(self._send, texts)
         except CallFailed as failed:
-            raise WorkbenchError(
-                f"The embedder {self._name} at {shown(self._url)} failed. {failed}",
-                "Check the server, and that the model makes embeddings and can read the longest text.",
-            ) from None
-        return [Output(row) for batch in batches for row in unit_rows(self._name, batch)]
+            if failed.failure is not Failure.OVERFLOW:
+                raise WorkbenchError(
+                    f"{embedder} failed. {failed}", "Check the server, and that the model makes embeddings."
+                ) from None
+            if not (half := len(texts) // 2):
+                text = texts[0]
+                cause = f"{embedder} can't read the {len(text):,} characters of {excerpt(text)}. {failed}"
+                raise TooLong(cause, text) from None
+        return self._embed(texts[:half]) + self._embed(texts[half:])
 
     def close(self) -> None:
         self._client.close()
@@ -64,6 +79,8 @@ class _Served(EncoderModel):
         response = send(self._client, self._url, self._body(texts), self._options)
         if (status := response.status) != 200:
             failure = Failure.UNAVAILABLE if status in (408, 429) or status >= 500 else Failure.INVALID
+            if status != 429 and _OVERFLOW.search(response.text):  # a rate limit speaks of tokens too
+                failure = Failure.OVERFLOW
             raise CallFailed(
                 failure, f"It answered with an error ({status}): {self._complaint(status, response.text)}"
             )

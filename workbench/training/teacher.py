@@ -6,8 +6,10 @@ from itertools import groupby
 
 from lifecycle.fields import from_fields
 from lifecycle.memory import Memory, Note
+from strategies.settings import Retrieval
 from strategies.speakermem.entries import Entry, entry_of
 from workbench.analysis.progress import read_progress
+from workbench.engine.encoders import retrieval_as_run
 from workbench.engine.overrides import recorded_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -29,9 +31,8 @@ def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
     with read_journal(folder.journal) as journal:
         settings = recorded_settings(journal.get("settings"))
         _check(folder.name, journal, settings)
-        setup = Setup(
-            embedder=settings.embedder, writing=settings.speakermem.writing, retrieval=settings.retrieval
-        )
+        retrieval = Retrieval(**retrieval_as_run(journal.get("settings"), journal.get("models")))
+        setup = Setup(embedder=settings.embedder, writing=settings.speakermem.writing, retrieval=retrieval)
         questions, trajectories = load_questions(journal), []
         for name in journal.get("conversations"):
             if not (segments := list(_segments(journal, name, setup))):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from lifecycle.memory import Vector
 from strategies.prompting import Prompt
-from strategies.protocols import Chat, Role, Shape
+from strategies.protocols import Chat, Purpose, Role, Shape
 from workbench.models.chat import Identity, Reply, Request
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
 from workbench.models.filler import Filler, fill
@@ -78,7 +78,7 @@ class Batches:
     embedded: list[Sequence[str]] = field(default_factory=list)
     reranked: list[Sequence[tuple[str, str]]] = field(default_factory=list)
 
-    def embed(self, texts: Sequence[str]) -> Vector:
+    def embed(self, texts: Sequence[str], purpose: Purpose | None = None) -> Vector:
         self.embedded.append(texts)
         return load_embedder(HASH_EMBEDDER).embed(texts)
 
