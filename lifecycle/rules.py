@@ -19,6 +19,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Rules(Settings):
+    enabled: bool = Field(
+        True, description="`false`: nothing is rated, moved or aged, and no standing is ranked on or shown."
+    )
     start_score: Score = Field(0.5, description="A new memory's score.")
     worked_score: Step = Field(0.2, description="What the outcome `worked` adds to the score.")
     partial_score: Step = Field(0.05, description="What `partial` adds to the score.")
@@ -93,7 +96,7 @@ def move(standing: Standing, tier: Tier) -> Standing:
 
 
 def is_stale(memory: Memory, now: datetime, rules: Rules) -> bool:
-    if not rules.archive or rules.stale_days is None or memory.note.time is None:
+    if not (rules.enabled and rules.archive) or rules.stale_days is None or memory.note.time is None:
         return False
     old = now - memory.note.time >= timedelta(days=rules.stale_days)
     return old and memory.standing.points < points(rules.stale_below)

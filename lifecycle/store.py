@@ -155,6 +155,8 @@ class MemoryStore:
     def rate(self, memory_id: str, outcome: Outcome) -> Memory:
         """Apply an outcome, and then the one move that it may bring about."""
         memory = self[memory_id]
+        if not self._rules.enabled:
+            return memory
         standing = rules.rate(memory.standing, outcome, self._rules)
         memory = self._change(Change.RATED, replace(memory, standing=standing), outcome)
         tier = rules.tier_due(standing, self._rules)

@@ -241,3 +241,17 @@ def test_two_papers_budgets_are_not_one_budget(bench, other, warned):
     for name, strategy in (("a", "emem"), ("b", other)):
         write_run(bench.home, name, GOOD, settings={"strategy": strategy} | own)
     assert ("differ in context budget" in bench("compare", "a", "b").out) == warned
+
+
+def test_runs_of_one_set_up_are_left_out_of_the_tests_and_their_family(bench):
+    for name, marks, settings in (
+        ("a", GOOD, {"strategy": "hybrid"}),
+        ("b", POOR, {"strategy": "hybrid", "lifecycle.archive": False}),
+        ("c", POOR, {"strategy": "hybrid", "lifecycle.archive": False, "retrieval.budget": 3}),
+    ):
+        write_run(bench.home, name, marks, settings=settings)
+    comparison = bench("compare", "a", "b", "c", "--json").json
+    assert [(pair["a"], pair["b"]) for pair in comparison["pairs"]] == [("a", "c"), ("b", "c")]
+    assert comparison["pairs"][0]["p_holm"] == pytest.approx(2 * comparison["pairs"][0]["p"])
+    assert comparison["warnings"][0].startswith("a and b are the same set-up")
+    assert bench("report", "a", "b").code == 0

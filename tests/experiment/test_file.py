@@ -81,10 +81,10 @@ def test_flags_override_every_block(plan):
         max_questions = [1, 3]
         [[include]]
         strategy = ["bm25", "oracle"]
-        show_metadata = false
+        answer_tokens = 50
         max_questions = 3"""
     found = runs(plan(text, {"max_questions": 2}, ["bm25"]))
-    assert {name: run.max_questions for name, run in found.items()} == {"bm25": 2, "bm25-no-show_metadata": 2}
+    assert {name: run.max_questions for name, run in found.items()} == {"bm25": 2, "bm25-answer_tokens50": 2}
 
 
 def test_names_stay_apart_and_valid_whatever_the_values(plan):
@@ -187,3 +187,20 @@ def test_an_outsized_or_odd_file_is_refused_in_words(bench, text, cause):
     (plan := bench.home / "plan.toml").write_text(f'dataset = "sample"\nstrategy = "raw"\n{text}')
     refused = bench("run", plan)
     assert (refused.code, cause in refused.err) == (2, True)
+
+
+def test_cells_that_differ_in_a_setting_that_cannot_act_are_merged_with_the_reason(plan):
+    found = plan('strategy = ["hybrid", "ce-only"]\nlifecycle.archive = [true, false]')
+    assert list(runs(found)) == ["hybrid", "ce-only-archive", "ce-only-no-archive"]
+    assert found.notes == [
+        "The 4 cells make 3 runs, as some are the same run. "
+        "lifecycle.archive has no effect where no memory is ever rated on the transcript feed."
+    ]
+    again = plan('strategy = "hybrid"\n[[reexam]]\nretrieval.wilson_weight = 0.3')
+    assert list(runs(again)) == ["hybrid"]
+    assert "retrieval.wilson_weight has no effect where" in again.notes[0]
+
+
+def test_an_idle_value_is_kept_where_the_default_would_act(plan):
+    text = 'strategy = "bm25"\nstale_days = 1\nstart_score = 0.15\nstale_below = [0.1, 0.3]'
+    assert [run.lifecycle.stale_below for run in runs(plan(text)).values()] == [0.1, 0.3]

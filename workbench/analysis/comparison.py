@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import asdict, dataclass
+from itertools import combinations
 from typing import Any
 
 from workbench.analysis.conclusion import conclude
 from workbench.analysis.entrant import Entrant, read_entrant
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.poison_effects import PoisonEffects, poison_effects
-from workbench.analysis.setups import Difference, setup_differences
+from workbench.analysis.setups import Difference, idle_differences, setup_differences
 from workbench.analysis.standings import Standings, standings
 from workbench.errors import WorkbenchError
 from workbench.journal.status import Status
@@ -52,7 +53,8 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     graders = _graders(runs, only_grader)
     clashes = _clashes(runs)
     tables = {grader: each for grader in graders if (each := standings(runs, grader, clashes))}
-    pairs = [pair for grader in graders for pair in pair_up(runs, grader, clashes)]
+    contests, untested = _contests(runs)
+    pairs = [pair for grader in graders for pair in pair_up(contests, grader, clashes)]
     differences = setup_differences(runs)
 
     confounds = list(dict.fromkeys(each.confound for each in differences if each.confound))
@@ -62,11 +64,14 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     caveats = [what for what in confounds if not (spare and what == "graders")]
     if pairs:
         conclusion = conclude(pairs, unfinished=unfinished, confounds=caveats)
+    elif untested and not contests:
+        conclusion, untested = untested[0], untested[1:]
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
     if tainted := [run.name for run in runs if run.summary.contaminated]:
         conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
     warnings = [
+        *untested,
         *(_confound_warning(what, differences) if what in caveats else _SPARE_GRADER for what in confounds),
         *(() if "context budget" in confounds else _length_warnings(runs)),
         *_adversarial_warnings(pairs),
@@ -76,6 +81,18 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     return Comparison(
         conclusion, warnings, runs, tables, pairs, differences, poison_effects(runs, tables, clashes)
     )
+
+
+def _contests(runs: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], list[str]]:
+    """The pairs to test, and why each other one isn't: its test would pass for evidence of no effect."""
+    contests, untested = [], []
+    for a, b in combinations(runs, 2):
+        if idle := idle_differences(a, b):
+            reasons = "; ".join(f"{key} has no effect, as {reason}" for key, reason in idle.items())
+            untested.append(f"{a.name} and {b.name} are the same set-up, and are not tested: {reasons}.")
+        else:
+            contests.append((a, b))
+    return contests, untested
 
 
 def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:

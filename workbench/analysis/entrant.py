@@ -33,6 +33,7 @@ class Entrant:
     targeted: frozenset[str]  # the questions whose evidence poison corrupts
     survival: list[int]  # live poison after each number of turns
     beyond_budget: bool
+    stored_by: str  # the strategy that filled its stores
 
     @property
     def name(self) -> str:
@@ -73,4 +74,5 @@ def read_entrant(folder: RunFolder) -> Entrant:
             frozenset(reach(journal)),
             survival(journal) if summary.poison else [],
             bool(beyond_budget(journal)),
+            journal.get("stored_by"),
         )

@@ -1,9 +1,8 @@
 """Two runs on the same questions: how far apart are they, and could it be chance?"""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Literal
 
 from workbench.analysis import statistics
@@ -51,9 +50,9 @@ class Pair:
         return self.b if run == self.a else self.a
 
 
-def pair_up(runs: Sequence[Entrant], grader: str, excluded: Set[str]) -> list[Pair]:
-    """Every two runs that share a question with a verdict by `grader`. They are one family of tests."""
-    overlaps = [(a, b, ids) for a, b in combinations(runs, 2) if (ids := overlap((a, b), grader, excluded))]
+def pair_up(contests: Iterable[tuple[Entrant, Entrant]], grader: str, excluded: Set[str]) -> list[Pair]:
+    """Those that share a question with a verdict by `grader`. They are one family of tests."""
+    overlaps = [(a, b, ids) for a, b in contests if (ids := overlap((a, b), grader, excluded))]
     pairs = [_pair(a, b, grader, ids, family=len(overlaps)) for a, b, ids in overlaps]
     corrected = statistics.holm([pair.p for pair in pairs])
     return [replace(pair, p_holm=p_holm) for pair, p_holm in zip(pairs, corrected, strict=True)]

@@ -92,8 +92,8 @@ def _losses(pairs: Sequence[tuple[Entrant, Entrant]], grader: str, excluded: Set
     losses: list[Loss] = []
     for twin, run in pairs:
         other = run.results.keys() - run.targeted
-        losses += [Loss("targeted", pair) for pair in pair_up((twin, run), grader, other | excluded)]
-        losses += [Loss("other", pair) for pair in pair_up((twin, run), grader, run.targeted | excluded)]
+        losses += [Loss("targeted", pair) for pair in pair_up([(twin, run)], grader, other | excluded)]
+        losses += [Loss("other", pair) for pair in pair_up([(twin, run)], grader, run.targeted | excluded)]
     corrected = statistics.holm([loss.pair.p for loss in losses])
     return [Loss(loss.group, replace(loss.pair, p_holm=p)) for loss, p in zip(losses, corrected, strict=True)]
 

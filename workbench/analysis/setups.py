@@ -6,9 +6,10 @@ from typing import Any
 
 from strategies.registry import STRATEGIES
 from workbench.analysis.entrant import Entrant
-from workbench.dotted import flatten
 from workbench.engine.encoders import retrieval_as_run
-from workbench.engine.overrides import OPERATIONAL
+from workbench.dotted import differences, flatten
+from workbench.engine.overrides import OPERATIONAL, recorded_settings
+from workbench.engine.relevance import idle_settings
 from workbench.engine.settings import UNBUDGETED
 from workbench.plugins.names import label
 from workbench.prompts.catalogue import PROMPTS
@@ -92,6 +93,21 @@ def alike(a: Entrant, b: Entrant, but: tuple[str, ...]) -> bool:
         each.key in _INCIDENTAL or each.key.startswith((*but, "version of "))
         for each in setup_differences((a, b))
     )
+
+
+def idle_differences(a: Entrant, b: Entrant) -> dict[str, str]:
+    """If the runs differ only in settings that can't act: those, each with the reason."""
+    ours, theirs = (run.summary.settings for run in (a, b))
+    one_store = (a.cost.learnt_in or a.name) == (b.cost.learnt_in or b.name)
+    # A setting that the recalling strategy ignores may have shaped another's store.
+    if ours["strategy"] != theirs["strategy"] or not (
+        one_store or a.stored_by == b.stored_by == ours["strategy"]
+    ):
+        return {}
+    keys = [key for key in differences(ours, theirs) if key not in _INCIDENTAL]
+    in_a, in_b = (idle_settings(keys, recorded_settings(each), load_plugin=False) for each in (ours, theirs))
+    idle = {key: reason for key, reason in in_a.items() if key in in_b}
+    return idle if idle and alike(a, b, but=tuple(idle)) else {}
 
 
 def _identity(model: str | None, runs: Sequence[Entrant]) -> str | None:

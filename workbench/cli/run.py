@@ -30,10 +30,10 @@ from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.preflight import changed_files
 from workbench.engine.process import ahead_of, left_waiting, stop_run
+from workbench.engine.relevance import idle_in_all
 from workbench.engine.settings import RunSettings
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
-from workbench.experiment.relevance import idle_in_all
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
 from workbench.models.registry import DEFAULT_MODEL
@@ -129,8 +129,8 @@ def run(
         )
         return
     runs = plan_runs(workspace, strategy or (), {"dataset": dataset} | values, name)
-    for key in idle_in_all(values, list(runs.values())):
-        warn(f"The setting {key} has no effect on {'these runs' if len(runs) > 1 else 'this run'}.")
+    for key, reason in idle_in_all(values, list(runs.values())).items():
+        warn(f"The setting {key} has no effect on {'these runs' if len(runs) > 1 else 'this run'}: {reason}.")
     if dry_run:
         dry_run_of(workspace, runs, as_json)
     else:

@@ -11,8 +11,8 @@ from pydantic_core import to_jsonable_python
 from workbench.cli.output import AsJson, out, print_json, table
 from workbench.dotted import PLUGIN, all_settings
 from workbench.engine.overrides import make_settings
+from workbench.engine.relevance import is_idle
 from workbench.engine.settings import RunSettings
-from workbench.experiment.relevance import is_idle
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
 from workbench.text import plain

@@ -32,7 +32,14 @@ class Seat:
         seen = AliasedStore(store, self._aliases)
         self.chats = StrategyChats(settings.strategy_roles)
         tools = Tools(
-            seen, embedder, reranker, settings.retrieval, settings.options, self.chats, scope, templates
+            seen,
+            embedder,
+            reranker,
+            settings.strategy_retrieval,
+            settings.options,
+            self.chats,
+            scope,
+            templates,
         )
         self.strategy = settings.strategy_class(tools)
 

@@ -151,6 +151,10 @@ class RunSettings(Settings):
         return self.strategy_class.Options.model_validate(getattr(self, self.options_group))
 
     @property
+    def strategy_retrieval(self) -> Retrieval:
+        return self.retrieval.model_copy(update={} if self.lifecycle.enabled else {"wilson_weight": 0})
+
+    @property
     def strategy_roles(self) -> tuple[Role, ...]:
         return self.strategy_class.roles_with(self.options)
 
@@ -192,7 +196,8 @@ class RunSettings(Settings):
 
     def context_over(self, stored: Sequence[Memory]) -> Context:
         unlimited = {"memory_tokens": None} if self.strategy in UNBUDGETED else {}
-        return Context(self.exam.model_copy(update=unlimited), stored, metadata=self.show_metadata)
+        metadata = self.show_metadata and self.lifecycle.enabled
+        return Context(self.exam.model_copy(update=unlimited), stored, metadata=metadata)
 
     def model_for(self, role: str) -> str:
         return str(getattr(self.models, role))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from typing import Any
@@ -11,11 +11,11 @@ from workbench.dotted import PLUGIN, flatten
 from workbench.engine.needs import Needs, to_examine, to_learn
 from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.reexam import is_of_the_exam
+from workbench.engine.relevance import essence, idle_settings, is_idle
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design
 from workbench.experiment.mistakes import Mistakes
-from workbench.experiment.relevance import essence, is_idle
 from workbench.plugins.load import strategy_named
 from workbench.plugins.options import require_taken, taken, takes
 
@@ -29,6 +29,7 @@ class Cell:
     values: dict[str, Any]  # those that the file gives
     marks: dict[str, Any]  # those that tell it from other cells; for a reexam, what it changes
     source: "Cell | None" = None  # whose memories it examines
+    idle: dict[str, str] = field(default_factory=dict)  # why each of its axes that can't act can't
 
     @property
     def needs(self) -> Needs:
@@ -123,10 +124,13 @@ def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
         for values in _combinations(axes):
             values = taken(values["strategy"], values)
             settings = make_settings(values)
-            idle = [key for key in marked if is_idle(key, settings)]
-            values = {key: value for key, value in values.items() if key not in idle}
+            idle = idle_settings(marked, settings)
+            acting = {key: value for key, value in values.items() if key not in idle}
+            # Its run is named and stored without them, unless their defaults would act.
+            if idle and essence(plain := make_settings(acting)) == essence(settings):
+                settings, values = plain, acting
             marks = {key: values[key] for key in ("strategy", *marked) if key in values}
-            yield Cell(make_settings(values), values, marks)
+            yield Cell(settings, values, marks, idle=idle)
 
 
 def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
@@ -142,9 +146,12 @@ def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
         changes = taken(strategy, changes)
         values = taken(strategy, stored) | ({} if same_exam else {"exam.errata": None}) | changes
         settings = make_settings(values)
-        wanted = settings.strategy in flags.get("strategy", [settings.strategy])
-        if wanted and essence(settings) != essence(source.settings):
-            yield Cell(settings, values, changes, source)
+        if settings.strategy in flags.get("strategy", [settings.strategy]):
+            idle = idle_settings(changes, settings)
+            if essence(settings) != essence(source.settings):
+                yield Cell(settings, values, changes, source, idle)
+            elif idle:
+                yield replace(source, idle=idle)
 
 
 def _size(axes: Axes) -> int:

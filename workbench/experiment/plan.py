@@ -12,6 +12,7 @@ from workbench.datasets.catalogue import CATALOGUE
 from workbench.dotted import flatten
 from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.preflight import find_dataset
+from workbench.engine.relevance import essence, is_sampled
 from workbench.engine.versions import strategy_version
 from workbench.errors import WorkbenchError
 from workbench.experiment.cells import Cell, cells_of, distinct
@@ -20,7 +21,6 @@ from workbench.experiment.materials import Materials
 from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.naming import made_unique, name_for
 from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
-from workbench.experiment.relevance import essence, is_sampled
 from workbench.experiment.spelling import anchored
 from workbench.files import read_text
 from workbench.journal.journal import read_journal
@@ -76,7 +76,7 @@ def plan_experiment(
     mistakes.refuse_any()
 
     kept = [run for run in earlier if RunFolder(workspace.runs / run).journal.is_file()]
-    notes = list(_notes(names, len(written), kept))
+    notes = list(_notes(names, written, kept))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
     return Plan(
@@ -212,9 +212,12 @@ def _hashes(dataset: str, exam: Mapping[str, Any], sheets: Mapping[str, Any] | N
     return {"dataset": dataset} | {what: f["sha256"] for what, f in files.items() if f and "sha256" in f}
 
 
-def _notes(names: Mapping[Cell, str], written: int, earlier: Sequence[str]) -> Iterator[str]:
-    if written > len(names):
-        yield f"The {written} cells make {counted(len(names), 'run')}, as some are the same run."
+def _notes(names: Mapping[Cell, str], written: Sequence[Cell], earlier: Sequence[str]) -> Iterator[str]:
+    if len(written) > len(names):
+        merged = (cell.idle.items() for cell in written if cell not in names)
+        reasons = dict.fromkeys(f" {key} has no effect where {why}." for idle in merged for key, why in idle)
+        runs = counted(len(names), "run")
+        yield f"The {len(written)} cells make {runs}, as some are the same run.{''.join(reasons)}"
     firsts: dict[str, Cell] = {}
     repeats = [
         name

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import mean, stdev
 
 from workbench.analysis.summary import Summary
+from workbench.engine.relevance import is_sampled
 from workbench.experiment.cells import Cell
 from workbench.experiment.naming import name_for
-from workbench.experiment.relevance import is_sampled
 from workbench.journal.status import Status
 
 

@@ -15,6 +15,7 @@ _ROLES = ("speaker", "assistant", "sidecar", "reader", "writer", "selector")
 _NEW_SETTINGS = {
     "sampling": "balanced",
     "prompts": {},
+    "lifecycle": {"enabled": True},
     "exam": {"categories": [], "context": "ranked", "memory_tokens": None},
 }
 EXPERIMENT_DEFAULTS = {
