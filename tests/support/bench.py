@@ -74,7 +74,10 @@ class Bench:
         return self(*self.run_arguments(name, *arguments, dataset=dataset, strategy=strategy))
 
     def run_arguments(self, name, *arguments, dataset="sample", strategy="ce-only"):
-        return ["run", dataset, "-s", strategy, "--name", name, "--model", MODEL, *QUICK, *arguments]
+        """Unless they bear on the graders, the default ones are named, which spares the run their check."""
+        named = any(word in str(each) for each in arguments for word in ("--grader", "graders=", "--model"))
+        models = ("--model", MODEL, *(() if named else ("--grader", MODEL, "--grader", "rules")))
+        return ["run", dataset, "-s", strategy, "--name", name, *models, *QUICK, *arguments]
 
     def spawn(self, *arguments):
         """`workbench ARGUMENTS`, in a process of its own."""

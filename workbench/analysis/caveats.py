@@ -49,6 +49,11 @@ def _of_the_exam(journal: Journal) -> Iterator[str]:
         yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
     if journal.get("sheet_file"):
         yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
+    if (check := journal.get("grader_check")).get("passed") is False:
+        yield (
+            "{grader} failed its check as a grader, so `rules` leads. It accepted {right_accepted} of "
+            "{right} right controls and {wrong_accepted} of {wrong} wrong ones, and left {ungraded} ungraded."
+        ).format(**check)
     for row in journal.rows(_STOOD_BACK):
         yield left_to_a_model(**row)
     exam = journal.get("exam")

@@ -63,7 +63,7 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     spare = pairs and all(each.key == "graders" for each in differences if each.confound == "graders")
     caveats = [what for what in confounds if not (spare and what == "graders")]
     if pairs:
-        conclusion = conclude(pairs, unfinished=unfinished, confounds=caveats)
+        conclusion = conclude(trusted(pairs, runs), unfinished=unfinished, confounds=caveats)
     elif untested and not contests:
         conclusion, untested = untested[0], untested[1:]
     else:
@@ -83,6 +83,12 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     )
 
 
+def trusted(pairs: Sequence[Pair], runs: Sequence[Entrant]) -> Sequence[Pair]:
+    """Those that a conclusion rests on: by a grader that failed its check only if there are no others."""
+    failed = {run.summary.failed_grader for run in runs}
+    return [pair for pair in pairs if pair.grader not in failed] or pairs
+
+
 def _contests(runs: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], list[str]]:
     """The pairs to test, and why each other one isn't: its test would pass for evidence of no effect."""
     contests, untested = [], []
@@ -96,7 +102,8 @@ def _contests(runs: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], l
 
 
 def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:
-    known = list(dict.fromkeys(grader for run in runs for grader in run.verdicts))
+    failed = {run.summary.failed_grader for run in runs}
+    known = sorted(dict.fromkeys(grader for run in runs for grader in run.verdicts), key=failed.__contains__)
     if only is not None and only not in known:
         raise WorkbenchError(f"None of the runs has the grader {only!r}.", f"Choose from {', '.join(known)}.")
     return [only] if only else known

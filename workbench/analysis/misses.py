@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from lifecycle.memory import Tier
+from workbench.analysis.scores import unproven_grader
 from workbench.journal.journal import Journal, Row
 
 
@@ -33,10 +34,10 @@ MEANINGS = {
 }
 _MISSES = """
     SELECT id, conversation, gold, evidence, EXISTS (
-        SELECT 1 FROM grades WHERE question_id = id AND pass = 1 AND verdict = 'correct'
+        SELECT 1 FROM grades WHERE question_id = id AND pass = 1 AND verdict = 'correct' AND grader IS NOT ?2
     ) AS disputed
     FROM questions JOIN grades ON question_id = id JOIN answers USING (question_id)
-    WHERE grader = ? AND pass = 1 AND verdict != 'correct' AND status = 'answered' ORDER BY questions.rowid
+    WHERE grader = ?1 AND pass = 1 AND verdict != 'correct' AND status = 'answered' ORDER BY questions.rowid
 """
 
 
@@ -47,7 +48,7 @@ def diagnose(journal: Journal, grader: str) -> dict[str, Cause]:
 
 def diagnose_each(journal: Journal, graders: Iterable[str]) -> dict[str, dict[str, Cause]]:
     """Graders share most misses, and a miss has the same cause for all of them, so each is traced once."""
-    missed = {grader: journal.rows(_MISSES, grader) for grader in graders}
+    missed = {grader: journal.rows(_MISSES, grader, unproven_grader(journal)) for grader in graders}
     distinct = {miss["id"]: miss for misses in missed.values() for miss in misses}
     provenance = Provenance(journal)
     causes = {key: _cause(miss, provenance) for key, miss in distinct.items()}

@@ -93,6 +93,12 @@ class Scorecard:
         }
 
 
+def unproven_grader(journal: Journal) -> str | None:
+    """The model grader that the user didn't choose, until it has passed its check."""
+    check = journal.get("grader_check")
+    return None if check.get("passed") else check.get("grader")
+
+
 def scorecard(journal: Journal, grader: str) -> Scorecard:
     planned = journal.get("grading_passes").get(grader, 1)
     passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()

@@ -9,7 +9,7 @@ from workbench.analysis.caveats import read_caveats
 from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.reported import Figures, read_reported
-from workbench.analysis.scores import Scorecard, scorecard
+from workbench.analysis.scores import Scorecard, scorecard, unproven_grader
 from workbench.analysis.validity import Validity, read_validity
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.errata.correction import Change
@@ -35,6 +35,7 @@ class Summary:
     answered: int
     errors: int
     graders: dict[str, Scorecard]
+    grader_check: dict[str, Any]  # how a model grader that the user didn't choose did on the controls
     audits: dict[str, Acceptance | None]  # each grader's false accepts, if it has a report card
     reported: dict[str, Figures]  # by grader: what the benchmark reports beside accuracy
     attribution: Attribution | None
@@ -57,6 +58,10 @@ class Summary:
     settings: dict[str, Any]
     models: dict[str, Any]
     versions: dict[str, str]
+
+    @property
+    def failed_grader(self) -> str | None:
+        return self.grader_check["grader"] if self.grader_check.get("passed") is False else None
 
     def to_json(self) -> dict[str, Any]:
         graders = {
@@ -94,6 +99,7 @@ def _summary(folder: RunFolder) -> Summary:
             answered=answers.get("answered", 0),
             errors=answers.get("error", 0),
             graders={name: scorecard(journal, name) for name in grader_names(journal)},
+            grader_check=journal.get("grader_check"),
             audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
             reported={name: read_reported(journal, name) for name in grader_names(journal)},
             attribution=read_attribution(journal),
@@ -120,9 +126,10 @@ def _summary(folder: RunFolder) -> Summary:
 
 
 def grader_names(journal: Journal) -> list[str]:
-    """The run's graders, and then anyone else who has given a verdict."""
+    """The run's graders, then anyone else who has given a verdict. The first leads, so it isn't unproven."""
     others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
-    return list(dict.fromkeys([*journal.get("settings")["graders"], *others]))
+    names, unproven = dict.fromkeys([*journal.get("settings")["graders"], *others]), unproven_grader(journal)
+    return sorted(names, key=lambda name: name == unproven)
 
 
 def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | None:

@@ -15,6 +15,7 @@ from workbench.files import save_text
 from workbench.workspace import Workspace
 
 log = logging.getLogger(__name__)
+CHECK = "the check of a default grader"  # what a card that a run made was measured on
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,9 +98,19 @@ def save_card(workspace: Workspace, card: Card) -> Path:
 def false_accept_rate(
     workspace: Workspace, grader: str, version: str, digest: str | None
 ) -> Acceptance | None:
-    """From the latest audit in which this grader, with this prompt and these weights, met wrong answers."""
+    """From the latest audit in which this grader, with this prompt and these weights, met wrong answers.
+
+    A run's check is small, so any other audit goes before it.
+    """
     cards = [card for card in _cards(workspace, _key(grader, version, digest)) if card.false_accept.n]
-    return max(cards, key=lambda card: card.created).false_accept if cards else None
+    return max(cards, key=lambda c: (c.measured_on != CHECK, c.created)).false_accept if cards else None
+
+
+def latest_card(
+    workspace: Workspace, grader: str, version: str, digest: str | None, measured_on: str
+) -> Card | None:
+    cards = (c for c in _cards(workspace, _key(grader, version, digest)) if c.measured_on == measured_on)
+    return max(cards, key=lambda card: card.created, default=None)
 
 
 def _cards(workspace: Workspace, key: str) -> Iterator[Card]:

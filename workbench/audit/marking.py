@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from strategies.prompting import Templates
 from workbench.dotted import flatten
 from workbench.engine.models import ChatModels
 from workbench.engine.outages import GaveUp, Patience
@@ -21,6 +22,7 @@ from workbench.exam.verdict import Submission, Verdict
 from workbench.files import save_text
 from workbench.models.caller import Call, Caller
 from workbench.models.chat import CallFailed, Failure
+from workbench.prompts.catalogue import DEFAULTS
 
 Advance = Callable[[], None]  # called once for each row and grader
 
@@ -53,9 +55,11 @@ class _Calls:
 class Marker:
     """A grader whose model, if it has one, is open and checked."""
 
-    def __init__(self, name: str, settings: RunSettings, chats: ChatModels) -> None:
+    def __init__(
+        self, name: str, settings: RunSettings, chats: ChatModels, templates: Templates = DEFAULTS
+    ) -> None:
         self.name, self._settings, self._chats, self._calls = name, settings, chats, _Calls()
-        self._grader = grader_named(name)
+        self._grader = grader_named(name, templates)
         self.digest = chats.get(self._grader.model, settings.chat)[1].digest if self._grader.model else None
 
     def version(self, rows: Sequence[Prediction]) -> str:

@@ -39,6 +39,7 @@ _UNTIL_SET = {
     "code": {},
     "grading_passes": {},
     "batch": [],
+    "grader_check": {},
     "inputs_cut": 0,
     "contaminated": False,
 }
@@ -150,6 +151,7 @@ class _Checked:
             reads_sheets=settings.reads_sheets,
             model_sheets=without_sheet(dataset, settings),
             models=self.models,
+            grader_check=settings.grader_check,
             **self.material.entries,
         )
         phases = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))

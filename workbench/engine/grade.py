@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from workbench.engine.crew import work_through
+from workbench.engine.grader_check import check_grader
 from workbench.engine.outages import GaveUp, Patience
 from workbench.engine.run import Run
 from workbench.engine.settings import RunSettings
@@ -48,6 +49,8 @@ def grade(run: Run, graders: Sequence[str]) -> None:
                 work_through(run, (partial(marking.grade, answer) for answer in answers))
             marking = _Pass(run, grader, versions[grader], 1, corrected=True)
             work_through(run, (partial(marking.grade, answer) for answer in corrected))
+            if answers and grader == run.journal.get("grader_check").get("grader"):
+                check_grader(run, grader)
         except GaveUp as reason:
             run.report(f"The grader {grader} stopped: {reason}")
 

@@ -99,6 +99,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
                 settings=settings.model_dump(mode="json"),
                 dataset=old.get("dataset") | {"source": settings.dataset},
                 reexam_of=source.name,
+                grader_check=settings.grader_check if "graders" in changes else old.get("grader_check"),
                 models=old.get("models") | models,
             )
             record_versions(

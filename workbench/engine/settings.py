@@ -127,12 +127,19 @@ class RunSettings(Settings):
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
         """Settle the defaults that follow from other settings, so that the journal says what really ran."""
+        if not self.graders:
+            self.model_fields_set.discard("graders")
         self.__dict__.update(
             feed=self.feed or self.strategy_class.default_feed,
             graders=self.graders or (self.model, RULES),
             models=Roles(**{role: spec or self.model for role, spec in self.models}),
         )
         return self
+
+    @property
+    def grader_check(self) -> dict[str, Any]:
+        """A new run's entry: the grader that must pass a check before it leads, unless the user chose."""
+        return {} if "graders" in self.model_fields_set else {"grader": self.model, "passed": None}
 
     @property
     def strategy_class(self) -> type[Strategy]:

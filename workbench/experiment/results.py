@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.comparison import Comparison, compare_runs
+from workbench.analysis.comparison import Comparison, compare_runs, trusted
 from workbench.analysis.conclusion import conclude
 from workbench.analysis.summary import Summary, summarise
 from workbench.errors import WorkbenchError
@@ -95,7 +95,7 @@ def _beside_oracle(comparison: Comparison) -> Comparison:
     if not (oracles and pairs):
         return comparison
     unfinished = any(run.summary.status is not Status.COMPLETE for run in comparison.runs)
-    rest = conclude(pairs, unfinished=unfinished, confounds=())
+    rest = conclude(trusted(pairs, comparison.runs), unfinished=unfinished, confounds=())
     return replace(comparison, conclusion=f"{comparison.conclusion} Without the oracle: {rest}")
 
 

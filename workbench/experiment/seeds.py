@@ -34,7 +34,7 @@ def spreads(experiment: str, cells: Sequence[Cell], summaries: Mapping[Cell, Sum
     for family in (family for family in families(cells) if len(family) > 1):
         first = family[0]
         done = [c for c in family if c in summaries and summaries[c].status is Status.COMPLETE]
-        for grader in first.settings.graders:
+        for grader in (g for g in summaries[done[0]].graders if g in first.settings.graders) if done else ():
             scores = {c.settings.seed: summaries[c].graders[grader].total.accuracy for c in done}
             if known := {seed: score for seed, score in scores.items() if score is not None}:
                 sampled = is_sampled(first.settings)

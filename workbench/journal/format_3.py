@@ -30,6 +30,7 @@ _UNSET_ENTRIES = {
     "cites_sources": True,
     "contaminated": False,
     "exam": {},
+    "grader_check": {},
     "grading_passes": {},
     "inputs_cut": 0,
     "scope": "run",
