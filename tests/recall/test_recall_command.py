@@ -47,7 +47,7 @@ def test_scores_match_those_worked_out_on_paper_and_no_run_is_left(bench, datase
     }
     assert second["recall_within_tokens"] == 0.75
     assert {name: each["recall"] for name, each in second["categories"].items()} == {"one": 1, "two": 0.5}
-    assert second["left_out"] == {"unanswerable": 2, "no_evidence": 1}
+    assert second["left_out"] == {"unanswerable": 2, "no_evidence": 1, "unfed": 0}
     assert second["seconds_per_query"] > 0
     assert {path.name for path in bench.home.glob("runs/*")} <= {".cache"}
     assert not bench.server.requests

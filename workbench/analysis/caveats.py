@@ -47,6 +47,10 @@ def _of_the_exam(journal: Journal) -> Iterator[str]:
     if journal.get("contaminated"):
         leaked = counted(journal.get("leaks")["questions"], "exam question")
         yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
+    if journal.get("partial_score"):
+        yield "Its score is partial: it learnt only some turns, and its questions may ask about the rest."
+    if unfed := journal.get("unfed"):
+        yield f"Not asked: {counted(unfed, 'question')} whose evidence --max-turns kept from the learner."
     if journal.get("sheet_file"):
         yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
     if (check := journal.get("grader_check")).get("passed") is False:
@@ -83,11 +87,6 @@ def _of_the_run(journal: Journal) -> list[str]:
     if (stored_by := journal.get("stored_by")) != settings["strategy"]:
         warnings.append(
             f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
-        )
-    if settings["max_turns"] and journal.rows("SELECT 1 FROM memories LIMIT 1"):
-        warnings.append(
-            f"Learning was limited to {counted(settings['max_turns'], 'turn')} of each conversation, "
-            "so questions may ask about what was never learnt."
         )
     if (
         settings["pipeline"] == "poison"

@@ -68,6 +68,8 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion, untested = untested[0], untested[1:]
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
+    if partial := [run.name for run in runs if run.summary.partial_score]:
+        conclusion = f"Partial scores, after only some turns were learnt: {listed(partial)}. {conclusion}"
     if tainted := [run.name for run in runs if run.summary.contaminated]:
         conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
     warnings = [

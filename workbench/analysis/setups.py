@@ -6,8 +6,8 @@ from typing import Any
 
 from strategies.registry import STRATEGIES
 from workbench.analysis.entrant import Entrant
-from workbench.engine.encoders import retrieval_as_run
 from workbench.dotted import differences, flatten
+from workbench.engine.encoders import retrieval_as_run
 from workbench.engine.overrides import OPERATIONAL, recorded_settings
 from workbench.engine.relevance import idle_settings
 from workbench.engine.settings import UNBUDGETED

@@ -32,6 +32,8 @@ class Summary:
     reason: str | None  # why it is stopped or incomplete
     created: str
     questions: int
+    unfed: int  # further questions, not asked because `max_turns` kept their evidence back
+    partial_score: bool  # such questions may be among those asked
     answered: int
     errors: int
     graders: dict[str, Scorecard]
@@ -58,6 +60,14 @@ class Summary:
     settings: dict[str, Any]
     models: dict[str, Any]
     versions: dict[str, str]
+
+    @property
+    def marks(self) -> list[str]:
+        """No score of the run is shown without these."""
+        return ["contaminated"] * self.contaminated + ["partial score"] * self.partial_score
+
+    def marked(self, name: str) -> str:
+        return f"{name} ({', '.join(self.marks)})" if self.marks else name
 
     @property
     def failed_grader(self) -> str | None:
@@ -96,6 +106,8 @@ def _summary(folder: RunFolder) -> Summary:
             reason=reason,
             created=journal.get("created"),
             questions=questions,
+            unfed=journal.get("unfed"),
+            partial_score=journal.get("partial_score"),
             answered=answers.get("answered", 0),
             errors=answers.get("error", 0),
             graders={name: scorecard(journal, name) for name in grader_names(journal)},

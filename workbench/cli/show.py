@@ -42,8 +42,8 @@ def list_runs(home: Home = None, as_json: AsJson = False) -> None:
             state = ": ".join(filter(None, [summary.status, progress_text(summary)]))
             state = "not started" if summary.reason == UNBEGUN else state
             status = plain(state, STATUS_STYLES[summary.status])
-            if summary.contaminated:
-                status.append(", contaminated", "bold red")
+            for mark in summary.marks:
+                status.append(f", {mark}", "bold red")
             what = f"{Path(summary.dataset['source']).stem}, {label(summary.settings['strategy'])}"
             listing.add_row(plain(summary.name), status, plain(what), plain(_scores(summary)))
         for name in damaged:

@@ -35,7 +35,7 @@ _CHANGES = {
 
 def print_summary(summary: Summary) -> None:
     out.print()
-    marks = [plain("contaminated", "bold red")] if summary.contaminated else []
+    marks = (plain(mark, "bold red") for mark in summary.marks)
     out.print(plain(summary.name, "bold"), plain(summary.status, STATUS_STYLES[summary.status]), *marks)
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim")
@@ -81,7 +81,7 @@ def print_side_by_side(summaries: Sequence[Summary]) -> None:
         for position, summary in enumerate(each for each in summaries if grader in each.graders):
             score = summary.graders[grader].total
             missing = score.ungraded + score.errors + score.pending
-            name = summary.name + " (contaminated)" * summary.contaminated
+            name = summary.marked(summary.name)
             cells = ("" if position else grader, name, _share(score), percent_range(score.interval))
             result.add_row(*map(plain, (*cells, missing)))
     say("\nSide by side", "bold")

@@ -42,6 +42,8 @@ _UNTIL_SET = {
     "grader_check": {},
     "inputs_cut": 0,
     "contaminated": False,
+    "unfed": 0,
+    "partial_score": False,
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from workbench.engine.screening import screen
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.exam.selection import some_conversations
+from workbench.journal.journal import Journal
+from workbench.journal.material import load_conversation
 from workbench.poison.file import read_poison
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
@@ -51,16 +54,23 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
         # All of both exams, since a reexam or a comparison may turn to any question later.
         conversations, found = screen(conversations, [*whole.questions, *paper.whole], settings.leaks)
         entries |= {"leaks": asdict(found), "contaminated": found.lines > found.dropped}
+    paper = paper.drawn(
+        settings, {c.id: c for c in conversations if c.facts or not settings.reads_sheets}.get
+    )
     chosen = replace(whole, conversations=tuple(conversations), questions=tuple(paper.asked))
     return Material(chosen, paper, entries)
 
 
 def choose_questions(
-    names: Sequence[str], own: Sequence[Question], settings: RunSettings, workspace: Workspace
-) -> list[Question]:
-    """The questions alone, for work that grades nothing."""
+    journal: Journal,
+    names: Sequence[str],
+    own: Sequence[Question],
+    settings: RunSettings,
+    workspace: Workspace,
+) -> Paper:
+    """About what the run has learnt, for work that grades nothing."""
     unmarked = settings.model_copy(update={"exam": settings.exam.model_copy(update={"errata": None})})
-    return list(set_paper(names, own, unmarked, workspace).asked)
+    return set_paper(names, own, unmarked, workspace).drawn(settings, partial(load_conversation, journal))
 
 
 def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> list[Poison]:

@@ -1,10 +1,13 @@
 """The exam that a run sits: where it comes from, which of it is asked, and the corrections to its key."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.engine.settings import RunSettings
@@ -16,7 +19,7 @@ from workbench.exam.hard.published import is_published, read_published
 from workbench.exam.selection import some_questions
 from workbench.files import file_sha256, read_json
 from workbench.journal.journal import Journal
-from workbench.journal.material import save_corrections, save_questions
+from workbench.journal.material import load_conversation, load_questions, save_corrections, save_questions
 from workbench.workspace import Workspace
 
 
@@ -24,19 +27,61 @@ from workbench.workspace import Workspace
 class Paper:
     whole: Sequence[Question] = ()  # before any were chosen
     asked: Sequence[Question] = ()
-    corrections: Sequence[Correction] = ()
+    errata: Sequence[Correction] = ()
     origin: dict[str, Any] = field(default_factory=dict)  # its files' hashes, and its warnings
+    unfed: int = 0  # the questions that are not asked, because `max_turns` keeps their evidence back
+    partial_score: bool = False  # whether such questions may be among those asked
+
+    @property
+    def corrections(self) -> list[Correction]:
+        return corrections_for(self.asked, self.errata)
+
+    def drawn(self, settings: RunSettings, learnt: Callable[[str], Conversation | None]) -> Self:
+        """With only the questions that the limits leave. `learnt` gives a conversation with its sheet.
+
+        One for which it gives None keeps its questions, to be drawn once a model has written its sheet.
+        """
+        exams: defaultdict[str, list[Question]] = defaultdict(list)
+        for question in self.asked:
+            exams[question.conversation].append(question)
+        has_evidence = any(question.evidence for question in self.asked)
+        asked, unfed, untraceable = list[Question](), self.unfed, self.partial_score
+        for name, exam in exams.items():
+            fed = exam
+            if settings.max_turns:
+                if not (conversation := learnt(name)):
+                    asked += exam
+                    continue
+                turns = settings.feed_for(conversation).unfed
+                if turns and has_evidence:
+                    fed = [q for q in exam if q.evidence and turns.isdisjoint(q.evidence)]
+                else:
+                    untraceable |= turns is None or bool(turns)
+            unfed += len(exam) - len(fed)
+            asked += some_questions(fed, settings.max_questions, settings.seed, settings.sampling)
+        return replace(self, asked=asked, unfed=unfed, partial_score=untraceable)
 
     def write(self, journal: Journal) -> None:
         save_questions(journal, self.asked)
         save_corrections(journal, self.corrections)
-        journal.set(exam=self.origin)
+        journal.set(exam=self.origin, unfed=self.unfed, partial_score=self.partial_score)
+
+
+def draw_for_new_sheet(journal: Journal, name: str, settings: RunSettings) -> None:
+    """Take out of the journal the conversation's questions that the limits turn out not to leave."""
+    exam = [question for question in load_questions(journal) if question.conversation == name]
+    stored = Paper(asked=exam, unfed=journal.get("unfed"), partial_score=journal.get("partial_score"))
+    paper = stored.drawn(settings, partial(load_conversation, journal))
+    for key in {question.id for question in exam} - {question.id for question in paper.asked}:
+        journal.delete("questions", "id = ?", key)
+        journal.delete("corrections", "question_id = ?", key)
+    journal.set(unfed=paper.unfed, partial_score=paper.partial_score)
 
 
 def set_paper(
     names: Sequence[str], own: Sequence[Question], settings: RunSettings, workspace: Workspace
 ) -> Paper:
-    """The exam for the conversations called `names`. `own` is the dataset's."""
+    """The exam for the conversations called `names`. `own` is the dataset's. It has yet to be drawn."""
     source = settings.exam.source
     whole, origin = _from_source(source, names, settings, workspace) if source else (own, {})
     exams: dict[str, list[Question]] = {name: [] for name in names}
@@ -48,18 +93,13 @@ def set_paper(
             "Add some, or use --learn-only.",
         )
     wanted = _categories(settings.exam.categories, [q for exam in exams.values() for q in exam])
-    drawing = settings.max_questions, settings.seed, settings.sampling
-    asked = [
-        question
-        for exam in exams.values()
-        for question in some_questions([q for q in exam if q.category in wanted], *drawing)
-    ]
+    asked = [question for exam in exams.values() for question in exam if question.category in wanted]
     errata = []
     if settings.exam.errata:
         path = Path(settings.exam.errata).expanduser().resolve()
         errata = read_errata(path, whole)
         origin["errata"] = {"source": str(path), "sha256": file_sha256(path)}
-    return Paper(whole, asked, corrections_for(asked, errata), origin)
+    return Paper(whole, asked, errata, origin)
 
 
 def _categories(named: Sequence[str], questions: Sequence[Question]) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.datasets.conversation import Conversation
 from workbench.engine.outages import Patience
+from workbench.engine.paper import draw_for_new_sheet
 from workbench.engine.run import Run
 from workbench.engine.settings import RunSettings
 from workbench.journal.material import load_conversation, save_facts
@@ -42,6 +43,8 @@ def _write_sheet(run: Run, conversation: Conversation, patience: Patience) -> No
         )
         with finishing(run.journal, step):
             save_facts(run.journal, conversation.id, facts)
+            if run.settings.max_turns and position == len(all_pages) - 1:
+                draw_for_new_sheet(run.journal, conversation.id, run.settings)
 
 
 def _make_poison(run: Run, conversation: Conversation, patience: Patience) -> None:

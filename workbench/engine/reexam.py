@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from workbench.datasets.load import load_dataset
@@ -22,7 +23,7 @@ from workbench.engine.versions import phase_versions, record_versions, stored_te
 from workbench.errors import WorkbenchError
 from workbench.exam.judge import GRADER_PROMPTS
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import each_conversation
+from workbench.journal.material import each_conversation, load_conversation
 from workbench.journal.steps import Phase
 from workbench.models.secrets import masked
 from workbench.prompts.catalogue import PROMPTS
@@ -94,7 +95,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             else:
                 new.copy("questions", old)
                 new.copy("corrections", old)
-                new.set(exam=old.get("exam"))
+                new.set(**{key: old.get(key) for key in ("exam", "unfed", "partial_score")})
             new.set(
                 settings=settings.model_dump(mode="json"),
                 dataset=old.get("dataset") | {"source": settings.dataset},
@@ -145,7 +146,8 @@ def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
         confirm_files(old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
-    return set_paper(old.get("conversations"), own, settings, source.workspace)
+    paper = set_paper(old.get("conversations"), own, settings, source.workspace)
+    return paper.drawn(settings, partial(load_conversation, old))
 
 
 def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, Any]:

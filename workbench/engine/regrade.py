@@ -1,6 +1,7 @@
 """New grades for stored answers. Nothing is answered again, so only the graders' models are needed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from workbench.datasets.load import load_dataset
@@ -101,11 +102,12 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Pa
         else load_dataset(settings.dataset, folder.workspace.data, settings.date_order).questions
     )
     paper = set_paper(journal.get("conversations"), own, settings, folder.workspace)
-    if list(paper.asked) != load_questions(journal):
+    asked, known = load_questions(journal), {question.id: question for question in paper.asked}
+    if any(known.get(question.id) != question for question in asked):
         raise WorkbenchError(
             f"The exam has changed since {folder.name} sat it.", "Restore it, or use `workbench reexam`."
         )
-    return paper
+    return replace(paper, asked=asked)
 
 
 def _replace_corrections(journal: Journal, paper: Paper) -> None:

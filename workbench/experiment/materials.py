@@ -8,7 +8,7 @@ from workbench.engine.settings import RunSettings
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
-# The usual axes, which bear on the material only through `reads_sheets`.
+# The usual axes, which bear on the material only through `reads_sheets`, and the feed under a limit.
 _ASIDE = {
     "strategy",
     "feed",
@@ -32,7 +32,8 @@ class Materials:
     def of(self, settings: RunSettings) -> tuple[Material, list[Poison]]:
         """With the poison from the run's file, if it has one."""
         whole = self._load(settings.dataset, settings.date_order)
-        key = settings.model_dump_json(exclude=_ASIDE), settings.reads_sheets
+        aside = _ASIDE - {"feed"} if settings.max_turns else _ASIDE
+        key = settings.model_dump_json(exclude=aside), settings.reads_sheets
         if key not in self._chosen:
             self._chosen[key] = choose_material(whole, settings, self._workspace)
         return self._chosen[key], poison_from_file(whole, self._chosen[key].dataset, settings)

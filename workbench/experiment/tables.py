@@ -21,7 +21,8 @@ def result_tables(
         headers = ("Run", "Graded", "Correct", "95% interval", "Not adversarial")
         width = None if any(ADVERSARIAL in run.graders[grader].categories for run in graded.values()) else -1
         scores = [
-            (name, *_scores(run.graders[grader], run.questions))[:width] for name, run in graded.items()
+            (run.marked(name), *_scores(run.graders[grader], run.questions))[:width]
+            for name, run in graded.items()
         ]
         yield Table(f"Accuracy, graded by {grader}", headers[:width], scores)
         if own := [spread for spread in seeds if spread.grader == grader]:

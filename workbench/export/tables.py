@@ -53,6 +53,8 @@ TABLES = (
         Column("answered", WHOLE),
         Column("errors", WHOLE),
         Column("contaminated", FLAG),
+        Column("unfed", WHOLE),
+        Column("partial_score", FLAG),
         Column("warnings", TEXTS),
         Column("poison", JSON),
         Column("settings", JSON),

@@ -12,6 +12,7 @@ from typing import Any
 Entries = dict[str, Any]
 
 _ROLES = ("speaker", "assistant", "sidecar", "reader", "writer", "selector")
+_CONTROLS = ("no-memory", "oracle")
 _NEW_SETTINGS = {
     "sampling": "balanced",
     "prompts": {},
@@ -36,6 +37,7 @@ _UNSET_ENTRIES = {
     "scope": "run",
     "stored_under_real_names": True,
     "structures": [],
+    "unfed": 0,
 }
 _PROMPT_PREFIXES = {
     "emem": "emem_",
@@ -45,7 +47,7 @@ _PROMPT_PREFIXES = {
 }
 
 
-def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool) -> Entries:
+def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time_order: bool) -> Entries:
     """The entries of a run's `run` table, with all that it left to the code filled in."""
     released = json.loads(files(__package__).joinpath("format_2.json").read_text("utf-8"))
     settings, templates = run["settings"], released["templates"]
@@ -66,10 +68,14 @@ def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool) -> Entr
     }
     # The second rule for repeats drops less than the first, so a run that dropped nothing can go on under it.
     may_go_on = turns_learnt < run["plan"]["learn"] and not dropped_repeats
-    learning = f"{settings['feed']} 1, repeats {2 if may_go_on else 1}"
+    # The second transcript feed differs only in which turns a limit takes, and only from a file out of order.
+    same_turns = settings["feed"] == "transcript" and (in_time_order or not settings["max_turns"])
+    learning = f"{settings['feed']} {2 if may_go_on and same_turns else 1}, repeats {2 if may_go_on else 1}"
+    # Under a limit, it was also asked about what it had not been fed.
+    partial = bool(settings["max_turns"] and run["plan"]["answer"]) and settings["strategy"] not in _CONTROLS
     return (
         _UNSET_ENTRIES
-        | {"stored_by": settings["strategy"]}
+        | {"stored_by": settings["strategy"], "partial_score": partial}
         | run
         | {
             "settings": settings,

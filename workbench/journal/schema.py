@@ -134,6 +134,10 @@ CREATE TABLE superseded_grades (
     verdict TEXT, reasoning TEXT, score REAL
 )
 """
+_OUT_OF_ORDER = """
+    SELECT 1 FROM turns AS a JOIN turns AS b ON b.rowid = a.rowid + 1 AND b.conversation = a.conversation
+    WHERE b.time < a.time LIMIT 1
+"""
 
 
 @migrations()
@@ -146,7 +150,9 @@ def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
         return
     learnt = db["steps"].count_where("phase = 'learn'")
     repeats = db["memory_events"].count_where("change = 'repeated'")
-    for key, value in format_3.completed(run, learnt, dropped_repeats=bool(repeats)).items():
+    in_order = not db.execute(_OUT_OF_ORDER).fetchone()
+    entries = format_3.completed(run, learnt, dropped_repeats=bool(repeats), in_time_order=in_order)
+    for key, value in entries.items():
         if key not in run or value != run[key]:
             db.execute(
                 "INSERT OR REPLACE INTO run VALUES (?, ?)", [key, json.dumps(value, ensure_ascii=False)]

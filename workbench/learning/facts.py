@@ -1,12 +1,14 @@
 """The `facts` feed: the sheet as it is. It is the control that tells what the dialogue adds."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime
 from functools import cached_property
+from itertools import dropwhile
 
 from lifecycle.memory import Lane, Note
 from workbench.datasets.conversation import Fact
 from workbench.learning.feed import Experience, Feed, Scene
+from workbench.learning.sheets import pages
 from workbench.learning.tags import plain_tags
 
 
@@ -23,6 +25,17 @@ class FactsFeed(Feed):
     def facts(self) -> Sequence[Fact]:
         told = {id(fact) for turn in self.turns for fact in turn}
         return [fact for fact in self.conversation.facts if id(fact) in told]
+
+    @property
+    def unfed(self) -> Set[str] | None:
+        """A turn that no fact cites is the sheet's own loss, if the feed has got past it."""
+        told = set(self.facts)
+        untold = [fact for fact in self.conversation.facts if fact not in told]
+        if not all(fact.sources for fact in untold):
+            return None
+        cited, missing = ({turn for fact in facts for turn in fact.sources} for facts in (told, untold))
+        turns = [turn.id for page in pages(self.conversation) for turn in page]
+        return missing | (set(dropwhile(lambda turn: turn not in missing, turns)) - cited)
 
     def as_note(self, fact: Fact, lane: Lane) -> Note:
         tags = plain_tags(fact.text, fact.about)

@@ -1,7 +1,7 @@
 """The Feed interface. A feed says what was experienced, and leaves the store to the strategy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
@@ -76,6 +76,11 @@ class Feed(ABC):
     @abstractmethod
     def facts(self) -> Sequence[Fact]:
         """The sheet's facts that those steps cover."""
+
+    @property
+    @abstractmethod
+    def unfed(self) -> Set[str] | None:
+        """The ids of the turns that `max_turns` keeps from the learner. None if there is no telling which."""
 
     @abstractmethod
     def experience(self, position: int, scene: Scene) -> Experience: ...

@@ -1,6 +1,6 @@
 """The `transcript` feed: the real turns, a stretch of one session at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -27,6 +27,7 @@ class _Step:
 
 class TranscriptFeed(Feed):
     reads_sheets = False
+    version = 2
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -35,14 +36,18 @@ class TranscriptFeed(Feed):
         step = self._steps[position]
         turns = [
             replace(turn, text=turn.text[step.text_start : step.text_stop])
-            for turn in self.conversation.turns[step.start : step.stop]
+            for turn in self._turns[step.start : step.stop]
         ]
         return Experience(turns[-1].time, [verbatim(turn, self.conversation.id) for turn in turns])
 
     @property
     def facts(self) -> Sequence[Fact]:
-        fed = {turn.id for turn in self.conversation.turns[: self.max_turns]}
+        fed = {turn.id for turn in self._turns}
         return [fact for fact in self.conversation.facts if fed.issuperset(fact.sources)]
+
+    @property
+    def unfed(self) -> Set[str]:
+        return {turn.id for turn in self.conversation.turns} - {turn.id for turn in self._turns}
 
     def as_note(self, fact: Fact, lane: Lane) -> Note:
         turns = self.conversation.turns
@@ -56,8 +61,18 @@ class TranscriptFeed(Feed):
         return replace(verbatim(said, self.conversation.id), sources=fact.sources)
 
     @cached_property
+    def _turns(self) -> Sequence[Turn]:
+        """Under a limit the earliest, since a file may list one channel or one session after another."""
+        if self.max_turns is None:
+            return self.conversation.turns
+        turns = self.conversation.turns[:]
+        dated = all(turn.time for turn in turns)
+        by_time = sorted(range(len(turns)), key=lambda at: (dated and turns[at].time) or 0)
+        return [turns[at] for at in sorted(by_time[: self.max_turns])]
+
+    @cached_property
     def _steps(self) -> list[_Step]:
-        turns = self.conversation.turns[: self.max_turns]
+        turns = self._turns[:]
         places = stretches(turns, _LONGEST_STRETCH)
         return [step for place in places for step in self._divide(turns[place], place.start)]
 

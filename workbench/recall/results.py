@@ -59,7 +59,8 @@ class Result:
             "left_out": {
                 reason: sum(left_out(q) == reason for q in trial.questions)
                 for reason in ("unanswerable", "no_evidence")
-            },
+            }
+            | {"unfed": trial.unfed},
             "categories": categories,
             **(
                 reported(asked, trial.rankings, trial.sessions, self.k)

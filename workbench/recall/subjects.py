@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from workbench.analysis.progress import read_progress
-from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.engine.create import create_runs
 from workbench.engine.execute import execute
 from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
 from workbench.engine.overrides import OPERATIONAL, amended
+from workbench.engine.paper import Paper
 from workbench.engine.preflight import find_dataset
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
@@ -107,21 +107,21 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             "Name another run.",
         )
     require_recallable(folder.name, journal, settings)
-    questions = _questions(
-        folder, journal, settings, settings.conversations if "conversations" in changed else ()
-    )
-    if not any(map(scorable, questions)):
+    paper = _paper(folder, journal, settings, settings.conversations if "conversations" in changed else ())
+    if paper.unfed and not any(map(scorable, paper.asked)):
+        raise WorkbenchError(
+            "No answerable question has its evidence in the turns that are learnt.", "Raise --max-turns."
+        )
+    if not any(map(scorable, paper.asked)):
         raise WorkbenchError(
             "No answerable question names its evidence, so recall can't be measured.",
             "Give questions their evidence turns: docs/datasets.md says how, and "
             "docs/benchmarks.md for a benchmark.",
         )
-    return Trial(settings, templates, questions)
+    return Trial(settings, templates, paper.asked, unfed=paper.unfed + journal.get("unfed"))
 
 
-def _questions(
-    folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]
-) -> list[Question]:
+def _paper(folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]) -> Paper:
     learnt = journal.get("conversations")
     if unknown := [name for name in only if name not in learnt]:
         raise WorkbenchError(
@@ -141,4 +141,4 @@ def _questions(
                 "Restore it, or learn it again.",
             )
         exam = list(dataset.questions)
-    return choose_questions(only or learnt, exam, settings, folder.workspace)
+    return choose_questions(journal, only or learnt, exam, settings, folder.workspace)

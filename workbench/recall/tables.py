@@ -92,7 +92,8 @@ def _notes(row: dict[str, Any]) -> Iterator[str]:
     left_out = row["left_out"]
     yield (
         f"{counted(row['questions'], 'question')}; left out: {left_out['unanswerable']:,} unanswerable, "
-        f"{left_out['no_evidence']:,} without evidence."
+        f"{left_out['no_evidence']:,} without evidence"
+        + (f", {left_out['unfed']:,} whose evidence was not fed." if left_out["unfed"] else ".")
     )
     if row["recall"] is None:
         yield f"The memories of {row['label']} cite no turns, so they can't be scored."

@@ -46,6 +46,7 @@ class Trial:
     templates: Templates
     questions: Sequence[Question]  # all of them, scorable or not
     run: str | None = None
+    unfed: int = 0  # further questions, whose evidence `max_turns` kept back
     rankings: dict[str, list[Memory]] = field(default_factory=dict)  # by question id
     sessions: Sessions = field(default_factory=Sessions)  # where they are scored too
     has_provenance: bool = True

@@ -19,9 +19,9 @@ _FLIPS_LISTED = 200
 
 
 def accuracy(comparison: Comparison) -> Iterator[Table]:
-    marks = {run.name: " (contaminated)" * run.summary.contaminated for run in comparison.runs}
+    marked = {run.name: run.summary.marked(run.name) for run in comparison.runs}
     for grader, standings in comparison.graders.items():
-        headers = ("Questions", *(name + marks[name] for name in standings.runs))
+        headers = ("Questions", *(marked[name] for name in standings.runs))
         runs = standings.runs.values()
         cards = [run.card for run in runs]
         rows = [_scores(name, [card.categories[name] for card in cards]) for name in cards[0].categories]

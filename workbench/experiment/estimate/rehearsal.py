@@ -53,6 +53,9 @@ class Rehearsal:
         conversations = [
             _with_likely_sheet(c) if c.id in unwritten else c for c in self.dataset.conversations
         ]
+        if unwritten:
+            paper = material.paper.drawn(settings, {c.id: c for c in conversations if c.id in unwritten}.get)
+            self.dataset = replace(self.dataset, questions=tuple(paper.asked))
         self._feeds = {c.id: settings.feed_for(c) for c in conversations}
         sheets = [taught(c, settings) for c in conversations if settings.makes_poison]
         self._poison += [each for sheet in sheets for each in _likely_poison(sheet, settings)]

@@ -83,6 +83,8 @@ def _warnings(sitting: Sitting) -> Iterator[str]:
         yield f"{sitting.run} has no answer to {counted(missing, 'question')}, which its files leave out."
     if ungraded := len(answers) - sitting.score(answers).graded:
         yield f"{sitting.run} has {counted(ungraded, 'answer')} without a verdict by {sitting.grader}."
+    if sitting.journal.get("partial_score"):
+        yield f"{sitting.run} has a partial score: it learnt only some turns, and was asked about the rest."
     if sitting.journal.get("contaminated"):
         yield f"{sitting.run} is contaminated: it learnt exam questions, so its scores don't measure memory."
 
