@@ -1,7 +1,7 @@
 """Do better memories give better answers? Runs on the same questions, by `rules` and by token F1.
 
-python benchmarks/answers.py table RUN...                 each run is tested against the first
 python benchmarks/answers.py save FOLDER RUN...           RUN.jsonl: the answers, by question id
+python benchmarks/answers.py table ANSWERS.jsonl...       each is tested against the first
 python benchmarks/answers.py join DATASET ANSWERS.jsonl   with their questions, for `workbench grade`
 """
 
@@ -36,11 +36,11 @@ def read(name):
         rows, causes = journal.rows(GRADED), diagnose(journal, "rules")
     for row in rows:
         row |= {"f1": round(token_f1(row.pop("gold"), row["answer"]), 4), "cause": causes.get(row["id"])}
-    return {row["id"]: row for row in rows}
+    return rows
 
 
-def table(runs):
-    whole = {name: read(name) for name in runs}
+def table(files):
+    whole = {Path(file).stem: {row["id"]: row for _, row in read_json_lines(Path(file))} for file in files}
     shared = sorted(set.intersection(*map(set, whole.values())))
     rows = {name: [run[key] for key in shared] for name, run in whole.items()}
     f1 = {name: [row["f1"] for row in own] for name, own in rows.items()}
@@ -53,7 +53,7 @@ def table(runs):
         tokens = mean(row["prompt_tokens"] for row in own)
         line(name, with_interval(mean(f1[name]), resampled(f1[name])), accuracy, f"{tokens:.0f}")
 
-    first, *others = runs
+    first, *others = whole
     gains, leads = ([differences(each[first], each[name]) for name in others] for each in (f1, right))
     by_f1 = holm([sign_flip_p(gain) for gain in gains])
     by_rules = holm([mcnemar_exact(lead.count(1), lead.count(-1)) for lead in leads])
@@ -77,7 +77,7 @@ def table(runs):
 
 def save(folder, runs):
     for name in runs:
-        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in read(name).values())
+        lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in read(name))
         Path(folder, f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
@@ -117,10 +117,10 @@ def line(*cells):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    for command, names in ((table, ["runs"]), (save, ["folder", "runs"]), (join, ["dataset", "answers"])):
+    for command, names in ((table, ["files"]), (save, ["folder", "runs"]), (join, ["dataset", "answers"])):
         own = commands.add_parser(command.__name__)
         own.set_defaults(command=command)
         for name in names:
-            own.add_argument(name, nargs="+" if name == "runs" else None)
+            own.add_argument(name, nargs="+" if name in ("runs", "files") else None)
     arguments = vars(parser.parse_args())
     arguments.pop("command")(**arguments)

@@ -6,6 +6,7 @@ import pytest
 
 import workbench
 from tests.support.bench import MODEL
+from tests.support.manual import TUTORIAL
 
 SECRET = "sk-hunter2Secret"
 PLACES = [
@@ -69,3 +70,25 @@ def test_those_that_an_old_run_holds_are_masked_wherever_it_is_shown(bench):
     assert not any("hunter2" in each.out + each.err for each in results)
     assert not any(b"hunter2" in path.read_bytes() for path in bench.home.glob("exports/**/*.*"))
     assert bench.show("new")["settings"]["chat"]["endpoints"]["lab"].items() >= HARMLESS.items()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "refused"),
+    [
+        ("api_key", SECRET, True),
+        ("db_password", SECRET, True),
+        ("token", SECRET, True),
+        ("url", f"https://u:{SECRET}@127.0.0.1:9", True),
+        ("url", f"https://127.0.0.1:9/?space=a&access_token={SECRET}", True),
+        ("url", "https://127.0.0.1:9/a@b?space=a", False),
+        ("sort_key", "time", False),
+        ("stop_token", "END", False),
+    ],
+)
+def test_a_plugins_option_may_not_hold_one(bench, option, value, refused):
+    (file := bench.home / "mine.py").write_text(
+        TUTORIAL.replace("bonus: float", f'{option}: str = ""; bonus: float')
+    )
+    result = bench.run("r", "--learn-only", "--set", f"plugin.{option}={value}", strategy=f"{file}:Recent")
+    assert (result.code, "environment variable" in result.err) == (2 * refused, refused)
+    assert "hunter2" not in result.err and b"hunter2" not in written(bench)

@@ -13,6 +13,17 @@ _KEY_VARIABLE = re.compile(r"chat\.endpoints\..+\.\w*key\w*")
 _VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9]{0,15}(?:_[A-Z0-9]{1,16})*")  # a key is longer, or in mixed case
 _PASSWORD = re.compile(r"^(\w+://)?.*@", re.DOTALL)
 _PARAMETER = re.compile(r"([?&#])(?!api-version=[\w-]+(?:&|$))[^&#]+")
+_PLUGIN_SECRET = re.compile(
+    r"plugin\.(?:.*[._])?(?:api_?key|secret(?:_key)?|password|(?:access|api|auth|bearer)_?token)|plugin\.token",
+    re.IGNORECASE,
+)
+_SECRET_PARAMETER = re.compile(r"([?&#])[\w-]*(?:key|token|secret|password|sig)=[^&#]+", re.IGNORECASE)
+_USER = re.compile(r"^(\w+://)[^/\s]*@")
+_FIX = (
+    "Put an Ollama address with a password in OLLAMA_HOST, and any other in OPENAI_BASE_URL. "
+    "Put a key in an environment variable, and give that variable's name as key_env."
+)
+_FIX_FOR_A_PLUGIN = "Have the plugin read it from an environment variable."
 
 
 def masked(key: str, value: Any) -> Any:
@@ -25,6 +36,10 @@ def masked(key: str, value: Any) -> Any:
         return value if value in os.environ or _VARIABLE_NAME.fullmatch(value) else HIDDEN
     if isinstance(value, str) and _ADDRESS.fullmatch(key):
         return _PARAMETER.sub(rf"\1{HIDDEN}", _PASSWORD.sub(rf"\1{HIDDEN}@", value))
+    if value and isinstance(value, str) and _PLUGIN_SECRET.fullmatch(key):
+        return HIDDEN
+    if isinstance(value, str) and key.startswith("plugin.") and re.match(r"\w+://", value):
+        return _SECRET_PARAMETER.sub(rf"\1{HIDDEN}", _USER.sub(rf"\1{HIDDEN}@", value))
     return value
 
 
@@ -34,6 +49,5 @@ def refuse_secrets(values: Mapping[str, Any]) -> None:
         if masked(key, value) != value:
             raise WorkbenchError(
                 f"The setting {key} seems to hold a key or a password, and settings are stored with the run.",
-                "Put an Ollama address with a password in OLLAMA_HOST, and any other in OPENAI_BASE_URL. "
-                "Put a key in an environment variable, and give that variable's name as key_env.",
+                _FIX_FOR_A_PLUGIN if key.startswith("plugin") else _FIX,
             )
