@@ -53,7 +53,8 @@ def idle_settings(keys: Iterable[str], settings: RunSettings, *, load_plugin: bo
     knows_strategy = load_plugin or settings.strategy in BUILT_IN
     reasons: dict[str, str] = {}
     for reason, covered in chain(_by_strategy(settings) if knows_strategy else (), _by_setup(settings)):
-        reasons = dict.fromkeys(covered, reason) | reasons
+        for key in covered:
+            reasons.setdefault(key, reason)
     groups = tuple(key for key in reasons if key.endswith("."))
     found = {}
     for key in keys:

@@ -151,7 +151,8 @@ class RunSettings(Settings):
         """The name of the group that holds the strategy's own settings."""
         if self.strategy not in BUILT_IN:
             return "plugin"
-        return next((name for name, group in self if type(group) is self.strategy_class.Options), "plugin")
+        options = self.strategy_class.Options
+        return next((name for name, group in vars(self).items() if type(group) is options), "plugin")
 
     @property
     def options(self) -> Settings:

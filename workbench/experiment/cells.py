@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any
@@ -37,10 +38,14 @@ class Cell:
         learning = Needs() if self.source else to_learn(settings, writes_sheets=settings.sheets == "model")
         return learning | to_examine(settings)
 
+    @cached_property
+    def _essence(self) -> dict[str, Any]:
+        return essence(self.settings)
+
     def identity(self, but: str = "") -> str:
         """The same for cells that are the same run, or would be but for one setting."""
         paces = {key: value for key, value in self.marks.items() if key in OPERATIONAL}
-        values = essence(self.settings) | paces | {but: None}
+        values = self._essence | paces | {but: None}
         return json.dumps([values, self.source and self.source.identity(but)], sort_keys=True)
 
 

@@ -44,13 +44,13 @@ class Plan:
     def in_order(self) -> list[Cell]:
         """The order of work: whatever can use the loaded model goes before a run that needs another."""
         models = {cell: cell.needs.chat_models for cell in self.names}
-        waiting, done = list(self.names), list[Cell]()
+        waiting, done = dict.fromkeys(self.names), list[Cell]()
         loaded: tuple[str, ...] = ()
         while waiting:
             ready = [cell for cell in waiting if cell.source not in waiting]
             cell = max(ready, key=lambda c: (models[c][:1] == loaded[-1:], models[c][:1] == loaded[:1]))
             loaded = models[cell] or loaded
-            waiting.remove(cell)
+            del waiting[cell]
             done.append(cell)
         return done
 
