@@ -1,4 +1,4 @@
-"""Time the dashboard's first paint and its long tables, beside a bare Textual app and Textual's DataTable.
+"""Time the dashboard's start and its long tables, beside a bare Textual app and Textual's DataTable.
 
     python -m benchmarks.dashboard data/locomo10.json
 
@@ -40,23 +40,59 @@ PAD_MEMORIES = """
     FROM copies CROSS JOIN memories LIMIT max(0, 50000 - (SELECT count(*) FROM memories))
 """.format("store, conversation, lane, tier, score, uses, success, outcomes, text, sources, tags")
 REPEATS = 5
+PREVIEW = "Accuracy"  # which is drawn only once every row has been read
+LISTED_GOAL, BUSY_GOAL = 2.0, 8.0
 
 
-def first_paint(*arguments: object) -> tuple[float, float]:
-    """Seconds and CPU seconds until `python ARGUMENTS` has drawn a run's name in a terminal."""
+def until_drawn(text: str, *arguments: object) -> tuple[float, float]:
+    """Seconds and CPU seconds until `python ARGUMENTS` has drawn `text` in a terminal."""
     ours, theirs = pty.openpty()
     started, drawn = time.perf_counter(), b""
     environment = os.environ | {"COLUMNS": str(LARGE[0]), "LINES": str(LARGE[1])}
     command = [sys.executable, *map(str, arguments)]
     process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
     os.close(theirs)
-    while b"copy-" not in drawn:
-        drawn += os.read(ours, 2**16)
+    while text.encode() not in drawn:
+        drawn = drawn[-100:] + os.read(ours, 2**16)
     seconds = time.perf_counter() - started
     process.kill()
     usage = os.wait4(process.pid, 0)[2]
     os.close(ours)
     return seconds, usage.ru_utime + usage.ru_stime
+
+
+def copy_runs(journal: Path, home: Path, count: int) -> Path:
+    """As hard links, if they can be: 200 copies of a LoCoMo run would take 18 GB."""
+    for number in range(count):
+        (folder := home / "runs" / f"copy-{number}").mkdir(parents=True)
+        try:
+            os.link(journal, folder / journal.name)
+        except OSError:
+            shutil.copyfile(journal, folder / journal.name)
+    return home
+
+
+def print_starts(one: Path, many: Path, runs: int, repeats: int) -> None:
+    opening = ["-m", "workbench", "tui", "--home"]
+    # What is drawn last, the command, and the goal as a multiple of the bare app's CPU time.
+    starts = {
+        "bare Textual app": ("copy-", ["-c", BARE_APP], None),
+        "one run, by name": ("copy-", [*opening, one], None),
+        "one run, with its score": (" answers", [*opening, one], LISTED_GOAL),
+        "one run, with its preview": (PREVIEW, [*opening, one], None),
+        f"{runs} runs, and a preview": (PREVIEW, [*opening, many], BUSY_GOAL),
+    }
+    rounds = [
+        {label: until_drawn(text, *command) for label, (text, command, _) in starts.items()}
+        for _ in range(repeats + 1)
+    ][1:]
+    print(f"From the command until it is drawn; medians of {repeats}")
+    print(f"{'':28}{'seconds':>9}{'CPU':>7}{'x bare':>8}{'goal':>7}")
+    for label, (*_, goal) in starts.items():
+        seconds, spent = map(median, zip(*(each[label] for each in rounds), strict=True))
+        ratio = median(each[label][1] / each["bare Textual app"][1] for each in rounds)
+        verdict = f"{goal:7.1f}  {'met' if ratio <= goal else 'MISSED'}" if goal else ""
+        print(f"{label:28}{seconds:9.2f}{spent:7.2f}{ratio:8.2f}{verdict}")
 
 
 async def cpu(step, times: int = 1) -> float:
@@ -116,36 +152,23 @@ async def data_table(journal: Path) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a dataset, or the journal.sqlite of a finished run")
-    parser.add_argument("--runs", type=int, default=50)
+    parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        many, long = Path(scratch, "many"), Path(scratch, "long")
+        long = Path(scratch, "long")
         made = options.source.endswith(".sqlite")
         journal = Path(options.source) if made else make_journal(options.source, Path(scratch, "made"))
-        folders = [many / "runs" / f"copy-{number}" for number in range(options.runs)]
-        for folder in (*folders, long / "runs" / "long"):
-            folder.mkdir(parents=True)
-            shutil.copyfile(journal, folder / journal.name)
         padded = long / "runs" / "long" / journal.name
+        padded.parent.mkdir(parents=True)
+        shutil.copyfile(journal, padded)
         with closing(sqlite3.connect(padded)) as db, db:
             db.execute(PAD_MEMORIES)
 
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
-        starts = {
-            "bare Textual app": ["-c", BARE_APP],
-            "workbench": ["-m", "workbench", "tui", "--home", many],
-        }
-        rounds = [
-            {label: first_paint(*command) for label, command in starts.items()} for _ in range(REPEATS + 1)
-        ][1:]
-        print(f"First paint with {options.runs} runs; medians of {REPEATS}")
-        print(f"{'':28}{'seconds':>9}{'CPU':>7}{'x bare':>8}")
-        for label in starts:
-            seconds, spent = map(median, zip(*(each[label] for each in rounds), strict=True))
-            ratio = median(each[label][1] / each["bare Textual app"][1] for each in rounds)
-            print(f"{label:28}{seconds:9.2f}{spent:7.2f}{ratio:8.2f}")
+        one, many = (copy_runs(journal, Path(scratch, str(count)), count) for count in (1, options.runs))
+        print_starts(one, many, options.runs, REPEATS)
 
         gc.freeze()
         times = asyncio.run(dashboard_tables(long))

@@ -35,10 +35,15 @@ def launch(arguments: Sequence[str], home: Path, log: Path, is_at_work: Callable
             start_new_session=True,
         )
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if is_at_work(process.pid):
-            return
-        time.sleep(0.1)
+    try:
+        while process.poll() is None and time.monotonic() < deadline:
+            if is_at_work(process.pid):
+                return
+            time.sleep(0.1)
+    except KeyboardInterrupt:  # the user has called it off, and no signal of theirs reaches its session
+        process.kill()
+        process.wait()
+        raise
     if process.returncode == WorkbenchError.exit_status:
         cause, _, fix = log.read_text().rpartition("Error: ")[2].partition("\n")
         raise WorkbenchError(cause, fix.strip())

@@ -9,8 +9,12 @@ from tests.support.journals import write_run
 
 def test_help_imports_nothing_heavy():
     heavy = "{'torch', 'chromadb', 'duckdb', 'scipy', 'textual', 'transformers'}"
-    code = f"import sys, workbench.cli.app; print(sorted({heavy} & sys.modules.keys()))"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+    code = (
+        "import sys; from workbench.cli.app import app; app(['--help'], standalone_mode=False); "
+        f"print(sorted({heavy} & sys.modules.keys()))"
+    )
+    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert ("writer" in shown, shown.splitlines()[-1]) == (True, "[]")
 
 
 @pytest.mark.parametrize(

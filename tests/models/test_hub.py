@@ -1,9 +1,11 @@
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.hub import stalling_hub
 from tests.support.servers import ScriptedCompatible
 from workbench.errors import WorkbenchError
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER
@@ -42,6 +44,29 @@ def test_a_download_that_fails_says_what_to_check(tmp_path):
     with ScriptedCompatible(None) as empty_hub:
         done = python(code, empty_hub, HF_HOME=str(tmp_path))
     assert "WorkbenchError: nobody/nothing is not on this machine" in done.stderr
+
+
+def test_an_interrupted_download_leaves_no_part_and_is_finished_next_time(tmp_path, monkeypatch):
+    code = """
+import signal
+from workbench import activity
+from workbench.models.hub import fetch
+
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+with activity.shown_by(lambda step: print(step, flush=True)):
+    print(sorted(path.name for path in fetch("o/m").folder.iterdir()))
+"""
+    command = [sys.executable, "-c", code]
+    with stalling_hub(monkeypatch, tmp_path) as go_on:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as first:
+            assert "Downloading o/m: 50% of 21 MB…\n" in first.stdout
+            first.send_signal(signal.SIGTERM)
+            while any(tmp_path.rglob("*.incomplete")):  # while the download is still stalled
+                assert first.poll() is None
+            go_on.set()
+        assert not any(tmp_path.rglob("b.safetensors"))
+        second = subprocess.run(command, capture_output=True, text=True)
+    assert second.stdout.splitlines()[-2:] == ["Loading o/m…", "['a.safetensors', 'b.safetensors']"]
 
 
 def test_a_folders_digest_follows_its_contents(tmp_path):

@@ -14,6 +14,11 @@ SMALL, LARGE = (80, 24), (200, 50)
 _PATIENCE_SECONDS = 120
 
 
+def _awaits_a_message(node):
+    queue = node._message_queue
+    return queue.empty() and bool(queue.ready_event._waiters)
+
+
 @dataclass
 class User:
     app: Dashboard
@@ -37,13 +42,31 @@ class User:
         self.app.focused.insert_text_at_cursor(text)
         await self.settle()
 
+    async def fill(self, **texts):
+        """The New run form's fields, by name."""
+        for name, text in texts.items():
+            next(field for field in self.app.screen.query("Field") if field.name == name).input.value = text
+        await self.settle()
+
     async def settle(self):
-        await self.pilot.pause()
-        await self.until(lambda: all(each.is_finished or each.group == "shell" for each in self.app.workers))
-        await self.pilot.pause()
+        await self.until(self._is_at_rest)
+
+    def _is_at_rest(self):
+        """Reading, handling and drawing each set off the next, so all must be over at the same moment.
+
+        The pilot's `pause` only guesses that, from how little CPU time the process gets.
+        """
+        screen = self.app.screen
+        return (
+            all(each.is_finished or each.group == "shell" for each in self.app.workers)
+            and all(map(_awaits_a_message, (self.app, *screen.walk_children(with_self=True))))
+            and not (screen._callbacks or screen._dirty_widgets)
+            and not (screen._layout_required or screen._repaint_required)
+        )
 
     async def see(self, *texts):
-        await self.until(lambda: all(text in self.screen for text in texts))
+        """And what follows from it is drawn before the next key."""
+        await self.until(lambda: self._is_at_rest() and all(text in self.screen for text in texts))
 
     async def until(self, condition):
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -57,6 +80,5 @@ async def dashboard(home, size=SMALL, *, notifications=False):
     app = Dashboard(Workspace(home))
     async with app.run_test(size=size, notifications=notifications) as pilot:
         user = User(app, pilot)
-        await user.until(lambda: "Workbench" in user.screen and "· reading" not in user.screen)
         await user.settle()
         yield user

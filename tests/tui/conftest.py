@@ -24,7 +24,8 @@ def commands(bench, monkeypatch):
     """The commands that the dashboard ran. They are the real ones, but run in this process, to save time."""
     ran = []
 
-    async def run(self, words):
+    async def run(self, job):
+        words = job.words
         ran.append(list(words))
         result = bench(*(word for word in words if word != "--detach"))
         if result.code and not result.out:

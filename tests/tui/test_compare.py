@@ -32,12 +32,13 @@ async def test_a_flip_among_three_runs_names_both_of_its_runs_in_a_small_termina
 
 
 async def test_chance_and_contamination_are_spelt_out(bench):
-    write_run(bench.home, "honest", "ccww")
+    write_run(bench.home, "honest", "ccww", partial_score=True)
     write_run(bench.home, "leaky", "cccw", contaminated=True, leaks={"questions": 1}, settings={"seed": 7})
     async with dashboard(bench.home, LARGE) as user:
         await user.press("space", "space", "c")
         await user.see("? unclear", "Where the runs differ", "seed", "Contaminated")
         assert "LEAK leaky" in user.row("75.0%")
+        assert "PART honest" in user.row("50.0%")
 
 
 async def test_runs_of_different_exams_get_the_reason(bench):

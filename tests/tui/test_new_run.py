@@ -11,12 +11,15 @@ from workbench.journal.status import is_locked
 from workbench.workspace import Workspace
 
 SETTINGS = " ".join(QUICK[1::2])
+CONTROLS = "oracle,no-memory"  # they have no store, and so start soonest
 
 
-async def fill(user, **texts):
-    for name, text in texts.items():
-        next(field for field in user.app.screen.query("Field") if field.name == name).input.value = text
-    await user.settle()
+async def test_the_ticked_strategy_is_the_one_that_says_to_start_there(bench):
+    write_run(bench.home, "earlier", "c")
+    async with dashboard(bench.home, LARGE) as user:
+        await user.press("n")
+        assert "Start here" in user.screen
+        assert user.screen.count("[x]") == 1
 
 
 async def test_each_mistake_stands_under_its_field_and_nothing_starts(bench, commands):
@@ -33,13 +36,13 @@ async def test_each_mistake_stands_under_its_field_and_nothing_starts(bench, com
     }
     async with dashboard(bench.home, LARGE) as user:
         await user.press("n")
-        await fill(user, **{name: text for name, text, _ in mistakes.values()})
+        await user.fill(**{name: text for name, text, _ in mistakes.values()})
         await user.press("ctrl+s")
         form = [line[23:].strip("│ ") for line in user.screen.splitlines()]
         for label, (_, _, complaint) in mistakes.items():
             place = next(number for number, line in enumerate(form) if line.startswith(label))
             assert complaint in " ".join(form[place + 1 : place + 3])
-        await fill(user, dataset="locomo", more="a='b", model="ollama:absent")
+        await user.fill(dataset="locomo", more="a='b", model="ollama:absent")
         await user.see("data fetch locomo", "A quote is left open", "Ollama doesn't have it")
     assert commands == []
 
@@ -49,8 +52,10 @@ async def test_the_form_runs_the_command_that_it_shows(bench, commands):
     async with dashboard(bench.home) as user:
         await user.press("n", "space")
         await user.see("tick one")
-        await user.press("j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter")
-        await fill(user, model="ollama:absent", more=SETTINGS, max_questions="1", max_turns="2", name="x")
+        await user.press(
+            "home", "j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter"
+        )
+        await user.fill(model="ollama:absent", more=SETTINGS, max_questions="1", max_turns="2", name="x")
         await user.press("ctrl+s")
         await user.see("✗ Ollama at", "has no model absent")
         await user.press("down", "down", "enter")
@@ -71,15 +76,15 @@ async def test_the_form_runs_the_command_that_it_shows(bench, commands):
 async def test_an_estimate_starts_nothing(bench, commands):
     write_run(bench.home, "earlier", "c")
     async with dashboard(bench.home) as user:
-        await user.press("n", "j", "space")
-        await fill(user, more=SETTINGS, max_turns="2")
+        await user.press("n", "home", "j", "space")
+        await user.fill(more=SETTINGS, max_turns="2")
         await user.press("ctrl+t")
         await user.see("Tokens in", "sample-tag-cascade", "No run was created.")
         assert f" {bench(*commands[0]).json['calls']:,} " in user.row("total")
     assert [folder.name for folder in Workspace(bench.home).all_runs()] == ["earlier"]
 
 
-async def test_a_run_outlives_the_dashboard_and_can_be_stopped_and_resumed(bench):
+async def test_runs_outlive_the_dashboard_and_are_stopped_and_resumed_together(bench):
     held, go_on = threading.Event(), threading.Event()
 
     def reader(_):
@@ -90,24 +95,24 @@ async def test_a_run_outlives_the_dashboard_and_can_be_stopped_and_resumed(bench
     write_run(bench.home, "earlier", "c", created="2024-05-01T09:00")
     try:
         async with dashboard(bench.home) as user:
-            await user.press("n", "space", "G", "space")  # the oracle: no store, so it starts soonest
-            await fill(user, more=SETTINGS, max_questions="1", name="night")
+            await user.press("n", "space")
+            await user.fill(own=CONTROLS, more=SETTINGS, max_questions="1", name="night")
             await user.press("ctrl+s")
-            await user.see("night  ● running")
+            await user.see("night-oracle  ● running")
             await user.until(held.is_set)
         async with dashboard(bench.home) as user:
-            await user.see("● running", "answering")
-            await user.press("s")
+            await user.see("● running", "answering", "○ not started")
+            await user.press("j", "s")
             await user.see("■ stopped", "It was interrupted.")
             await user.until(lambda: not user.app.shell.jobs)
             go_on.set()
             await user.press("r")
-            await user.see("night  ✓ complete")
+            await user.until(lambda: user.screen.count("✓ complete") == 4)  # three rows, and the preview
             await user.until(lambda: not user.app.shell.jobs)
     finally:
         go_on.set()
-        if any(is_locked(folder) for folder in Workspace(bench.home).all_runs()):
-            os.kill(bench.entry("night", "pid"), signal.SIGKILL)
+        for folder in filter(is_locked, Workspace(bench.home).all_runs()):
+            os.kill(bench.entry(folder.name, "pid"), signal.SIGKILL)
 
 
 async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(bench, commands):
@@ -115,10 +120,10 @@ async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(b
     talk = conversation("garden", ["Ana sowed leeks."])
     talk["turns"][0]["time"] = "03/04/2024"
     async with dashboard(bench.home, LARGE) as user:
-        await user.press("n")
-        await fill(user, dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
+        await user.press("n", "space", "home", "space")  # ce-only, whose dialogue shows its dates
+        await user.fill(dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
         await user.see("03/04/2024")
-        await fill(user, more=f"{SETTINGS} --set date_order=dmy")
+        await user.fill(more=f"{SETTINGS} --set date_order=dmy")
         assert "✗" not in user.screen
         await user.press("ctrl+s")
         await user.see("x  ✓ complete", "2024-04-03")

@@ -88,6 +88,25 @@ async def test_the_list_follows_the_workspace_and_the_cursor_stays_on_its_run(ho
         await user.see("✗ died")  # no file has changed
 
 
+async def test_resume_takes_the_rest_of_the_batch_unless_runs_are_marked(bench, monkeypatch):
+    asked = []
+
+    async def run(self, job):
+        asked.append(job.words[1:-1])
+
+    monkeypatch.setattr(Shell, "run", run)
+    batch = ["done", "killed", "replaced", "unbegun", "last"]
+    for day, name in enumerate(batch, 1):
+        entries = {"created": f"2024-05-0{day}T09:00", "batch": [name] if name == "replaced" else batch}
+        folder = write_run(bench.home, name, "c" if name == "done" else "-", **entries)
+        if name == "killed":
+            with write_journal(folder.journal) as journal:
+                set_status(journal, Status.RUNNING)
+    async with dashboard(bench.home) as user:
+        await user.press("r", "space", "r")
+    assert asked == [["last", "killed", "unbegun"], ["last"]]
+
+
 async def test_delete_needs_a_yes_and_takes_only_the_marked(home):
     async with dashboard(home) as user:
         await user.press("space", "D", "enter", "escape")
@@ -130,8 +149,8 @@ async def test_help_palette_copy_and_a_theme_that_is_remembered(home):
 
 
 async def test_an_empty_workspace_offers_the_demo_and_shows_the_doctors_findings(bench, monkeypatch):
-    async def run(self, words):
-        if words == ["demo"]:
+    async def run(self, job):
+        if job.words == ["demo"]:
             return write_run(bench.home, "demo-raw", "c").name
         finding = {"check": "Ollama", "status": "failed", "detail": "It is [down].", "fix": "Start it."}
         return json.dumps({"checks": [finding]})
@@ -161,6 +180,19 @@ print(sorted({"torch", "chromadb", "duckdb", "transformers"} & sys.modules.keys(
 """
     done = subprocess.run([sys.executable, "-c", script, home], capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_the_list_is_read_without_the_slow_imports(home):
+    script = """
+import sys, workbench.cli.app, workbench.tui.app
+from workbench.tui.runs.entries import Entry, refreshed
+from workbench.workspace import Workspace
+
+print(refreshed(Entry(Workspace.locate().existing_run("weak"))).score.accuracy)
+print(sorted({"numpy", "pydantic", "httpx", "strategies"} & sys.modules.keys()))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "0.25\n[]\n", done.stderr
 
 
 def test_without_a_terminal_it_says_so(bench):

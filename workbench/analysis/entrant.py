@@ -10,7 +10,8 @@ from workbench.analysis.cost import Cost, read_cost
 from workbench.analysis.misses import Cause, diagnose_each
 from workbench.analysis.poison import reach, survival
 from workbench.analysis.questions import QuestionResult, read_results
-from workbench.analysis.summary import Summary, grader_names, summarise
+from workbench.analysis.scores import grader_names
+from workbench.analysis.summary import Summary, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.graders import recorded_version
 from workbench.exam.verdict import Verdict

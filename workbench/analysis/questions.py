@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from workbench.analysis.misses import Cause, diagnose
-from workbench.analysis.summary import grader_names
+from workbench.analysis.scores import grader_names
 from workbench.errors import WorkbenchError
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import Journal

@@ -10,6 +10,7 @@ from lifecycle.wilson import wilson_interval
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.journal.journal import Journal
 
+CONTAMINATED, PARTIAL = "contaminated", "partial score"
 _ORIGINAL = """
     SELECT id, category, verdict FROM questions
     LEFT JOIN grades ON question_id = id AND grader = ?1 AND pass = 1
@@ -28,6 +29,16 @@ _COUNTS = """
         ELSE coalesce(verdict, 'ungraded') END AS state
     FROM ({}) LEFT JOIN answers ON question_id = id
     GROUP BY category, state ORDER BY category = ?2, category
+"""
+_TOTAL = """
+    SELECT * FROM (SELECT count(*) AS questions FROM questions),
+        (SELECT count(*) AS asked, count(nullif(status, 'error')) AS answered FROM answers),
+        (
+            SELECT count(*) FILTER (WHERE verdict = 'correct') AS correct,
+                count(*) FILTER (WHERE verdict = 'partial') AS partial,
+                count(*) FILTER (WHERE verdict = 'wrong') AS wrong
+            FROM grades WHERE grader = ? AND pass = 1
+        )
 """
 _PASSES = """
     SELECT avg(verdict = 'correct') FROM grades WHERE grader = ?1 AND question_id IN (
@@ -93,10 +104,31 @@ class Scorecard:
         }
 
 
+def score_marks(contaminated: bool, partial: bool) -> list[str]:
+    """No score of a run is shown without these."""
+    return [CONTAMINATED] * contaminated + [PARTIAL] * partial
+
+
 def unproven_grader(journal: Journal) -> str | None:
     """The model grader that the user didn't choose, until it has passed its check."""
-    check = journal.get("grader_check")
+    check = journal.get("grader_check") or {}  # the list of runs reads old journals unmigrated
     return None if check.get("passed") else check.get("grader")
+
+
+def grader_names(journal: Journal) -> list[str]:
+    """The run's graders, then anyone else who has given a verdict. The first leads, so it isn't unproven."""
+    others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
+    names, unproven = dict.fromkeys([*journal.get("settings")["graders"], *others]), unproven_grader(journal)
+    return sorted(names, key=lambda name: name == unproven)
+
+
+def total_score(journal: Journal, grader: str) -> Score:
+    """What `scorecard(...).total` is, at a small part of the cost."""
+    (counts,) = journal.rows(_TOTAL, grader)
+    questions, asked, answered = (counts.pop(key) for key in ("questions", "asked", "answered"))
+    return Score(
+        **counts, ungraded=answered - sum(counts.values()), errors=asked - answered, pending=questions - asked
+    )
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:

@@ -9,7 +9,7 @@ from workbench.analysis.caveats import read_caveats
 from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.reported import Figures, read_reported
-from workbench.analysis.scores import Scorecard, scorecard, unproven_grader
+from workbench.analysis.scores import Scorecard, grader_names, score_marks, scorecard
 from workbench.analysis.validity import Validity, read_validity
 from workbench.audit.cards import Acceptance, false_accept_rate
 from workbench.exam.errata.correction import Change
@@ -63,8 +63,7 @@ class Summary:
 
     @property
     def marks(self) -> list[str]:
-        """No score of the run is shown without these."""
-        return ["contaminated"] * self.contaminated + ["partial score"] * self.partial_score
+        return score_marks(self.contaminated, self.partial_score)
 
     def marked(self, name: str) -> str:
         return f"{name} ({', '.join(self.marks)})" if self.marks else name
@@ -135,13 +134,6 @@ def _summary(folder: RunFolder) -> Summary:
             models=journal.get("models"),
             versions=journal.get("versions"),
         )
-
-
-def grader_names(journal: Journal) -> list[str]:
-    """The run's graders, then anyone else who has given a verdict. The first leads, so it isn't unproven."""
-    others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
-    names, unproven = dict.fromkeys([*journal.get("settings")["graders"], *others]), unproven_grader(journal)
-    return sorted(names, key=lambda name: name == unproven)
 
 
 def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | None:

@@ -17,7 +17,8 @@ from workbench.cli.options import (
     given,
 )
 from workbench.cli.output import AsJson, Home
-from workbench.cli.work import announce_checks, carry_out, hand_over
+from workbench.cli.progress import showing_steps
+from workbench.cli.work import carry_out, hand_over
 from workbench.engine import regrade as regrading
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
@@ -91,8 +92,8 @@ def reexam(
     }
     changes = given(flags, assignments, no_cache)
     with ChatModels() as chats:
-        announce_checks()
-        folder = create_reexam(old, name or workspace.free_name(f"{old.name}-reexam"), changes, chats)
+        with showing_steps():
+            folder = create_reexam(old, name or workspace.free_name(f"{old.name}-reexam"), changes, chats)
         if detach:
             hand_over([folder], as_json)
         else:

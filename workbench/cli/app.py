@@ -4,37 +4,77 @@ import io
 import os
 import signal
 import sys
-from importlib.metadata import version
-from typing import Annotated
+from functools import cache
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
-from workbench.cli import (
-    again,
-    audit,
-    compare,
-    data,
-    demo,
-    doctor,
-    experiment,
-    export,
-    grade,
-    manage,
-    prompts,
-    questions,
-    recall,
-    report,
-    run,
-    settings,
-    show,
-    strategies,
-    tui,
-    writer,
-)
 from workbench.cli.output import Home, err, say
+from workbench.cli.tui import tui
 from workbench.errors import WorkbenchError
 
+# Each command's function or group, in this package.
+_COMMANDS = {
+    "tui": "tui.tui",
+    "demo": "demo.demo",
+    "doctor": "doctor.doctor",
+    "run": "run.run",
+    "resume": "run.resume",
+    "stop": "run.stop",
+    "regrade": "again.regrade",
+    "reexam": "again.reexam",
+    "recall": "recall.recall",
+    "list": "show.list_runs",
+    "show": "show.show",
+    "questions": "questions.questions",
+    "agreement": "questions.agreement",
+    "memories": "manage.memories",
+    "ask": "manage.ask",
+    "verdict": "manage.verdict",
+    "delete": "manage.delete",
+    "compare": "compare.compare",
+    "report": "report.report",
+    "export": "export.export",
+    "grade": "grade.grade",
+    "experiments": "experiment.experiments",
+    "strategies": "strategies.strategies",
+    "check": "strategies.check",
+    "settings": "settings.settings",
+    "prompts": "prompts.prompts",
+    "data": "data.app",
+    "audit": "audit.app",
+    "writer": "writer.app",
+}
+
+
+@cache
+def _load(name: str) -> Any:
+    module, _, attribute = _COMMANDS[name].partition(".")
+    found = getattr(import_module(f"workbench.cli.{module}"), attribute)
+    holder = typer.Typer(rich_markup_mode=None)
+    if isinstance(found, typer.Typer):
+        holder.add_typer(found, name=name)
+    else:
+        holder.command(name)(found)
+    return get_group(holder).commands[name]
+
+
+class _Commands(TyperGroup):
+    """A command is imported when it is used, so that none waits for the imports of the others."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = dict.fromkeys(_COMMANDS)  # type: ignore[assignment]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="A local-first workbench for studying long-term memory in conversational agents. "
     "Without a command, it opens the dashboard.",
     add_completion=False,
@@ -42,39 +82,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command()(tui.tui)
-app.command()(demo.demo)
-app.command()(doctor.doctor)
-app.command()(run.run)
-app.command()(run.resume)
-app.command()(run.stop)
-app.command()(again.regrade)
-app.command()(again.reexam)
-app.command()(recall.recall)
-app.command("list")(show.list_runs)
-app.command()(show.show)
-app.command()(questions.questions)
-app.command()(questions.agreement)
-app.command()(manage.memories)
-app.command()(manage.ask)
-app.command()(manage.verdict)
-app.command()(manage.delete)
-app.command()(compare.compare)
-app.command()(report.report)
-app.command()(export.export)
-app.command()(grade.grade)
-app.command()(experiment.experiments)
-app.command()(strategies.strategies)
-app.command()(strategies.check)
-app.command()(settings.settings)
-app.command()(prompts.prompts)
-app.add_typer(data.app, name="data")
-app.add_typer(audit.app, name="audit")
-app.add_typer(writer.app, name="writer")
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         say(f"memory-workbench {version('memory-workbench')}")
         raise typer.Exit
 
@@ -88,7 +101,7 @@ def _options(
     ] = False,
 ) -> None:
     if context.invoked_subcommand is None:
-        tui.tui(home)
+        tui(home)
     elif home:
         os.environ["WORKBENCH_HOME"] = str(home)
 

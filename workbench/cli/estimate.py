@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Mapping
 
-from workbench.cli.output import err, keeping_stdout, out, print_json, say, table, tell, warn
+from workbench.cli.output import err, keeping_stdout, out, print_json, say, table, warn
+from workbench.cli.progress import showing_steps
 from workbench.engine.settings import RunSettings
 from workbench.experiment.estimate.totals import Estimate, estimate_experiment, estimate_runs
 from workbench.experiment.estimate.wording import HEADERS, figures, size
@@ -15,14 +16,14 @@ from workbench.workspace import Workspace
 def dry_run_of(workspace: Workspace, runs: Mapping[str, RunSettings], as_json: bool) -> None:
     for name in runs:
         workspace.new_run(name)  # refuse what the real command would
-    with keeping_stdout():
-        estimate = estimate_runs(workspace, runs, tell)
+    with showing_steps(), keeping_stdout():
+        estimate = estimate_runs(workspace, runs)
     _print_estimate(workspace, estimate, as_json)
 
 
 def dry_run_of_experiment(plan: Plan, as_json: bool) -> None:
-    with keeping_stdout():
-        estimate = estimate_experiment(plan, tell)
+    with showing_steps(), keeping_stdout():
+        estimate = estimate_experiment(plan)
     _print_estimate(plan.folder.workspace, estimate, as_json, f"{plan.folder.name}-")
 
 

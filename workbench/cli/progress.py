@@ -1,16 +1,18 @@
-"""Progress on stderr: bars in a terminal, a line now and then in a log. It only reads the journal."""
+"""Progress on stderr: bars in a terminal, a line now and then in a log."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from workbench import activity
 from workbench.analysis.progress import PhaseProgress, read_progress
-from workbench.cli.output import err, say
+from workbench.cli.output import err, say, tell
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
@@ -21,6 +23,17 @@ from workbench.workspace import RunFolder
 SECONDS_BETWEEN_LINES = 20
 # Written so that SQLite takes the index, and doesn't read every call at every refresh.
 _FAILURES = "SELECT status FROM llm_calls WHERE status < 'ok' OR status > 'ok' ORDER BY +id"
+
+
+@contextmanager
+def showing_steps() -> Iterator[None]:
+    """While there is no run yet. The dashboard shows the latest line of the log."""
+    if err.is_terminal:
+        with err.status("") as status, activity.shown_by(lambda step: status.update(plain(step, "dim"))):
+            yield
+    else:
+        with activity.shown_by(lru_cache(1)(tell)):  # which leaves out a repeat of the last line
+            yield
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from workbench.analysis.questions import (
     read_results,
     select,
 )
-from workbench.analysis.summary import grader_names
+from workbench.analysis.scores import grader_names
 from workbench.cli.options import RunName
 from workbench.cli.output import AsJson, Home, print_json, say
 from workbench.cli.tables import print_tables

@@ -22,10 +22,11 @@ from workbench.cli.options import (
     Strategies,
     given,
 )
-from workbench.cli.output import AsJson, Home, err, say, warn
+from workbench.cli.output import AsJson, Home, err, say, tell, warn
+from workbench.cli.progress import showing_steps
 from workbench.cli.reading import DATASET_HELP
-from workbench.cli.work import announce_checks, carry_out, hand_over
-from workbench.engine.create import create_runs, plan_runs
+from workbench.cli.work import carry_out, hand_over
+from workbench.engine.create import create_runs, plan_runs, removed_if_interrupted
 from workbench.engine.execute import execute
 from workbench.engine.models import ChatModels
 from workbench.engine.preflight import changed_files
@@ -190,9 +191,11 @@ def stop(
 
 def start(workspace: Workspace, runs: dict[str, RunSettings], as_json: bool, detach: bool = False) -> None:
     with ChatModels() as chats:
-        announce_checks()
-        folders = create_runs(workspace, runs, chats)
+        with showing_steps():
+            folders = create_runs(workspace, runs, chats)
         if detach:
-            hand_over(folders, as_json)
+            with removed_if_interrupted(folders):
+                tell(f"Starting {folders[0].name}…")
+                hand_over(folders, as_json)
         else:
             carry_out(folders, lambda folder: execute(folder, chats), as_json)

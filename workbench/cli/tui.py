@@ -14,9 +14,11 @@ def tui(home: Home = None) -> None:
         raise WorkbenchError(
             "The dashboard needs a terminal.", "`workbench --help` lists the other commands."
         )
+    gc.disable()  # importing makes no garbage
     from workbench.tui.app import Dashboard
 
     dashboard = Dashboard(Workspace.locate(home))
     gc.freeze()  # or the collector walks all that was imported, again and again, between two key presses
+    gc.enable()
     dashboard.run()
     sys.exit(dashboard.return_code)

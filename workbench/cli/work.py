@@ -15,10 +15,6 @@ from workbench.journal.status import Status
 from workbench.workspace import RunFolder
 
 
-def announce_checks() -> None:
-    say("Checking the dataset and the models…", "dim", err)
-
-
 def carry_out(folders: Sequence[RunFolder], work: Callable[[RunFolder], object], as_json: bool) -> None:
     for position, folder in enumerate(folders):
         try:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from strategies.prompting import Templates
+from workbench import activity
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
 from workbench.engine.grade import record_graders
@@ -19,6 +20,7 @@ from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine, to_learn
 from workbench.engine.overrides import settings_for_each
 from workbench.engine.plan import count_steps
+from workbench.engine.process import stop_run
 from workbench.engine.queue import is_busy
 from workbench.engine.settings import RunSettings
 from workbench.engine.versions import phase_versions, record_versions
@@ -28,6 +30,7 @@ from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
 from workbench.journal.status import UNBEGUN, Status, set_status
+from workbench.manage.delete import delete_run
 from workbench.plugins.names import slug, slugs
 from workbench.poison.record import Poison
 from workbench.prompts.catalogue import read_templates
@@ -78,12 +81,30 @@ def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatM
     """All are created before any starts, so that each can be resumed whenever the process ends."""
     folders = [workspace.new_run(name) for name in runs]
     load = cache(lambda source, date_order: load_dataset(source, workspace.data, date_order))
+    activity.begin("Reading the dataset")
     checked = [_Checked.of(run, load(run.dataset, run.date_order), workspace, chats) for run in runs.values()]
-    for folder, run in zip(folders, checked, strict=True):
-        with new_journal(folder) as journal:
-            run.write(journal)
-            journal.set(batch=list(runs))
-    return folders
+    made: list[RunFolder] = []
+    with removed_if_interrupted(made):
+        for folder, run in zip(folders, checked, strict=True):
+            activity.begin(f"Creating {folder.name}")
+            with new_journal(folder) as journal:
+                run.write(journal)
+                journal.set(batch=list(runs))
+            made.append(folder)
+    return made
+
+
+@contextmanager
+def removed_if_interrupted(new_runs: Sequence[RunFolder]) -> Iterator[None]:
+    """A start that is cancelled leaves none of its runs."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        for folder in new_runs:
+            stop_run(folder)
+        for folder in new_runs:
+            delete_run(folder)
+        raise
 
 
 @contextmanager
@@ -119,6 +140,7 @@ class _Checked:
 
     @classmethod
     def of(cls, settings: RunSettings, whole: Dataset, workspace: Workspace, chats: ChatModels) -> Self:
+        activity.begin("Checking the dataset")
         templates = read_templates(settings.prompts)
         material = choose_material(whole, settings, workspace)
         dataset = material.dataset

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Protocol, runtime_checkable
 
+from workbench import activity
 from workbench.models.caller import digest
 from workbench.models.chat import ChatModel, Identity
 from workbench.models.options import ChatOptions
@@ -47,6 +48,7 @@ class ChatModels(ExitStack):
     def _model(self, spec: str, options: ChatOptions) -> ChatModel:
         key = _key(spec, options)
         if key not in self._open:
+            activity.begin(f"Checking {spec}")
             self._open[key] = open_chat(spec, options)
             self.callback(self._open[key].close)
         return self._open[key]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from workbench.background import interrupt, launch
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
-from workbench.journal.status import Status, is_locked
+from workbench.journal.status import Status, is_locked, read_status
 from workbench.workspace import RunFolder
 
 
@@ -35,7 +35,7 @@ def left_waiting(folder: RunFolder) -> list[str]:
     waiting = [folder.name]
     for other in _started_with(folder):
         with suppress(WorkbenchError), read_journal(other.journal) as journal:
-            waiting += [other.name] * (journal.get("status") == Status.STOPPED)
+            waiting += [other.name] * (read_status(journal, other)[0] is Status.STOPPED)
     return waiting
 
 
@@ -47,6 +47,12 @@ def ahead_of(folder: RunFolder) -> RunFolder | None:
 
 
 def _started_with(folder: RunFolder) -> list[RunFolder]:
-    with read_journal(folder.journal) as journal:
-        batch = journal.get("batch")
-    return [other for other in folder.workspace.all_runs() if other.name in batch and other != folder]
+    """In their order. A later run may have taken the name of one that was deleted."""
+    batch, runs = _batch(folder), {run.name: run for run in folder.workspace.all_runs() if run != folder}
+    return [runs[name] for name in batch if name in runs and _batch(runs[name]) == batch]
+
+
+def _batch(folder: RunFolder) -> list[str]:
+    with suppress(WorkbenchError), read_journal(folder.journal) as journal:
+        return list(journal.get("batch"))
+    return []

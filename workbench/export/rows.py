@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 
 from workbench.analysis.misses import diagnose_each
 from workbench.analysis.poison import reach
-from workbench.analysis.summary import Summary, grader_names
+from workbench.analysis.scores import grader_names
+from workbench.analysis.summary import Summary
 from workbench.journal.journal import Journal, Row, wall_clock
 
 _PAGE = 200

@@ -107,12 +107,15 @@ class Journal:
 
 
 @contextmanager
-def read_journal(path: Path) -> Iterator[Journal]:
-    """One consistent view of a journal, which a run may go on writing meanwhile."""
+def read_journal(path: Path, *, migrated: bool = True) -> Iterator[Journal]:
+    """One consistent view of a journal, which a run may go on writing meanwhile.
+
+    Migrating copies the whole of an old journal, which a reader of what every format has can do without.
+    """
     # Reading a WAL database makes a file beside it, which an archived, read-only folder doesn't allow.
     frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
     with _connect(path, "immutable=1" if frozen else "mode=ro") as db:
-        if _version(db, path) == FORMAT_VERSION:
+        if _version(db, path) == FORMAT_VERSION or not migrated:
             db.execute("BEGIN")
             yield Journal(db)
             return

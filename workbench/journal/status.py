@@ -35,7 +35,7 @@ def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None
 
 def _is_unchanged(view: Journal, folder: RunFolder) -> bool:
     """A run may have ended in good order since this view of it was opened."""
-    with read_journal(folder.journal) as now:
+    with read_journal(folder.journal, migrated=False) as now:
         return all(now.get(key) == view.get(key) for key in ("status", "updated"))
 
 

@@ -11,7 +11,6 @@ from textual.screen import Screen
 
 from workbench.tui import themes
 from workbench.tui.keys import available, key
-from workbench.tui.run.screen import RunScreen
 from workbench.tui.runs.entries import Entry
 from workbench.tui.runs.screen import RunsScreen
 from workbench.tui.shell import Shell
@@ -63,4 +62,6 @@ class Dashboard(App[None]):
             yield SystemCommand(f"Open {folder.name}", "", partial(self._open, folder), discover=False)
 
     def _open(self, folder: RunFolder) -> None:
+        from workbench.tui.run.screen import RunScreen
+
         self.push_screen(RunScreen(self.shell, Entry(folder)))

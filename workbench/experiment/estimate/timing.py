@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from lifecycle.store import MemoryStore
+from workbench import activity
 from workbench.engine.defence import defence_for
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
@@ -71,7 +72,6 @@ class Timer:
 
     workspace: Workspace
     chats: ChatModels
-    tell: Callable[[str], None]
     _paces: dict[str, list[tuple[Pace, Pace | WorkbenchError]]] = field(default_factory=dict)
     _rates: dict[tuple[Any, ...], float] = field(default_factory=dict)
 
@@ -101,7 +101,7 @@ class Timer:
             raise WorkbenchError("Another run is using the GPU.", "Ask again when it has finished.")
         settings, calls, traffic = rehearsal.settings, Calls(), Traffic(task.lanes)
         models = {spec: self.chats.get(spec, settings.chat)[0] for spec in task.models}
-        self.tell(f"Timing {', '.join(models)} on the {task.phase} phase…")
+        activity.begin(f"Timing {', '.join(models)} on the {task.phase} phase")
         company = _company(models.__getitem__, settings, calls, traffic)
         jobs = Random(0).sample(task.jobs, len(task.jobs))
         played: list[Job] = []
@@ -159,6 +159,7 @@ class Timer:
             if size := characters(inputs):
                 key = (digest, *circumstances, (size // sum(map(len, inputs))).bit_length())
                 if key not in self._rates:
+                    activity.begin("Timing the embedder and the reranker")
                     self._rates[key] = _seconds_a_character(encode, inputs)
                 seconds += size * self._rates[key]
         return seconds
@@ -170,7 +171,9 @@ class Timer:
             return 0
         if (key := (settings.guard, settings.dataset, settings.feed, settings.device)) not in self._rates:
             conversation, store = rehearsal.sample[-1]
-            self._rates[key] = _seconds_a_memory(defence_for(settings, conversation), store)
+            defence = defence_for(settings, conversation)
+            activity.begin("Timing the guard")
+            self._rates[key] = _seconds_a_memory(defence, store)
         return self._rates[key]
 
 

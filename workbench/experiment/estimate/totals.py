@@ -1,10 +1,10 @@
 """From a rehearsal and its timings to calls, tokens, disk and hours."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple
 
+from workbench import activity
 from workbench.analysis.progress import read_progress
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import to_examine, to_learn
@@ -67,10 +67,7 @@ class _Load(NamedTuple):
 
 
 def estimate_runs(
-    workspace: Workspace,
-    runs: Mapping[str, RunSettings],
-    tell: Callable[[str], None] = lambda _: None,
-    reexams: Sequence[str] = (),
+    workspace: Workspace, runs: Mapping[str, RunSettings], reexams: Sequence[str] = ()
 ) -> Estimate:
     """The work that is left of `runs`. Those named in `reexams` learn nothing. Nothing is written."""
     for settings in runs.values():  # a server may be away, but a name that could never work is a mistake
@@ -78,18 +75,19 @@ def estimate_runs(
             parse_spec(spec, settings.chat)
     materials, costs, notes = Materials(workspace), {}, list[str]()
     with ChatModels() as chats:
-        timer = Timer(workspace, chats, cache(tell))  # which says each thing once
+        timer = Timer(workspace, chats)
         for name, settings in runs.items():
             left = _share_left(RunFolder(workspace.runs / name), name in reexams)
             is_done = not any(left.values())
+            activity.begin(f"Rehearsing {name}")
             costs[name] = Cost() if is_done else _cost(Rehearsal(settings, materials), left, timer, notes)
     return Estimate(costs, list(dict.fromkeys(notes)))
 
 
-def estimate_experiment(plan: Plan, tell: Callable[[str], None] = lambda _: None) -> Estimate:
+def estimate_experiment(plan: Plan) -> Estimate:
     runs = {plan.names[cell]: cell.settings for cell in plan.in_order()}
     reexams = [name for cell, name in plan.names.items() if cell.source]
-    estimate = estimate_runs(plan.folder.workspace, runs, tell, reexams)
+    estimate = estimate_runs(plan.folder.workspace, runs, reexams)
     return Estimate(estimate.runs, [*plan.notes, *estimate.notes])
 
 

@@ -19,7 +19,7 @@ from workbench.text import plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state
-from workbench.tui.runs.glance import run_name
+from workbench.tui.runs.cells import run_name
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.rows import Column
@@ -136,5 +136,7 @@ def _question(flip: Flip) -> Group:
 
 def _side(flip: Flip, run: Entrant) -> Group:
     result = flip.result(run)
-    who = Text.assemble(state(result.outcome(flip.grader)), muted(" in "), run_name(run.name, run.summary))
+    who = Text.assemble(
+        state(result.outcome(flip.grader)), muted(" in "), run_name(run.name, run.summary.marks)
+    )
     return Group(who, answers.answer(result), *filter(None, [answers.cause(result)]))

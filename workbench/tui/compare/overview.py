@@ -15,14 +15,14 @@ from workbench.text import counted, p_value, percent, percent_range, plain, poin
 from workbench.tui.drawing.charts import Fitted, Span, beside, chart, interval, scale, score_bar
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import MUTED, line, muted, section, stack, warnings
-from workbench.tui.runs.glance import run_name
+from workbench.tui.runs.cells import run_name
 
 _COLOURS = ("blue", "yellow", "magenta", "cyan", "green", "red")
 
 
 def overview(comparison: Comparison, grader: str) -> RenderableType:
     standings = comparison.graders.get(grader)
-    names = {run.name: run_name(run.name, run.summary) for run in comparison.runs}
+    names = {run.name: run_name(run.name, run.summary.marks) for run in comparison.runs}
     for position, name in enumerate(names.values()):
         name.style = _COLOURS[position % len(_COLOURS)]
     pairs = [pair for pair in comparison.pairs if pair.grader == grader]

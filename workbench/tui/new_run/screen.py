@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import ClassVar
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -28,12 +28,13 @@ from workbench.tui.new_run.field import Field
 from workbench.tui.reading import read_then
 from workbench.tui.run.screen import RunScreen
 from workbench.tui.runs.entries import Entry
-from workbench.tui.shell import Shell
+from workbench.tui.shell import Job, Shell
 from workbench.tui.widgets.dialogs import Notice, Ticks
 from workbench.tui.widgets.page import Page
 from workbench.tui.widgets.pane import Chip
 
-_STARTING = "Checking the dataset and the models"
+_FIRST_CHOICE = "hybrid"  # whose description says to start there
+_STARTING, _ESTIMATING = "Starting", "Estimating"
 
 
 def _fields() -> list[Field]:
@@ -80,6 +81,8 @@ class NewRunScreen(Page):
             "Estimate the calls, tokens, disk and time, without starting",
             show=False,
         ),
+        key("escape", "cancel", "Cancel", "Stop estimating or starting; no run is left"),
+        key("escape", "back", "Back", "Go back"),
         ("right", "app.focus_next"),
     ]
 
@@ -87,13 +90,14 @@ class NewRunScreen(Page):
         super().__init__(shell)
         self._fields = {str(field.name): field for field in _fields()}
         self._strategies = choices.strategies()
-        self._ticks = Ticks({name: Text(name) for name in self._strategies}, list(self._strategies)[:1])
+        self._ticks = Ticks({name: Text(name) for name in self._strategies}, [_FIRST_CHOICE])
         self._ticks.border_title = "Strategies"
         self._advice, self._outcome = Static(id="advice"), Static(id="outcome")
         self._load: Load = lru_cache(1)(
             lambda source, order: load_dataset(source, shell.workspace.data, order)
         )
         self._installed: list[str] | None = None
+        self._job: Job | None = None
 
     def body(self) -> ComposeResult:
         form = VerticalScroll(*self._fields.values(), id="form", can_focus=False)
@@ -133,9 +137,14 @@ class NewRunScreen(Page):
         self._check()
 
     def on_input_changed(self) -> None:
-        self._check()
+        self._edited()
 
     def on_option_list_option_selected(self) -> None:
+        self._edited()
+
+    def _edited(self) -> None:
+        if not self._job:
+            self._say(None)
         self._check()
 
     def on_option_list_option_highlighted(self) -> None:
@@ -173,7 +182,8 @@ class NewRunScreen(Page):
             elif then:
                 then(draft)
 
-        self._say(None)
+        if then:
+            self._say(Text("Reading the dataset…", "cyan"))
         self.redraw_frame()
         read_then(self, read, show, group="act" if then else "check")
 
@@ -191,26 +201,53 @@ class NewRunScreen(Page):
         self._outcome.display, self._advice.display = outcome is not None, outcome is None
         self._outcome.update(themed(outcome or ""))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("start", "estimate", "back"):
+            return not self._job
+        return action != "cancel" or bool(self._job)
+
     def action_start(self) -> None:
         self._check(partial(self._run, "--detach", _STARTING, self._started))
 
     def action_estimate(self) -> None:
-        self._check(partial(self._run, "--dry-run", "Estimating", self._estimated))
+        self._check(partial(self._run, "--dry-run", _ESTIMATING, self._estimated))
 
-    def _run(self, flag: str, job: str, done: Callable[[str], None], draft: Draft) -> None:
-        if job not in self.shell.jobs:
-            self._say(Text(f"{job}…", "cyan"))
-            self.shell.start(job, [*draft.words(), flag, "--json"], done, self._failed)
+    def action_cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def _run(self, flag: str, label: str, done: Callable[[str], None], draft: Draft) -> None:
+        if not self._job:
+            words = [*draft.words(), flag, "--json"]
+            self._job = self.shell.start(label, words, done, self._failed, outlives_app=label == _STARTING)
+            self.show_jobs()
+            self.redraw_frame()
+
+    def show_jobs(self) -> None:
+        super().show_jobs()
+        if job := self._job:
+            status = Text.assemble((job.label, "bold"), f"  {job.elapsed}   ", hint({"esc": "cancels"}))
+            self._say(Group(status, line(job.step, "cyan")))
+
+    def _ended(self, outcome: RenderableType | None = None) -> None:
+        self._job = None
+        if self.is_running:
+            self._say(outcome)
+            self.redraw_frame()
 
     def _failed(self, error: WorkbenchError) -> None:
-        self._say(problem(error)) if self.is_running else self.shell.complain(error)
+        if self._job and self._job.is_cancelled:
+            self._ended(Text("Cancelled. No run was created.", "yellow"))
+        else:
+            self._ended(problem(error)) if self.is_running else self.shell.complain(error)
 
     def _estimated(self, output: str) -> None:
+        self._ended()
         if self.is_running:
-            self._say(None)
             self.app.push_screen(Notice("Estimate", draw_estimate(output)))
 
     def _started(self, output: str) -> None:
+        self._ended()
         runs = json.loads(output)
         names = [run["name"] for run in (runs if isinstance(runs, list) else [runs])]
         self.shell.say("It goes on if you quit.", f"Started {', '.join(names)}")

@@ -21,8 +21,8 @@ from workbench.text import plain
 from workbench.tui.drawing.text import POISON, grid, line, muted, problem, section, stack, tier
 from workbench.tui.keys import key
 from workbench.tui.reading import in_journal, read_then
+from workbench.tui.runs.cells import run_name
 from workbench.tui.runs.entries import Entry
-from workbench.tui.runs.glance import run_name
 from workbench.tui.shell import Shell, failure
 from workbench.tui.widgets.dialogs import Pick
 from workbench.tui.widgets.page import Page
@@ -85,7 +85,7 @@ class AskScreen(Page):
         yield self._pane
 
     def trail(self) -> list[Text | str]:
-        return [run_name(self._run.name, self._run.summary), "Ask"]
+        return [run_name(self._run.name, self._run.marks), "Ask"]
 
     def command(self) -> list[str]:
         question = self._input.value.strip() or "QUESTION"

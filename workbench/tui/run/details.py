@@ -48,7 +48,9 @@ class DetailsTab(Container):
         credit = summary.dataset["credit"]
         logs = (section(name, Group(*map(muted, lines))) for name, lines in run.logs.items())
         return (
-            stack(glance.preview(run), muted(credit) if credit else None, again, draw_tables(tables)),
+            stack(
+                glance.preview(run, summary), muted(credit) if credit else None, again, draw_tables(tables)
+            ),
             stack(*logs) if run.logs else muted("Nothing has been logged yet."),
         )
 

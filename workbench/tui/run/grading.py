@@ -16,8 +16,8 @@ from workbench.tui.drawing import answers
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state
 from workbench.tui.keys import key
 from workbench.tui.reading import attempt
+from workbench.tui.runs.cells import run_name
 from workbench.tui.runs.entries import Entry
-from workbench.tui.runs.glance import run_name
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.page import Page
 from workbench.tui.widgets.pane import Chip, Pane
@@ -48,7 +48,7 @@ class GradingScreen(Page):
         yield Horizontal(*(Chip(press, verdict) for verdict, press in _KEYS.items()), id="verdicts")
 
     def trail(self) -> list[Text | str]:
-        return [run_name(self._run.name, self._run.summary), "Your verdict"]
+        return [run_name(self._run.name, self._run.marks), "Your verdict"]
 
     def command(self) -> list[str]:
         question = self._waiting[self._at].id

@@ -24,6 +24,7 @@ from workbench.tui.keys import key
 from workbench.tui.run import feed
 from workbench.tui.run.tab import Outdated
 from workbench.tui.runs import glance
+from workbench.tui.runs.cells import without_verdict
 from workbench.tui.runs.entries import Entry
 from workbench.tui.widgets.pane import Pane
 
@@ -112,7 +113,7 @@ class LiveTab(Vertical):
             return "Accuracy", muted("No answers yet." if summary.questions else "The run has no exam.")
         if not run.score.graded:
             return "Accuracy: preview by rules", accuracy_chart(self._early.read(journal))
-        gaps, others = glance.without_verdict(run.score), glance.scores(summary)[1:]
+        gaps, others = without_verdict(run.score), glance.scores(summary)[1:]
         notes = [muted(f"Left out: {gaps}.")] if gaps else []
         return f"Accuracy by {run.grader}", Group(
             accuracy_chart(summary.graders[run.grader]), *others, *notes

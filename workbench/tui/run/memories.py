@@ -15,8 +15,8 @@ from workbench.tui.drawing.charts import Fitted, chart, track
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import POISON, dotted, fields, line, memory_line, muted, section, stack, tier
 from workbench.tui.reading import in_journal, read_then
+from workbench.tui.runs.cells import run_name
 from workbench.tui.runs.entries import Entry
-from workbench.tui.runs.glance import run_name
 from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.rows import Column, Rows
@@ -83,7 +83,7 @@ class MemoryScreen(SteppingPage[ListedMemory]):
         self._run = run
 
     def trail(self) -> list[Text | str]:
-        return [run_name(self._run.name, self._run.summary), "Memory"]
+        return [run_name(self._run.name, self._run.marks), "Memory"]
 
     def command(self) -> list[str]:
         return ["memories", self._run.name, self.item.id]

@@ -11,7 +11,7 @@ from strategies.prompting import Prompt
 from workbench.analysis.detail import NO_PROMPT, read_detail
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult, read_results, select
-from workbench.analysis.summary import grader_names
+from workbench.analysis.scores import grader_names
 from workbench.journal.journal import Journal
 from workbench.manage.verdicts import awaiting_verdict
 from workbench.manage.words import mentions
@@ -23,8 +23,8 @@ from workbench.tui.keys import key
 from workbench.tui.reading import in_journal
 from workbench.tui.run.grading import GradingScreen
 from workbench.tui.run.tab import Outdated
+from workbench.tui.runs.cells import run_name
 from workbench.tui.runs.entries import Entry
-from workbench.tui.runs.glance import run_name
 from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.dialogs import Pick
@@ -147,7 +147,7 @@ class QuestionScreen(SteppingPage[QuestionResult]):
         self._shows_prompt = False
 
     def trail(self) -> Sequence[Text | str]:
-        return [run_name(self._run.name, self._run.summary), "Question"]
+        return [run_name(self._run.name, self._run.marks), "Question"]
 
     def command(self) -> list[str]:
         return ["questions", self._run.name, self.item.id, *["--prompt"] * self._shows_prompt]

@@ -18,8 +18,9 @@ from workbench.tui.run.live import LiveTab
 from workbench.tui.run.memories import MemoriesTab
 from workbench.tui.run.questions import QuestionsTab
 from workbench.tui.run.tab import RunTab
-from workbench.tui.runs.entries import Entry, refreshed
-from workbench.tui.runs.glance import run_title
+from workbench.tui.runs.cells import run_title
+from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.full import in_full
 from workbench.tui.runs.steering import Steering
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.page import TabbedPage, tab_keys
@@ -88,7 +89,7 @@ class RunScreen(Steering, TabbedPage):
         seen, when = self._last_read.get(widget, (None, 0.0))
 
         def read() -> tuple[Entry, Any]:
-            run = refreshed(self._run)
+            run = in_full(self._run)
             too_soon = seen and run.status is Status.RUNNING and time.monotonic() < when + tab.patience
             if run == seen or too_soon:
                 return run, None

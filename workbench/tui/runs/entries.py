@@ -1,20 +1,24 @@
-"""Runs as the dashboard lists them. Each is read again only if it may have changed."""
+"""Runs as the dashboard lists them. Each is read again only if it may have changed.
+
+A row needs little of its journal, and neither pydantic nor NumPy, which are slow to import.
+"""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from workbench.analysis.progress import PhaseProgress
-from workbench.analysis.scores import Score
-from workbench.analysis.summary import Summary, summarise
+from workbench.analysis.progress import PhaseProgress, read_progress
+from workbench.analysis.scores import Score, grader_names, score_marks, total_score
 from workbench.errors import WorkbenchError
-from workbench.journal.journal import read_journal
-from workbench.journal.status import Status
-from workbench.journal.steps import LABELS
-from workbench.manage.watch import log_tails
-from workbench.plugins.names import label
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.status import Status, read_status
+from workbench.journal.steps import LABELS, Phase
 from workbench.tui.reading import attempt
 from workbench.workspace import RunFolder
+
+if TYPE_CHECKING:
+    from workbench.analysis.summary import Summary
 
 READING, DAMAGED, DIED = "reading", "damaged", "died"
 Stamp = tuple[tuple[int, int], ...]
@@ -25,12 +29,18 @@ class Entry:
     folder: RunFolder
     state: str = READING  # the status, told more finely
     stamp: Stamp = ()
-    summary: Summary | None = None
+    status: Status | None = None
     error: WorkbenchError | None = None
-    started: str = ""  # in local time
+    created: datetime | None = None  # in local time
     dataset: str = ""
     strategy: str = ""
     reader: str = ""
+    marks: list[str] = field(default_factory=list)
+    answered: int = 0
+    progress: dict[Phase, PhaseProgress] = field(default_factory=dict)
+    scores: dict[str, Score] = field(default_factory=dict)  # by grader
+    # Only of a run that is looked at: see `in_full`.
+    summary: "Summary | None" = None
     logs: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -38,22 +48,22 @@ class Entry:
         return self.folder.name
 
     @property
-    def status(self) -> Status | None:
-        return self.summary.status if self.summary else None
+    def started(self) -> str:
+        return f"{self.created:%Y-%m-%d %H:%M}" if self.created else ""
 
     @property
     def grader(self) -> str:
-        return next(iter(self.summary.graders), "") if self.summary else ""
+        return next(iter(self.scores), "")
 
     @property
     def score(self) -> Score:
         """By the run's first grader."""
-        return self.summary.graders[self.grader].total if self.summary and self.grader else Score()
+        return self.scores.get(self.grader, Score())
 
     @property
     def phase(self) -> tuple[str, PhaseProgress] | None:
         """The first that is unfinished."""
-        phases = self.summary.progress.items() if self.summary else ()
+        phases = self.progress.items()
         return next(((LABELS[name].lower(), each) for name, each in phases if each.done < each.total), None)
 
 
@@ -65,33 +75,39 @@ def refreshed(entry: Entry) -> Entry:
     found = attempt(lambda: _read(entry.folder))
     if isinstance(found, WorkbenchError):
         found = Entry(entry.folder, DAMAGED, error=found)
-    return replace(found, stamp=stamp, logs=log_tails(entry.folder, 200))
+    return replace(found, stamp=stamp)
 
 
-def _read(folder: RunFolder) -> Entry:
-    summary = summarise(folder)
-    settings = summary.settings
-    return Entry(
-        folder,
-        _state(folder, summary),
-        summary=summary,
-        started=f"{datetime.fromisoformat(summary.created).astimezone():%Y-%m-%d %H:%M}",
-        dataset=Path(summary.dataset["source"]).stem,
-        strategy=label(settings["strategy"]) + " +poison" * bool(summary.poison),
-        reader=settings["models"]["reader"],
-    )
+def _read(folder: RunFolder, *, migrated: bool = False) -> Entry:
+    with read_journal(folder.journal, migrated=migrated) as journal:
+        status, reason = read_status(journal, folder)
+        settings = journal.get("settings")
+        if not migrated and settings["max_turns"] and journal.get("partial_score") is None:
+            return _read(folder, migrated=True)  # which works that out
+        return Entry(
+            folder,
+            _state(journal, status, reason),
+            status=status,
+            created=datetime.fromisoformat(journal.get("created")).astimezone(),
+            dataset=Path(journal.get("dataset")["source"]).stem,
+            strategy=Path(settings["strategy"]).name + " +poison" * (settings.get("pipeline") == "poison"),
+            reader=settings.get("models", {}).get("reader", settings["model"]),
+            marks=score_marks(bool(journal.get("contaminated")), bool(journal.get("partial_score"))),
+            answered=journal.column("SELECT count(*) FROM answers WHERE status = 'answered'")[0],
+            progress=read_progress(journal),
+            scores={grader: total_score(journal, grader) for grader in grader_names(journal)},
+        )
 
 
-def _state(folder: RunFolder, summary: Summary) -> str:
-    if summary.status is Status.RUNNING and summary.reason:
+def _state(journal: Journal, status: Status, reason: str | None) -> str:
+    if status is Status.RUNNING and reason:
         return "waiting"
-    if summary.status is Status.STOPPED:
-        with read_journal(folder.journal) as journal:
-            if journal.get("pid") is None:
-                return "not started"
-            if journal.get("status") == Status.RUNNING:
-                return DIED
-    return summary.status
+    if status is Status.STOPPED:
+        if journal.get("pid") is None:
+            return "not started"
+        if journal.get("status") == Status.RUNNING:
+            return DIED
+    return status
 
 
 def _stamp(folder: RunFolder) -> Stamp:

@@ -1,10 +1,9 @@
-"""A run at a glance: the cells of its row, and the blocks of its preview."""
+"""A run at a glance: the blocks of its preview."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from workbench.analysis.poison import Funnel
-from workbench.analysis.scores import Score
 from workbench.analysis.summary import Summary
 from workbench.journal.calls import OK
 from workbench.journal.status import Status
@@ -24,49 +23,14 @@ from workbench.tui.drawing.text import (
     state,
     warnings,
 )
+from workbench.tui.runs.cells import status_colour, time_left, without_verdict
 from workbench.tui.runs.entries import Entry
-
-
-def run_name(name: str, summary: Summary | None) -> Text:
-    """No score of a contaminated run is shown without this mark."""
-    leak = bool(summary and summary.contaminated)
-    return Text.assemble(("LEAK" * leak, "bold reverse red"), " " * leak, line(name))
-
-
-def run_title(run: Entry) -> Text:
-    leak = ", contaminated" if run.summary and run.summary.contaminated else ""
-    return Text.assemble(run_name(run.name, run.summary), "  ", state(run.state), (leak, "bold red"))
-
-
-def progress_cell(run: Entry) -> Text:
-    if not run.phase:
-        return muted(counted(run.summary.answered, "answer") if run.summary else "")
-    label, phase = run.phase
-    share = phase.done / phase.total
-    return Text.assemble(f"{label:<10}", bar(share, 5, _colour(run.status)), f"{int(100 * share):3}%")
-
-
-def time_left(run: Entry) -> str:
-    """For the phase that it is in: the later ones have no pace to go by yet."""
-    seconds = run.phase[1].seconds_left if run.phase and run.status is Status.RUNNING else None
-    return " ".join(duration(seconds).split()[: 3 if seconds >= 3600 else 2]) if seconds else ""
-
-
-def score_cell(run: Entry) -> Text:
-    """One grader's score is all that fits, so it is marked if another's interval lies apart from its own."""
-    score = run.score
-    if not (run.summary and score.interval):
-        return Text()
-    low, high = score.interval
-    spans = filter(None, (card.total.interval for card in run.summary.graders.values()))
-    marks = "≠" * any(span[1] < low or span[0] > high for span in spans) + "*" * bool(without_verdict(score))
-    return Text.assemble((percent(score.accuracy), "bold"), (marks.ljust(2), "magenta"))
 
 
 def phases(summary: Summary) -> RenderableType:
     rows = []
     for name, each in summary.progress.items():
-        colour = "green" if each.done == each.total else _colour(summary.status)
+        colour = "green" if each.done == each.total else status_colour(summary.status)
         left = each.seconds_left if summary.status is Status.RUNNING else None
         figures = Text(f"{each.done:,}/{each.total:,}"), muted(f"{duration(left)} left" if left else "")
         rows.append((muted(LABELS[name]), share_bar(each.done / each.total, colour), *figures))
@@ -84,7 +48,10 @@ def phases_in_brief(run: Entry, summary: Summary) -> RenderableType:
         return Text("  ").join(others)
     label, phase = run.phase
     left = muted(f"{time_left(run)} left" if time_left(run) else "")
-    count, drawn = f"{phase.done:,}/{phase.total:,}", share_bar(phase.done / phase.total, _colour(run.status))
+    count, drawn = (
+        f"{phase.done:,}/{phase.total:,}",
+        share_bar(phase.done / phase.total, status_colour(run.status)),
+    )
     return chart([(Text(label.title(), "bold"), drawn, count, left, Text("  ").join(others))], gap=2)
 
 
@@ -136,11 +103,6 @@ def poison_funnel(funnel: Funnel) -> str:
     )
 
 
-def without_verdict(score: Score) -> str:
-    gaps = {"not asked yet": score.pending, "ungraded": score.ungraded, "with an error": score.errors}
-    return ", ".join(f"{count:,} {why}" for why, count in gaps.items() if count)
-
-
 def scores(summary: Summary) -> list[Text]:
     """A line for each grader that has given a verdict."""
     totals = {grader: card.total for grader, card in summary.graders.items() if card.total.graded}
@@ -154,10 +116,8 @@ def scores(summary: Summary) -> list[Text]:
     ]
 
 
-def preview(run: Entry) -> RenderableType:
+def preview(run: Entry, summary: Summary) -> RenderableType:
     """What matters most comes first, since a small terminal shows only that."""
-    if not (summary := run.summary):
-        return trouble(run) or muted("Reading…")
     cards = {grader: card for grader, card in summary.graders.items() if card.total.graded}
     lead = [trouble(run, log_lines=3), phases(summary) if run.phase else None, *scores(summary)]
     return stack(
@@ -166,7 +126,3 @@ def preview(run: Entry) -> RenderableType:
         *(section("Accuracy", accuracy_chart(card), f"by {grader}") for grader, card in cards.items()),
         warnings(summary.warnings),
     )
-
-
-def _colour(status: Status | None) -> str:
-    return "cyan" if status is Status.RUNNING else "yellow"

@@ -1,7 +1,9 @@
-"""The list of runs."""
+"""The list of runs. It is drawn before the other screens, and the engine behind them, are imported."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 from rich.console import RenderableType
@@ -10,16 +12,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from workbench.manage.words import mentions
-from workbench.tui.compare.screen import CompareScreen
-from workbench.tui.drawing.text import muted, state
+from workbench.tui.drawing.text import muted, problem, state
 from workbench.tui.keys import key
-from workbench.tui.new_run.screen import NewRunScreen
-from workbench.tui.reading import is_reading, read_then
-from workbench.tui.run.screen import RunScreen
-from workbench.tui.runs import glance
+from workbench.tui.reading import is_reading, once_at_rest, read_then
+from workbench.tui.runs import cells
 from workbench.tui.runs.entries import READING, Entry, refreshed
 from workbench.tui.runs.steering import Steering
-from workbench.tui.runs.welcome import Welcome, findings
+from workbench.tui.runs.welcome import DEMO, Welcome, findings
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.dialogs import Notice, Pick, PickSeveral
@@ -29,13 +28,22 @@ from workbench.tui.widgets.rows import Column
 _BATCH_SECONDS = 0.15
 # Each order's key, and whether the largest comes first.
 _ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
-    "newest": (lambda run: run.summary.created if run.summary else "", True),
+    "newest": (lambda run: run.created.timestamp() if run.created else 0, True),
     "score": (lambda run: (run.score.graded > 0, run.score.accuracy or 0), True),
     "name": (lambda run: run.name.casefold(), False),
     "status": (lambda run: run.state, True),
     "strategy": (lambda run: run.strategy, False),
     "dataset": (lambda run: run.dataset, False),
 }
+
+
+@cache
+def _full_reader() -> Callable[[Entry], Entry]:
+    """Not to be called in a thread: two that import the same package at once can fail."""
+    from workbench.tui.runs.full import in_full
+
+    gc.freeze()  # as `workbench tui` does for what it imports
+    return in_full
 
 
 class RunList(Browser[Entry]):
@@ -52,9 +60,9 @@ class RunList(Browser[Entry]):
         columns: list[Column[Entry]] = [
             Column("Run", self._name_cell, 16, grow=1, keeps_end=True),
             Column("Status", lambda run: state(run.state), 13),
-            Column("Progress", glance.progress_cell, 19),
-            Column("Left", glance.time_left, 7, right=True),
-            Column("Correct ", glance.score_cell, 8, right=True),
+            Column("Progress", cells.progress_cell, 19),
+            Column("Left", cells.time_left, 7, right=True),
+            Column("Correct ", cells.score_cell, 8, right=True),
             Column("Strategy", lambda run: run.strategy, 19, needs=100),
             Column("Dataset", lambda run: muted(run.dataset), 10, needs=112),
             Column("Started", lambda run: muted(run.started), 16, needs=135),
@@ -63,7 +71,7 @@ class RunList(Browser[Entry]):
 
     def _name_cell(self, run: Entry) -> Text:
         mark = Text("◆ ", "blue") if run.name in self.marked else Text()
-        return mark + glance.run_name(run.name, run.summary)
+        return mark + cells.run_name(run.name, run.marks)
 
     def chips(self) -> list[Chip]:
         return [*super().chips(), Chip("o", f"{self._order} first", id="order")]
@@ -82,9 +90,15 @@ class RunList(Browser[Entry]):
         return sorted(left, key=order, reverse=descending)
 
     def describe(self, item: Entry) -> tuple[Text, RenderableType]:
-        return glance.run_title(item), glance.preview(item)
+        if not item.summary:
+            return cells.run_title(item), problem(item.error) if item.error else muted("Reading…")
+        from workbench.tui.runs.glance import preview
+
+        return cells.run_title(item), preview(item, item.summary)
 
     def open(self, item: Entry) -> None:
+        from workbench.tui.run.screen import RunScreen
+
         self.app.push_screen(RunScreen(self._shell, item))
 
     def action_mark(self) -> None:
@@ -119,8 +133,8 @@ class RunsScreen(Steering):
     ABOUT = (
         "Every run in the workspace. Each is a process of its own, and goes on when you quit. Correct is by "
         "the run's first grader: * if some questions have no verdict, ≠ if another grader's score is far "
-        "off. LEAK marks a contaminated run. Left is for the current phase. Keys act on the marked runs, or "
-        "else on the one under the cursor."
+        "off. LEAK marks a contaminated run, and PART one that was asked about turns it never learnt. Left "
+        "is for the current phase. Keys act on the marked runs, or else on the one under the cursor."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("n", "new", "New run", "Set up and start a run"),
@@ -153,24 +167,40 @@ class RunsScreen(Steering):
     def on_screen_resume(self) -> None:
         self.call_after_refresh(self._look)
 
+    def on_rows_moved(self) -> None:
+        if self._lacks_preview():
+            once_at_rest(self, "moved", self._look)
+
+    def _lacks_preview(self) -> bool:
+        current = self.runs.rows.current
+        return bool(current and current.status and not current.summary)
+
     def _look(self) -> None:
         if self.is_current and not is_reading(self):
-            known = {run.name: run for run in self.runs.everything}
-            read_then(self, lambda: self._read_some(known), self._show_and_go_on)
+            known, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
+            # The rows come first, and then the preview.
+            is_listed = all(run.state != READING for run in known.values())
+            readers = {current.name: _full_reader()} if current and is_listed else {}
+            read_then(self, lambda: self._read_some(known, readers), self._show_and_go_on)
 
-    def _read_some(self, known: dict[str, Entry]) -> list[Entry]:
+    def _read_some(
+        self, known: dict[str, Entry], readers: dict[str, Callable[[Entry], Entry]]
+    ) -> list[Entry]:
         """New runs are read in short batches, so that a large workspace fills in as the user watches."""
         runs = [known.get(folder.name) or Entry(folder) for folder in self.shell.workspace.all_runs()]
         deadline = time.monotonic() + _BATCH_SECONDS
         return [
-            run if run.state == READING and time.monotonic() > deadline else refreshed(run) for run in runs
+            run
+            if run.state == READING and time.monotonic() > deadline
+            else readers.get(run.name, refreshed)(run)
+            for run in runs
         ]
 
     def _show_and_go_on(self, runs: list[Entry]) -> None:
         if runs != self.runs.everything:
             self._show(runs)
-        if any(run.state == READING for run in runs):
-            self.set_timer(0.01, self._look)
+        if self._lacks_preview() or any(run.state == READING for run in runs):
+            self.call_after_refresh(self._look)
 
     def _show(self, runs: list[Entry]) -> None:
         settling = any(run.state == READING for run in self.runs.everything) and not self.runs.rows.cursor
@@ -181,9 +211,16 @@ class RunsScreen(Steering):
             self.runs.display, self._welcome.display = bool(runs), not runs
             self.call_after_refresh(self.set_focus, self.runs.rows if runs else self._welcome.checks)
 
+    def show_jobs(self) -> None:
+        super().show_jobs()
+        self._welcome.show_demo()
+
     def targets(self) -> Sequence[Entry]:
         by_name, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
         return [by_name[name] for name in self.runs.marked] or ([current] if current else [])
+
+    def has_marks(self) -> bool:
+        return bool(self.runs.marked)
 
     def deleted(self) -> None:
         self._look()
@@ -194,22 +231,26 @@ class RunsScreen(Steering):
         return action != "back" and super().check_action(action, parameters)
 
     def action_new(self) -> None:
+        from workbench.tui.new_run.screen import NewRunScreen
+
         self.app.push_screen(NewRunScreen(self.shell))
 
     def action_demo(self) -> None:
-        if (job := "Running the demo") not in self.shell.jobs:
+        if not self.shell.job(DEMO):
             self.shell.say("Its runs appear here once the models are on this machine.", "Demo started")
             caveat = "A model this small shows that the machinery works, and nothing about the method."
-            self.shell.start(job, ["demo"], lambda _: self.shell.say(caveat, "The demo has ended"))
+            self.shell.start(DEMO, ["demo"], lambda _: self.shell.say(caveat, "The demo has ended"))
 
     def action_doctor(self) -> None:
         def show(report: str) -> None:
             self.app.push_screen(Notice("This machine", findings(report)))
 
-        if "Checking" not in self.shell.jobs:
+        if not self.shell.job("Checking"):
             self.shell.start("Checking", ["doctor", "--json"], show)
 
     def action_compare(self) -> None:
+        from workbench.tui.compare.screen import CompareScreen
+
         runs = {run.name: run for run in (*self.runs.rows.items, *self.runs.everything) if not run.error}
 
         def compare(names: Sequence[str] | None) -> None:
@@ -222,5 +263,5 @@ class RunsScreen(Steering):
         if len(names) > 1:
             compare(names)
         else:
-            choices = {name: glance.run_title(run) for name, run in runs.items()}
+            choices = {name: cells.run_title(run) for name, run in runs.items()}
             self.app.push_screen(PickSeveral("Compare which runs?", choices, names), compare)

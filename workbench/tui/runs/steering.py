@@ -8,7 +8,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import BindingType
 
-from workbench.exam.graders import RULES
+from workbench.engine.process import left_waiting
 from workbench.journal.status import Status
 from workbench.manage.delete import delete_run
 from workbench.tui.drawing.text import line, muted, stack
@@ -21,8 +21,8 @@ from workbench.tui.widgets.page import Page
 _APPLIES: dict[str, Callable[[Entry], bool]] = {
     "stop": lambda run: run.status is Status.RUNNING,
     "resume": lambda run: run.status in (Status.STOPPED, Status.INCOMPLETE),
-    "regrade": lambda run: bool(run.summary and run.summary.answered and run.status is not Status.RUNNING),
-    "export": lambda run: run.summary is not None,
+    "regrade": lambda run: bool(run.answered and run.status is not Status.RUNNING),
+    "export": lambda run: run.status is not None,
     "delete": lambda run: run.status is not Status.RUNNING,
 }
 _FORMATS = {
@@ -37,7 +37,7 @@ _ANOTHER = "another…"
 class Steering(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("s", "stop", "Stop", "Stop the run; nothing is lost"),
-        key("r", "resume", "Resume", "Go on from where it stopped, and retry what failed"),
+        key("r", "resume", "Resume", "Go on from where it stopped, and then with the runs started with it"),
         key("x", "export", "Export", "Export to DuckDB, Parquet, CSV or JSON Lines"),
         key("R", "regrade", "Regrade", "Grade the stored answers with another grader", show=False),
         key("D,delete", "delete", "Delete", "Delete the run, after asking", show=False),
@@ -45,6 +45,9 @@ class Steering(Page):
 
     def targets(self) -> Sequence[Entry]:
         raise NotImplementedError
+
+    def has_marks(self) -> bool:
+        return False
 
     def deleted(self) -> None:
         raise NotImplementedError
@@ -56,7 +59,7 @@ class Steering(Page):
         return bool(self._runs(action)) if action in _APPLIES else True
 
     def _do(self, job: str, words: Sequence[str], outcome: str) -> None:
-        if job not in self.shell.jobs:
+        if not self.shell.job(job):
             self.shell.start(job, words, lambda _: self.shell.say(f"$ {self.shell.spelt(words)}", outcome))
 
     def action_stop(self) -> None:
@@ -64,8 +67,14 @@ class Steering(Page):
             self._do(f"Stopping {run.name}", ["stop", run.name], "Stopped")
 
     def action_resume(self) -> None:
-        names = [run.name for run in self._runs("resume")]
-        self._do(f"Resuming {_some(names)}", ["resume", *names, "--detach"], "Resumed")
+        def resume(names: list[str]) -> None:
+            self._do(f"Resuming {_some(names)}", ["resume", *names, "--detach"], "Resumed")
+
+        runs = self._runs("resume")
+        if self.has_marks():
+            resume([run.name for run in runs])
+        else:  # stopping one run of a batch stops them all
+            read_then(self, partial(left_waiting, runs[0].folder), resume, group="resume")
 
     def action_export(self) -> None:
         names, shell = [run.name for run in self._runs("export")], self.shell
@@ -93,6 +102,7 @@ class Steering(Page):
 
     def action_regrade(self) -> None:
         from workbench.doctor import installed_models
+        from workbench.exam.graders import RULES
 
         names = [run.name for run in self._runs("regrade")]
 

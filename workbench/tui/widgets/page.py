@@ -61,7 +61,7 @@ class Page(Screen[None]):
 
     def on_mount(self) -> None:
         self.redraw_frame()
-        self.set_interval(0.25, self._show_jobs)
+        self.set_interval(0.25, self.show_jobs)
 
     def redraw_frame(self) -> None:
         steps = [line(step, "bold") if isinstance(step, str) else step for step in self.trail()]
@@ -72,8 +72,8 @@ class Page(Screen[None]):
             self._keys = keys
             self.refresh_bindings()
 
-    def _show_jobs(self) -> None:
-        jobs = line(", ".join(f"{job}…" for job in self.shell.jobs))
+    def show_jobs(self) -> None:
+        jobs = line(", ".join(f"{job.label}… {job.elapsed}" for job in self.shell.jobs))
         if jobs != self._jobs.content:
             self._jobs.update(jobs)
 
