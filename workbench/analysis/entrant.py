@@ -13,6 +13,7 @@ from workbench.analysis.questions import QuestionResult, read_results
 from workbench.analysis.scores import grader_names
 from workbench.analysis.summary import Summary, summarise
 from workbench.audit.cards import Acceptance, false_accept_rate
+from workbench.engine.moved import contents
 from workbench.exam.graders import recorded_version
 from workbench.exam.verdict import Verdict
 from workbench.journal.journal import read_journal
@@ -35,6 +36,7 @@ class Entrant:
     survival: list[int]  # live poison after each number of turns
     beyond_budget: bool
     stored_by: str  # the strategy that filled its stores
+    contents: dict[str, str]  # of its files, by setting
 
     @property
     def name(self) -> str:
@@ -76,4 +78,5 @@ def read_entrant(folder: RunFolder) -> Entrant:
             survival(journal) if summary.poison else [],
             bool(beyond_budget(journal)),
             journal.get("stored_by"),
+            contents(journal),
         )

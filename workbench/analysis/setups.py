@@ -77,6 +77,8 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
                 values = {name: file and f"{file} ({fingerprint})" for (name, file), fingerprint in files}
             elif key == "model" or key.startswith("models."):  # one model may go by several names
                 compared = [_identity(name, runs) for name in compared]
+            elif (content := runs[0].contents.get(key)) and all(r.contents.get(key) == content for r in runs):
+                continue  # copies of one file
             if any(value != compared[0] for value in compared):
                 confound = next((what for start, what in _CONFOUNDS.items() if key.startswith(start)), None)
                 if key == "retrieval.budget" and all(

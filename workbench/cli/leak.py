@@ -13,7 +13,7 @@ from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_da
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.datasets.sheets import load_sheets
-from workbench.engine.preflight import find_dataset
+from workbench.engine.moved import find_dataset
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.text import counted, plain

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from lifecycle.memory import Lane, Tier
-from workbench.cli.options import RunName
+from workbench.cli.options import PluginCopy, RunName
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, say
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
@@ -73,6 +73,7 @@ def ask(
     conversation: Annotated[str | None, typer.Option(help="Whose store, if the run has several.")] = None,
     asker: Annotated[str | None, typer.Option(help='Who is asking, for a question about "me".')] = None,
     candidates: Annotated[bool, typer.Option("--candidates", help="Also what was passed over.")] = False,
+    plugin: PluginCopy = None,
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
@@ -82,7 +83,7 @@ def ask(
     with ExitStack() as stack:
         with keeping_stdout():
             recall = stack.enter_context(
-                asking(Workspace.locate(home).existing_run(name), conversation, asker)
+                asking(Workspace.locate(home).existing_run(name), conversation, asker, plugin)
             )
         for text in filter(None, map(str.strip, sys.stdin)) if question == "-" else [question]:
             with keeping_stdout():

@@ -26,6 +26,10 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on in the background, even if the terminal closes.")
 ]
+PluginCopy = Annotated[
+    str | None,
+    typer.Option("--strategy", "-s", metavar="FILE.py:CLASS", help="Where the run's plugin is now."),
+]
 Strategies = Annotated[
     list[str] | None,
     typer.Option(

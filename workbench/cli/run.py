@@ -19,6 +19,7 @@ from workbench.cli.options import (
     MaxQuestions,
     MaxTurns,
     NoCache,
+    PluginCopy,
     Strategies,
     given,
 )
@@ -143,6 +144,7 @@ def resume(
     model: Annotated[
         str | None, typer.Option(help="Refused unless it is the model that the run has.")
     ] = None,
+    plugin: PluginCopy = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
@@ -157,14 +159,14 @@ def resume(
 ) -> None:
     """Continue a run from where it stopped, and retry what failed."""
     workspace = Workspace.locate(home)
-    overrides = given({"model": model, "concurrency": concurrency}, assignments, no_cache)
+    overrides = given({"model": model, "strategy": plugin, "concurrency": concurrency}, assignments, no_cache)
     if len(names) == 1 and (experiment := experiment_named(workspace, names[0])):
         resume_experiment(experiment, overrides, detach, as_json)
         return
     folders = [workspace.existing_run(name) for name in names]
     for folder in folders:
         with read_journal(folder.journal) as journal:
-            for change in changed_files(journal) if journal.get("status") == Status.COMPLETE else ():
+            for change in changed_files(folder, journal) if journal.get("status") == Status.COMPLETE else ():
                 warn(f"{folder.name} is complete, but its results predate a change to {change}.")
     if detach:
         hand_over(folders, as_json, overrides)

@@ -43,8 +43,7 @@ def load_sheets(source: str | Path, conversations: Sequence[Conversation]) -> Sh
             f"There are no sheets at {path}.",
             "Give a file or a folder; a run also takes auto, dataset or model.",
         )
-    files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".json") or [path]
-    found = [(file, sheet) for file in files for sheet in _read(file)]
+    found = [(file, sheet) for file in _files(path) for sheet in _read(file)]
     readings = _readings([sheet for _, sheet in found], conversations)
     facts: dict[str, list[Fact]] = {}
     for file, sheet in found:
@@ -55,12 +54,20 @@ def load_sheets(source: str | Path, conversations: Sequence[Conversation]) -> Sh
                 f"{file}: this is a second sheet for {min(twice)} in {owner.id}.", "Keep one, or merge them."
             )
         known += new
-    hashes = [file_sha256(file) for file in files]
     return Sheets(
         str(path),
-        hashlib.sha256("".join(hashes).encode()).hexdigest() if path.is_dir() else hashes[0],
+        sheets_digest(path),
         {c.id: replace(c, facts=tuple(facts[c.id])) for c in conversations if c.id in facts},
     )
+
+
+def sheets_digest(path: Path) -> str:
+    hashes = [file_sha256(file) for file in _files(path)]
+    return hashlib.sha256("".join(hashes).encode()).hexdigest() if path.is_dir() else hashes[0]
+
+
+def _files(path: Path) -> list[Path]:
+    return sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".json") or [path]
 
 
 def _read(file: Path) -> list[_Sheet]:

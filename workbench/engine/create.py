@@ -119,7 +119,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
                 versions = {"python": platform.python_version()} | {
                     name: version(name) for name in _LIBRARIES
                 }
-                journal.set(**_UNTIL_SET, created=wall_clock(), versions=versions)
+                journal.set(**_UNTIL_SET, created=wall_clock(), started_in=str(Path.cwd()), versions=versions)
                 set_status(journal, Status.STOPPED, UNBEGUN)
                 yield journal
             draft.path.rename(folder.path)  # fails if another process has just made a run of this name

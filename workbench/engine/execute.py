@@ -7,10 +7,11 @@ from workbench.engine.examine import examine
 from workbench.engine.grade import confirm_graders, grade
 from workbench.engine.learn import learn
 from workbench.engine.models import ChatModels
+from workbench.engine.moved import find_plugin, is_same_class, plugin_of, with_plugin_at
 from workbench.engine.needs import recorded_needs, to_grade
 from workbench.engine.outages import GaveUp
 from workbench.engine.overrides import recorded_settings
-from workbench.engine.preflight import confirm_files, confirm_plugin, confirm_settings
+from workbench.engine.preflight import confirm_files, confirm_settings
 from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
 from workbench.engine.versions import adopt_versions, confirm_versions, has_used_strategy, unfinished_phases
@@ -23,16 +24,16 @@ from workbench.workspace import RunFolder
 def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] | None = None) -> Status:
     # Opening it for writing migrates it, and a refused run must stay fit for the release that made it.
     with read_journal(folder.journal) as journal:
-        settings = _settings(journal, overrides or {})
+        settings = _settings(folder, journal, overrides or {})
         if journal.get("status") != Status.COMPLETE:
-            confirm_files(journal)
+            confirm_files(folder, journal)
             confirm_graders(folder, journal, settings, settings.graders)
             if _needs_strategy(journal):
                 confirm_versions(folder, journal, settings)
     with taking_over(folder) as journal:
         if journal.get("status") != Status.COMPLETE:
             _carry_on(
-                folder, journal, _settings(journal, overrides or {}), chats
+                folder, journal, _settings(folder, journal, overrides or {}), chats
             )  # a regrade may have run since
         return Status(journal.get("status"))
 
@@ -41,17 +42,19 @@ def _needs_strategy(journal: Journal) -> bool:
     return journal.get("status") != Status.COMPLETE and unfinished_phases(journal) != {Phase.GRADE}
 
 
-def _settings(journal: Journal, overrides: Mapping[str, Any]) -> RunSettings:
+def _settings(folder: RunFolder, journal: Journal, overrides: Mapping[str, Any]) -> RunSettings:
     """A plugin is imported only if there is work for it, and once its files are known to be the run's."""
+    others = dict(overrides)
+    named = others.pop("strategy") if is_same_class(plugin_of(journal)[0], others.get("strategy")) else None
     if not _needs_strategy(journal):
-        return confirm_settings(journal, overrides, make=recorded_settings)
-    if has_used_strategy(journal):
-        confirm_plugin(journal)
-    return confirm_settings(journal, overrides)
+        return confirm_settings(journal, others, make=recorded_settings)
+    strategy = find_plugin(folder, journal, named, may_be_edited=not has_used_strategy(journal))
+    return confirm_settings(journal, others, {"strategy": strategy})
 
 
 def _carry_on(folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels) -> None:
     if needs_strategy := _needs_strategy(journal):
+        journal.set(**with_plugin_at(journal, settings.strategy))
         adopt_versions(journal, settings)
     needs = recorded_needs(journal, settings) if needs_strategy else to_grade(settings.graders)
     with sitting(folder, journal, settings, chats, needs) as run:

@@ -1,19 +1,16 @@
 """Before a run goes on: is everything still what the journal says it was?"""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-from workbench.datasets.load import dataset_digest, load_dataset
 from workbench.dotted import differences, flatten
+from workbench.engine.moved import digest_of, moved
 from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.files import file_sha256
 from workbench.journal.journal import Journal
 from workbench.models.secrets import masked
-from workbench.plugins.load import source_digest
-from workbench.workspace import Workspace
+from workbench.workspace import RunFolder
 
 
 def confirm_settings(
@@ -36,47 +33,24 @@ def confirm_settings(
     return settings
 
 
-def confirm_plugin(journal: Journal) -> None:
-    """Before its file is imported, since importing runs it."""
-    name = journal.get("settings")["strategy"]
-    before, now = journal.get("prompts").get(f"strategy {name}"), source_digest(name)
-    if before and now and not before.startswith(now):
-        _refuse([f"the code of the strategy {name} ({before} → {now})"])
+def confirm_files(folder: RunFolder, journal: Journal) -> None:
+    _refuse(changed_files(folder, journal))
 
 
-def confirm_files(journal: Journal) -> None:
-    _refuse(changed_files(journal))
+def changed_files(folder: RunFolder, journal: Journal) -> list[str]:
+    """A file that is gone is no change: the journal holds a copy of what the run uses.
 
-
-def changed_files(journal: Journal) -> list[str]:
-    """A file that is gone is no change: the journal holds a copy of what the run uses."""
-    dataset, poison = journal.get("dataset"), journal.get("poison_file")
-    found = [("dataset", dataset, dataset_digest(dataset["source"]))]
-    if poison and (path := Path(poison["source"])).is_file():
-        found.append(("poison file", poison, file_sha256(path)))
-    return [
-        f"the {what} {was['source']} (SHA-256 {was['sha256'][:12]} → {now[:12]})"
-        for what, was, now in found
-        if now not in (None, was["sha256"])
-    ]
-
-
-def find_dataset(journal: Journal, workspace: Workspace, named: str | None = None) -> str:
-    """Where the run's dataset is now. It is known by its content, so the workspace may have been moved."""
-    source, sha256 = (journal.get("dataset")[key] for key in ("source", "sha256"))
-    if named:
-        dataset = load_dataset(named, workspace.data, journal.get("settings")["date_order"])
-        if dataset.sha256 != sha256:
-            raise WorkbenchError(
-                f"{named} is not the dataset that the run learnt.", "Name that one, or start a new run."
-            )
-        return dataset.source
-    parts = Path(source).parts
-    moved = (
-        Path(top, *parts[at:]) for at in range(1, len(parts)) for top in (workspace.home, workspace.data)
-    )
-    places = (source, *(str(path) for path in moved if path.exists()))
-    return next((place for place in places if dataset_digest(place) == sha256), str(source))
+    Nor is one in the workspace that this is a copy of, while this has its own.
+    """
+    changes = []
+    for what, key, was in (
+        ("dataset", "dataset", journal.get("dataset")),
+        ("poison file", "poison.file", None if journal.get("reexam_of") else journal.get("poison_file")),
+    ):
+        now = was and digest_of(key, was["source"])
+        if was and now and now != was["sha256"] != digest_of(key, moved(was["source"], folder)):
+            changes.append(f"the {what} {was['source']} (SHA-256 {was['sha256'][:12]} → {now[:12]})")
+    return changes
 
 
 def confirm_models(journal: Journal, identities: Mapping[str, Mapping[str, Any]]) -> None:

@@ -10,11 +10,22 @@ from workbench.dotted import flatten
 from workbench.engine.create import new_journal
 from workbench.engine.grade import record_graders
 from workbench.engine.models import ChatModels
+from workbench.engine.moved import (
+    find_dataset,
+    find_exam,
+    find_plugin,
+    is_path,
+    is_same_class,
+    plugin_of,
+    plugin_with,
+    stored_files,
+    with_plugin_at,
+)
 from workbench.engine.needs import to_examine
-from workbench.engine.overrides import OPERATIONAL, amended, recorded_settings
+from workbench.engine.overrides import OPERATIONAL, amended
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_files, confirm_models, find_dataset
+from workbench.engine.preflight import confirm_files, confirm_models
 from workbench.engine.queue import is_busy
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.screening import screen_learnt
@@ -52,6 +63,7 @@ _LEARNT_ENTRIES = (
     "reads_sheets",
     "model_sheets",
     "sheet_file",
+    "poison_file",
     "leaks",
     "contaminated",
     "scope",
@@ -68,19 +80,18 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     workspace = source.workspace
     folder = workspace.new_run(name)
     with read_journal(source.journal) as old:
-        before = recorded_settings(old.get("settings"))
-        values = flatten(masked("", old.get("settings"))) | {"learn_only": False}
-        if changes.get("exam.source", before.exam.source) != before.exam.source:
+        found, edited = _found(source, old, changes)
+        values = flatten(masked("", old.get("settings"))) | {"learn_only": False} | found
+        if changes.get("exam.source", values["exam.source"]) != values["exam.source"]:
             values["exam.errata"] = None  # they were written for the old exam
         settings = amended(values, {key: value for key, value in changes.items() if key != "dataset"})
         templates = stored_templates(old, changes)
-        changed = changed_since(old, settings, templates)
+        changed = [key for key in changed_since(old, settings, templates) if key not in found] + edited
         _check(source, old, settings, changed)
         draws_anew = any(key in _CHOOSE_QUESTIONS for key in changed)
-        if draws_anew or "dataset" in changes:
-            settings = settings.model_copy(
-                update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
-            )
+        settings = settings.model_copy(
+            update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
+        )
         paper = _new_paper(source, old, settings) if draws_anew else None
         mark = _new_mark(old, paper, settings) if paper else {}
         models = to_examine(settings).identify(settings, workspace, chats, load=not is_busy(workspace))
@@ -90,6 +101,8 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             for table in _LEARNT_TABLES + _POISON_TABLES:
                 new.copy(table, old)
             new.set(**{key: value for key in _LEARNT_ENTRIES if (value := old.get(key)) is not None} | mark)
+            if "strategy" in found:
+                new.set(**with_plugin_at(old, found["strategy"]))
             if paper:
                 paper.write(new)
             else:
@@ -114,6 +127,23 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
 def is_of_the_exam(key: str) -> bool:
     """Whether a reexam may change this setting."""
     return key.startswith(_OF_THE_EXAM) or shapes_only_recall(key)
+
+
+def _found(source: RunFolder, old: Journal, changes: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
+    """The settings that still name the source's own files, where those are now. And the files named anew."""
+    found, edited = {key: path for key, path in find_exam(source, old).items() if key not in changes}, []
+    for key, file in stored_files(old).items():
+        if key.startswith("exam.") and is_path(key, changes.get(key)):
+            if file.is_at(changes[key], source):
+                found[key] = changes[key]
+            else:
+                edited.append(key)
+    (name, version), named = plugin_of(old), changes.get("strategy")
+    if named is None:
+        found["strategy"] = find_plugin(source, old, may_be_edited=True)
+    elif version and is_same_class(name, named) and (copy := plugin_with(version, named)):
+        found["strategy"] = copy
+    return found, edited
 
 
 def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list[str]) -> None:
@@ -143,7 +173,7 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
 
 def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
     if settings.dataset == old.get("dataset")["source"]:
-        confirm_files(old)
+        confirm_files(source, old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
     paper = set_paper(old.get("conversations"), own, settings, source.workspace)

@@ -7,11 +7,12 @@ from typing import Any
 from workbench.datasets.load import load_dataset
 from workbench.engine.grade import confirm_graders, grade, outdated
 from workbench.engine.models import ChatModels
+from workbench.engine.moved import find_dataset, find_exam
 from workbench.engine.needs import to_grade
 from workbench.engine.overrides import recorded_settings
 from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_files, confirm_settings, find_dataset
+from workbench.engine.preflight import confirm_files, confirm_settings
 from workbench.engine.settings import RunSettings
 from workbench.engine.sitting import sitting, taking_over
 from workbench.errors import WorkbenchError
@@ -94,8 +95,10 @@ def _plan_grades(journal: Journal, settings: RunSettings) -> None:
 
 
 def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:
-    confirm_files(journal)
-    settings = settings.model_copy(update={"dataset": find_dataset(journal, folder.workspace)})
+    confirm_files(folder, journal)
+    found = find_exam(folder, journal) | {"dataset": find_dataset(journal, folder.workspace)}
+    found["exam.errata"] = str(settings.exam.errata)
+    settings = recorded_settings(settings.model_dump(mode="json") | found)
     own = (
         ()
         if settings.exam.source

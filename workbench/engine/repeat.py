@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.dotted import flatten
+from workbench.engine.moved import is_path, moved, moved_plugin
 from workbench.engine.overrides import OPERATIONAL, default_settings
-from workbench.journal.journal import read_journal
+from workbench.journal.journal import Journal, read_journal
 from workbench.models.secrets import masked
 from workbench.prompts.catalogue import DEFAULTS, PROMPTS
 from workbench.workspace import RunFolder
@@ -18,7 +19,7 @@ _FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
 def repeat_commands(folder: RunFolder) -> list[str]:
     """They name each setting that isn't today's default. A reexam's begin with its source's."""
     with read_journal(folder.journal) as journal:
-        settings, source = flatten(masked("", journal.get("settings"))), journal.get("reexam_of")
+        settings, source = _settings(folder, journal), journal.get("reexam_of")
         passes, created = journal.get("grading_passes"), journal.get("created")
         used, templates = journal.get("prompts"), journal.get("templates")
     name = _again(folder.name)
@@ -56,11 +57,18 @@ def _again(name: str) -> str:
     return f"{name[:100]}-again"
 
 
+def _settings(folder: RunFolder, journal: Journal) -> dict[str, Any]:
+    """With the paths of a workspace that has moved."""
+    settings = flatten(masked("", journal.get("settings")))
+    paths = {key: moved(value, folder) for key, value in settings.items() if is_path(key, value)}
+    return settings | paths | {"strategy": moved_plugin(settings["strategy"], folder)}
+
+
 def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | None:
     if not source.journal.is_file():
         return None
     with read_journal(source.journal) as journal:  # a later run may have taken the source's name
-        return flatten(masked("", journal.get("settings"))) if journal.get("created") < reexamined else None
+        return _settings(source, journal) if journal.get("created") < reexamined else None
 
 
 def _command(start: list[str], name: str, settings: Mapping[str, Any], implied: Mapping[str, Any]) -> str:

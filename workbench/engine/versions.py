@@ -12,6 +12,7 @@ from lifecycle.repeats import REPEATS_VERSION
 from strategies.prompting import Templates
 from workbench.analysis.progress import read_progress
 from workbench.dotted import flatten
+from workbench.engine.moved import plugin_of
 from workbench.engine.repeat import repeat_commands
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
@@ -93,7 +94,7 @@ def confirm_versions(folder: RunFolder, journal: Journal, settings: RunSettings)
             changes += _changed(f"the prompt {name}", was.get(name), templates.fingerprint(name))
     if left and has_used_strategy(journal):
         for name, digest in strategy_version(settings).items():
-            changes += _changed(f"the code of the {name}", was.get(name), digest)
+            changes += _changed(f"the code of the {name}", plugin_of(journal)[1], digest)
     if changes:
         raise WorkbenchError(
             f"The run can't go on, because this has changed: {'; '.join(changes)}.",

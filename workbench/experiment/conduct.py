@@ -23,6 +23,7 @@ from workbench.workspace import RunFolder
 
 log = logging.getLogger(__name__)
 _LONGEST_PAUSE = 15
+_FILES = ("strategy", "dataset", "exam.source", "exam.errata")  # which may have moved since the source ran
 
 
 def missing_models(plan: Plan) -> dict[str, WorkbenchError]:
@@ -96,14 +97,14 @@ class Conductor:
         """A run is created only when its turn comes, since checking a model loads it."""
         with ChatModels() as chats:
             self._await_models(cell, chats)
+            values = flatten(cell.settings.model_dump())
             if not run.journal.exists() and cell.source:
                 source = run.workspace.existing_run(self.plan.names[cell.source])
-                create_reexam(source, run.name, cell.marks, chats)
+                create_reexam(source, run.name, {key: values[key] for key in _FILES} | cell.marks, chats)
             elif not run.journal.exists():
                 create_runs(run.workspace, {run.name: cell.settings}, chats)
-            values = flatten(cell.settings.model_dump())
             with self.watching(run):
-                execute(run, chats, {key: values[key] for key in OPERATIONAL})
+                execute(run, chats, {key: values[key] for key in (*OPERATIONAL, "strategy")})
 
     def _await_models(self, cell: Cell, chats: ChatModels) -> None:
         """A server that restarts between two runs would otherwise fail all the rest within a second."""

@@ -1,7 +1,7 @@
 """An experiment, checked against its data and against the runs that it already has. Nothing is written."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,8 +10,18 @@ from typing import Any
 
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.dotted import flatten
+from workbench.engine.moved import (
+    StoredFile,
+    digest_of,
+    is_path,
+    is_same_class,
+    moved,
+    moved_plugin,
+    plugin_of,
+    plugin_with,
+    stored_files,
+)
 from workbench.engine.overrides import OPERATIONAL, make_settings
-from workbench.engine.preflight import find_dataset
 from workbench.engine.relevance import essence, is_sampled
 from workbench.engine.versions import strategy_version
 from workbench.errors import WorkbenchError
@@ -19,6 +29,7 @@ from workbench.experiment.cells import Cell, cells_of, distinct
 from workbench.experiment.design import SHIPPED, Axes, locate, read_design
 from workbench.experiment.materials import Materials
 from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.moved import Places
 from workbench.experiment.naming import made_unique, name_for
 from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
 from workbench.experiment.spelling import anchored
@@ -26,6 +37,8 @@ from workbench.files import read_text
 from workbench.journal.journal import read_journal
 from workbench.models.registry import parse_spec
 from workbench.models.secrets import masked
+from workbench.plugins.load import source_digest
+from workbench.plugins.names import BUILT_IN, file_of
 from workbench.prompts.catalogue import PROMPTS, read_templates
 from workbench.text import counted
 from workbench.workspace import RunFolder, Workspace
@@ -62,41 +75,54 @@ def as_flags(workspace: Workspace, values: Mapping[str, Any], strategies: Sequen
 
 
 def plan_experiment(
-    workspace: Workspace, source: str, flags: Axes, name: str | None = None, text: str | None = None
+    workspace: Workspace,
+    source: str,
+    flags: Axes,
+    name: str | None = None,
+    text: str | None = None,
+    places: Places | None = None,
 ) -> Plan:
     mistakes = Mistakes(source)
     design = read_design(source, workspace.data, mistakes, text)
+    if places:
+        flags = places.of(flags)
+        for block in (design.matrix, *design.blocks):
+            block.axes, block.of = places.of(block.axes), places.of(block.of)
     folder = experiment_folder(workspace, name or "-".join(design.name.split()))
     earlier, defaults = (record.runs, record.defaults) if (record := read_record(folder)) else ([], {})
     design.matrix.axes |= {key: value for key, value in defaults.items() if key not in design.matrix.axes}
     written = cells_of(design, flags, mistakes)
     cells = distinct(written)
-    names = _match(cells, folder, earlier, mistakes)
-    _check_material(workspace, names, mistakes)
+    strategies = list(dict.fromkeys(cell.settings.strategy for cell in cells))
+    stored = cache(partial(_stored, workspace, strategies, cache(digest_of)))
+    names = _match(cells, folder, earlier, stored, mistakes)
+    _check_material(workspace, names, stored, mistakes)
     mistakes.refuse_any()
 
     kept = [run for run in earlier if RunFolder(workspace.runs / run).journal.is_file()]
     notes = list(_notes(names, written, kept))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
-    return Plan(
-        folder, Record(design.source, text, flags, list(names.values()), runs, defaults), names, notes
-    )
+    plugins = {each: digest for each in filter(file_of, strategies) if (digest := source_digest(each))}
+    record = Record(design.source, text, flags, list(names.values()), runs, defaults, plugins)
+    return Plan(folder, record, names, notes)
 
 
 def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
     """The experiment as its file now stands, with the flags that it was started with."""
     record = read_record(folder)
     assert record
-    is_there = record.source in SHIPPED or Path(record.source).is_file()
-    text = None if is_there else record.text
+    source = record.source if record.source in SHIPPED else moved(record.source, folder)
+    text = None if source in SHIPPED or Path(source).is_file() else record.text
     paces = {key: values for key, values in flags.items() if key in OPERATIONAL}
-    plan = plan_experiment(folder.workspace, record.source, record.flags | paces, folder.name, text)
+    plan = plan_experiment(
+        folder.workspace, source, record.flags | paces, folder.name, text, Places(folder, record)
+    )
     for key, (value,) in flags.items():
         if any(make_settings(cell.values | {key: value}) != cell.settings for cell in plan.names):
             raise WorkbenchError(
                 f"`resume` can't change {key}, since the results of {folder.name} depend on it.",
-                f"Start afresh with `workbench run {record.source}` and another --name.",
+                f"Start afresh with `workbench run {source}` and another --name.",
             )
     return plan
 
@@ -105,42 +131,63 @@ def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
 class _Stored:
     essence: dict[str, Any]
     hashes: dict[str, str]  # of the files that it read
-    prompts: dict[str, str]
+    version: str | None  # of its plugin
     templates: dict[str, str]
-    data: Path
+    folder: RunFolder
+    files: dict[str, StoredFile]
+    digest: Callable[[str, str], str | None]
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
         now: dict[str, Any] = {**essence(cell.settings), "reexam of": source}
         if public := CATALOGUE.get(now["dataset"]):  # a journal has the path where a file has the name
-            now["dataset"] = str(public.path(self.data).resolve())
+            now["dataset"] = str(public.path(self.folder.workspace.data).resolve())
         if set(now["graders"]) <= set(self.essence["graders"]):  # `regrade` may have added some
             del now["graders"]
         # A prompt that isn't set has no key.
         prompts = dict.fromkeys(key for key in (*now, *self.essence) if key.startswith(PROMPTS))
         now, before = prompts | now, prompts | self.essence
-        return {key: (was, now[key]) for key, was in before.items() if now.get(key, was) != was}
+        changes = {key: (was, now[key]) for key, was in before.items() if now.get(key, was) != was}
+        return {key: change for key, change in changes.items() if not self._is_copy(key, now[key])}
+
+    def _is_copy(self, key: str, path: Any) -> bool:
+        file = self.files.get(key)
+        return bool(file and is_path(key, path) and file.is_at(path, self.folder, self.digest))
 
 
-def _stored(workspace: Workspace, name: str) -> _Stored | None:
+_Lookup = Callable[[str], _Stored | None]
+
+
+def _stored(
+    workspace: Workspace, strategies: Collection[str], digest: Callable[[str, str], str | None], name: str
+) -> _Stored | None:
+    """None unless it could be a cell's run. So no plugin is imported but the experiment's `strategies`."""
     if not (run := RunFolder(workspace.runs / name)).journal.is_file():
         return None
     with read_journal(run.journal) as journal:
+        strategy, version = plugin_of(journal)
+        if strategy not in (*BUILT_IN, *strategies):
+            alike = (each for each in strategies if is_same_class(strategy, each))
+            copies = [each for each in alike if version and plugin_with(version, each)]
+            strategy = copies[0] if copies else moved_plugin(strategy, run)
+            if strategy not in strategies:
+                return None
         try:
-            settings = make_settings(journal.get("settings"))
-        except WorkbenchError:  # its plugin is gone or has other options, so it can be no cell's run
+            settings = make_settings(journal.get("settings") | {"strategy": strategy})
+        except WorkbenchError:  # its plugin has other options
             return None
         values = essence(settings) | {"reexam of": journal.get("reexam_of")}
-        if not Path(values["dataset"]).exists():
-            values["dataset"] = find_dataset(journal, workspace)
         hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam"), journal.get("sheet_file"))
-        return _Stored(values, hashes, journal.get("prompts"), journal.get("templates"), workspace.data)
+        return _Stored(values, hashes, version, journal.get("templates"), run, stored_files(journal), digest)
 
 
 def _match(
-    cells: Sequence[Cell], folder: ExperimentFolder, earlier: Sequence[str], mistakes: Mistakes
+    cells: Sequence[Cell],
+    folder: ExperimentFolder,
+    earlier: Sequence[str],
+    stored: _Lookup,
+    mistakes: Mistakes,
 ) -> dict[Cell, str]:
     """Name each cell. One that has a run already keeps it, even if a new axis would name it otherwise."""
-    stored = cache(partial(_stored, folder.workspace))
     names: dict[Cell, str] = {}
 
     def source_of(cell: Cell) -> str | None:
@@ -175,13 +222,15 @@ def _refuse_change(mistakes: Mistakes, run: str, change: str) -> None:
     )
 
 
-def _check_material(workspace: Workspace, names: Mapping[Cell, str], mistakes: Mistakes) -> None:
+def _check_material(
+    workspace: Workspace, names: Mapping[Cell, str], stored: _Lookup, mistakes: Mistakes
+) -> None:
     """All that creating a run would refuse, short of a missing model."""
     materials = Materials(workspace)
     for cell, name in names.items():
-        if run := _stored(workspace, name):
+        if run := stored(name):
             for strategy, version in strategy_version(cell.settings).items():
-                if run.prompts.get(strategy, version) != version:
+                if run.version not in (None, version):
                     _refuse_change(mistakes, name, f"the code or prompts of the {strategy}")
             for prompt, file in cell.settings.prompts.items():
                 with suppress(WorkbenchError):  # it has its own copy of a file that is gone

@@ -26,6 +26,7 @@ class Record:
     current: list[str]  # its runs
     runs: list[str]  # all that it has ever had
     defaults: Axes  # those that held when it began, and have changed since
+    plugins: dict[str, str]  # the hash of each plugin that is a file
 
 
 def experiment_folder(workspace: Workspace, name: str) -> ExperimentFolder:

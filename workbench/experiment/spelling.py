@@ -5,13 +5,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.catalogue import CATALOGUE
-from workbench.datasets.load import SAMPLE
 from workbench.dotted import PLUGIN, all_settings
-from workbench.engine.material import SHEET_WRITERS
+from workbench.engine.moved import is_path
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
-from workbench.exam.hard.generate import HARD
 from workbench.models.options import ENDPOINTS
 from workbench.plugins.names import anchor
 from workbench.prompts.catalogue import PROMPTS
@@ -25,14 +22,6 @@ _SYNONYMS = {
     "top_k": "retrieval.budget",
     "retrieval.k": "retrieval.budget",
     "retrieval.top_k": "retrieval.budget",
-}
-# The settings that may be paths, each with the values that are names instead.
-_PATHS = {
-    "dataset": (SAMPLE, *CATALOGUE),
-    "exam.source": (HARD, SAMPLE, *CATALOGUE),
-    "sheets": SHEET_WRITERS,
-    "exam.errata": (),
-    "poison.file": (),
 }
 
 
@@ -79,7 +68,7 @@ def anchored(key: str, value: Any, folder: Path, data: Path) -> Any:
     if key == "strategy":
         return anchor(value, folder)
     is_local_model = key in ("embedder", "reranker") and value.startswith(("./", "../"))
-    if not (is_local_model or key.startswith(PROMPTS)) and (key not in _PATHS or value in _PATHS[key]):
+    if not (is_local_model or is_path(key, value)):
         return value
     with suppress(OSError, RuntimeError, ValueError):  # whoever reads it says what is wrong with it
         places = [(each / Path(value).expanduser()).resolve() for each in (folder, data)]

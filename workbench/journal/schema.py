@@ -146,6 +146,7 @@ def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
     run = {key: decode(value) for key, value in db.execute("SELECT key, value FROM run")}
     if "flags" in run:  # an experiment's
         db.execute("INSERT INTO run VALUES ('defaults', ?)", [json.dumps(format_3.EXPERIMENT_DEFAULTS)])
+        db.execute("INSERT INTO run VALUES ('plugins', '{}')")
     if "settings" not in run:  # that, or a new journal
         return
     learnt = db["steps"].count_where("phase = 'learn'")

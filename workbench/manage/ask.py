@@ -8,8 +8,8 @@ from functools import partial
 from lifecycle.memory import Memory
 from strategies.base import Query
 from workbench.analysis.poison import poison_ids
+from workbench.engine.moved import find_plugin, is_same_class, plugin_of
 from workbench.engine.overrides import make_settings
-from workbench.engine.preflight import confirm_plugin
 from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.settings import RunSettings
@@ -33,12 +33,17 @@ class Recalled:
 
 @contextmanager
 def asking(
-    folder: RunFolder, conversation: str | None, asker: str | None = None
+    folder: RunFolder, conversation: str | None, asker: str | None = None, plugin: str | None = None
 ) -> Iterator[Callable[[str], list[Recalled]]]:
     """Load the run's models once. Each question gets what would be shown, then what was passed over."""
     with read_journal(folder.journal) as journal:
-        confirm_plugin(journal)
-        settings, recorded = make_settings(journal.get("settings")), journal.get("models")
+        if plugin and not is_same_class(plugin_of(journal)[0], plugin):
+            raise WorkbenchError(
+                f"{plugin} is not a copy of the plugin of {folder.name}.",
+                "`workbench reexam` and `workbench recall --run` put another strategy to a run's memories.",
+            )
+        values = journal.get("settings") | {"strategy": find_plugin(folder, journal, plugin)}
+        settings, recorded = make_settings(values), journal.get("models")
         if not settings.strategy_class.learns:
             raise WorkbenchError(
                 f"The run {folder.name} stores no memories: its strategy is {settings.strategy}.",

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 import sys
 import threading
 from contextlib import redirect_stdout
@@ -22,7 +23,7 @@ from workbench.errors import WorkbenchError
 from workbench.learning.registry import FEEDS
 from workbench.plugins.blame import FAULTS, answerable, describe
 from workbench.plugins.names import BUILT_IN, anchor, file_of, installed, label, require_findable
-from workbench.plugins.source import OUR_PACKAGES, digest, with_neighbours, with_package
+from workbench.plugins.source import OUR_PACKAGES, digest, origin_of, with_neighbours, with_package
 
 _TUTORIAL = "docs/plugins.md shows a whole strategy."
 
@@ -58,9 +59,15 @@ def forget_if_changed(name: str) -> None:
 
 
 def source_digest(name: str) -> str | None:
-    """Of a plugin's files as they are now, without running them. None unless it is a file that is there."""
-    file = file_of(name)
-    return digest(_files(file)) if file and file.is_file() else None
+    """Of a plugin's files as they are now, without running them. None if it has none here, or is our own."""
+    if file := file_of(name):
+        return digest(_files(file)) if os.access(file, os.R_OK) and file.is_file() else None
+    if name in BUILT_IN:
+        return None
+    require_findable(name)
+    module = _entry(name).module
+    origin = None if module.partition(".")[0] in OUR_PACKAGES else origin_of(module)
+    return digest([file for file in with_package(origin) if file.is_file()]) if origin else None
 
 
 def built_in_name(kind: type[Strategy]) -> str | None:
@@ -125,7 +132,7 @@ def _offer_neighbours(folder: Path, files: list[Path]) -> None:
 
 
 def _from_module(name: str) -> _Loaded:
-    entry = EntryPoint(name, name, "") if ":" in name else _entry(name)
+    entry = _entry(name)
     files: list[Path] = []
     try:
         if (spec := find_spec(entry.module)) and spec.origin:
@@ -143,6 +150,8 @@ def _from_module(name: str) -> _Loaded:
 
 
 def _entry(name: str) -> EntryPoint:
+    if ":" in name:
+        return EntryPoint(name, name, "")
     entries = {entry.value: entry for entry in installed() if entry.name == name}
     if len(entries) > 1:
         raise WorkbenchError(

@@ -48,9 +48,7 @@ def require_findable(name: str) -> None:
         with suppress(OSError):
             if file.is_file():
                 return
-        raise WorkbenchError(
-            f"There is no strategy file {file}.", "Check the path, or put the file back where the run had it."
-        )
+        raise WorkbenchError(f"There is no strategy file {file}.", "Check the path.")
     if not all(part.isidentifier() for part in (*place.split("."), class_name)):
         known = dict.fromkeys([*BUILT_IN, *(entry.name for entry in installed())])
         if name not in known:

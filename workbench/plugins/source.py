@@ -31,14 +31,21 @@ def with_package(file: Path) -> list[Path]:
     return sorted(file.parent.rglob("*.py")) if file.with_name("__init__.py").is_file() else [file]
 
 
-def docstring(module: str, name: str) -> str:
-    """That of a class in an installed module, or nothing if it can't be read."""
+def origin_of(module: str) -> Path | None:
+    """An installed module's file, if it can be found without importing anything."""
     top, *inner = module.split(".")
-    with suppress(ImportError, OSError, SyntaxError, ValueError):
+    with suppress(ImportError, ValueError):
         spec = find_spec(top)
         for part in inner:  # `find_spec` would import the packages on the way
             spec = spec and PathFinder.find_spec(part, spec.submodule_search_locations or [])
-        for node in ast.parse(Path(spec.origin).read_bytes()).body if spec and spec.origin else ():
+        return Path(spec.origin) if spec and spec.origin else None
+    return None
+
+
+def docstring(module: str, name: str) -> str:
+    """That of a class in an installed module, or nothing if it can't be read."""
+    with suppress(OSError, SyntaxError, ValueError):
+        for node in ast.parse(file.read_bytes()).body if (file := origin_of(module)) else ():
             if isinstance(node, ast.ClassDef) and node.name == name:
                 return ast.get_docstring(node) or ""
     return ""

@@ -13,9 +13,9 @@ from workbench.engine.create import create_runs
 from workbench.engine.execute import execute
 from workbench.engine.material import choose_questions
 from workbench.engine.models import ChatModels
-from workbench.engine.overrides import OPERATIONAL, amended
+from workbench.engine.moved import find_dataset, find_exam, find_plugin
+from workbench.engine.overrides import OPERATIONAL, amended, recorded_settings
 from workbench.engine.paper import Paper
-from workbench.engine.preflight import find_dataset
 from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
 from workbench.engine.settings import RunSettings
 from workbench.engine.versions import stored_templates
@@ -89,7 +89,8 @@ def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> 
 
 def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Trial:
     """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
-    settings = amended(journal.get("settings"), changes)
+    found = {} if "strategy" in changes else {"strategy": find_plugin(folder, journal, may_be_edited=True)}
+    settings = amended(journal.get("settings") | found, changes)
     templates = stored_templates(journal, changes)
     changed = changed_since(journal, settings, templates)
     if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
@@ -141,4 +142,6 @@ def _paper(folder: RunFolder, journal: Journal, settings: RunSettings, only: Seq
                 "Restore it, or learn it again.",
             )
         exam = list(dataset.questions)
+        found = find_exam(folder, journal) | {"dataset": dataset.source}
+        settings = recorded_settings(settings.model_dump(mode="json") | found)
     return choose_questions(journal, only or learnt, exam, settings, folder.workspace)
