@@ -100,10 +100,10 @@ def test_a_failed_call_holds_the_run_up_and_resume_sends_the_same_prompts(bench,
 
 
 def test_a_failed_embedding_is_not_swallowed(bench, run, monkeypatch):
-    def failing(self, texts, embed=TextEmbedder.embed):
+    def failing(self, texts, purpose=None, embed=TextEmbedder.embed):
         if f"Ana: {FACTS[2]}" in texts:
             raise CallFailed(Failure.UNAVAILABLE, "The embedder is down.")
-        return embed(self, texts)
+        return embed(self, texts, purpose)
 
     monkeypatch.setattr(TextEmbedder, "embed", failing)
     assert run("x").code == 1
