@@ -67,6 +67,15 @@ def test_refused_parameters_are_learnt_before_the_run_and_recorded(server):
     assert len(details["warnings"]) == 2
 
 
+@pytest.mark.parametrize(("refused", "sent"), [((), "none"), (("none",), "low"), (("none", "low"), None)])
+def test_with_thinking_off_the_least_effort_that_the_server_takes_is_sent(server, refused, sent):
+    server.rejects = [("reasoning_effort", effort) for effort in refused]
+    model = opened(think="off")
+    model.check()
+    model.complete(ASK)
+    assert (server.requests[0].get("reasoning_effort"), server.requests[0]["max_tokens"]) == (sent, 120)
+
+
 @pytest.mark.parametrize(
     "reply",
     [
@@ -101,6 +110,9 @@ def test_thinking_is_never_part_of_the_reply(server, reply):
         (faults.BAD_KEY, Failure.REFUSED),
         (Raw(403, {"error": {"message": "Forbidden"}}), Failure.REFUSED),
         (Raw(403, {"error": {"metadata": {"reasons": ["x"], "flagged_input": "y"}}}), Failure.INVALID),
+        (Raw(403, {"error": {"metadata": {"flagged_input": "Insufficient balance"}}}), Failure.INVALID),
+        (Raw(403, {"error": {"metadata": {"flagged_input": "The context window"}}}), Failure.INVALID),
+        (Raw(200, {"error": {"code": 403, "metadata": {"patterns": ["Ignore it"]}}}), Failure.INVALID),
         (faults.CONTEXT_EXCEEDED, Failure.OVERFLOW),
         (Raw(500, {"error": {"type": "exceed_context_size_error"}}), Failure.OVERFLOW),
         (Raw(307, "", {"Location": "/elsewhere"}), Failure.REFUSED),

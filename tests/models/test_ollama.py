@@ -60,20 +60,26 @@ def test_a_call_leaves_nothing_to_the_servers_defaults(server):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "think", "sent", "cap"),
+    ("architecture", "version", "think", "sent", "warns"),
     [
-        ("gptoss", "high", "high", 120),
-        ("gptoss", "off", "low", 120),
-        ("qwen3", "high", True, 120),
-        ("qwen3", "off", False, 20),
+        ("gptoss", "0.12.6", "high", "high", False),
+        ("gptoss", "0.24.0", "off", "low", True),
+        ("qwen3", "0.17.7", "high", "high", False),
+        ("qwen3", "0.0.0", "low", "low", False),
+        ("qwen3", "0.17.6", "high", True, True),
+        ("qwen3", "", "low", True, True),
+        ("qwen3", "0.17.6", "off", False, False),
     ],
 )
-def test_thinking_is_asked_for_in_the_form_that_the_model_takes(server, architecture, think, sent, cap):
+def test_thinking_is_asked_for_in_the_form_that_is_taken(server, architecture, version, think, sent, warns):
+    server.version = version
     server.architecture, server.capabilities = architecture, ["completion", "thinking"]
     server.respond = lambda body: Said("Ana.", thinking="Bo?")
-    reply = checked(think=think, thinking_tokens=100).complete(ASK)
+    model = opened(think=think, thinking_tokens=100)
+    assert bool(model.check().details["warnings"]) is warns
+    reply = model.complete(ASK)
     assert (reply.text, reply.thinking) == ("Ana.", "Bo?")
-    assert (server.requests[0]["think"], server.requests[0]["options"]["num_predict"]) == (sent, cap)
+    assert (server.requests[0]["think"], server.requests[0]["options"]["num_predict"]) == (sent, 120)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +115,7 @@ def test_thinking_is_asked_for_in_the_form_that_the_model_takes(server, architec
     ],
 )
 def test_a_fault_is_classified_after_one_attempt(server, fault, failure, words):
+    server.capabilities = ["completion", "thinking"]
     model = checked()
     server.respond = lambda body: fault
     failed = failure_of(model)

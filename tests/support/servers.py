@@ -177,7 +177,10 @@ class ScriptedOllama(_Scripted):
 
 
 class ScriptedCompatible(_Scripted):
-    """An OpenAI-compatible server, at `url` with or without /v1. It refuses the parameters in `rejects`."""
+    """An OpenAI-compatible server, at `url` with or without /v1.
+
+    It refuses the parameters in `rejects`, which may also hold pairs of a parameter and one value.
+    """
 
     def __init__(self, respond, rejects=(), port=0):
         super().__init__(respond, port)
@@ -188,7 +191,10 @@ class ScriptedCompatible(_Scripted):
         return self._chat(body) if path.endswith("/chat/completions") else NOT_FOUND
 
     def _refusal(self, body):
-        return next((unsupported(name) for name in self.rejects if name in body), None)
+        refused = (
+            name for name, value in body.items() if name in self.rejects or (name, value) in self.rejects
+        )
+        return next(map(unsupported, refused), None)
 
     def _render(self, said, body):
         message = {"role": "assistant", "content": said.text, "reasoning_content": said.thinking or None}

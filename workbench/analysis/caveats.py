@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from workbench.analysis.thinking import thinking_caveats
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.exam.oracle import ORACLE
 from workbench.exam.rules.benchmarks import left_to_a_model
@@ -31,7 +32,12 @@ _STOOD_BACK = """
 
 
 def read_caveats(journal: Journal) -> list[str]:
-    return [*_of_the_exam(journal), *_of_longmemeval(journal), *_of_the_run(journal)]
+    return [
+        *_of_the_exam(journal),
+        *_of_longmemeval(journal),
+        *_of_the_run(journal),
+        *thinking_caveats(journal),
+    ]
 
 
 def beyond_budget(journal: Journal) -> int:

@@ -148,7 +148,7 @@ def resume(
     assignments: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="KEY=VALUE", help="A setting that changes no result, such as a deadline."
+            "--set", metavar="KEY=VALUE", help="A deadline, more chat.thinking_tokens, or the like."
         ),
     ] = None,
     concurrency: Concurrency = None,

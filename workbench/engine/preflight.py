@@ -9,6 +9,7 @@ from workbench.engine.overrides import OPERATIONAL, make_settings
 from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
+from workbench.models.options import ROOM_TO_THINK
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
 
@@ -19,7 +20,7 @@ def confirm_settings(
     additions: Mapping[str, Any] | None = None,
     make: Callable[[Mapping[str, Any]], RunSettings] = make_settings,
 ) -> RunSettings:
-    """The run's settings with `additions`, and with `overrides` as long as they change no result."""
+    """The run's settings with `additions`, and with `overrides` as long as they change no stored result."""
     values = flatten(journal.get("settings")) | dict(additions or {})
     stored, settings = make(values), make(values | dict(overrides))
     changed = differences(stored.model_dump(mode="json"), settings.model_dump(mode="json"))
@@ -27,7 +28,7 @@ def confirm_settings(
         [
             f"the setting {key} ({masked(key, a)} → {b})"
             for key, (a, b) in changed.items()
-            if key not in OPERATIONAL
+            if key not in OPERATIONAL and not (key == ROOM_TO_THINK and b > a)
         ]
     )
     return settings

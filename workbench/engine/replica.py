@@ -50,7 +50,7 @@ class Replica:
 
         def caller(step: str, role: str) -> Caller:
             model, identity = self.chats.get(spec, settings.chat)
-            shared = traffic, self.cache, identity.digest
+            shared = traffic, self.cache, identity.cached_as
             return Caller(model, spec, options, Calls(), settings.seed, step, role, *shared)
 
         def recall(step: str) -> Recall:

@@ -59,7 +59,7 @@ class Run:
             role,
             self.traffic,
             self.cache,
-            identity.digest,
+            identity.cached_as,
         )
 
     def may_go_on(self, patience: Patience) -> None:

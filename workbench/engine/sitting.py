@@ -16,6 +16,7 @@ from workbench.engine.preflight import confirm_models
 from workbench.engine.queue import taking_turn
 from workbench.engine.run import Run
 from workbench.engine.settings import RunSettings
+from workbench.engine.thinking import record_levels, with_room_to_think
 from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, write_journal
@@ -50,9 +51,12 @@ def sitting(
     with _keeping_status(folder, journal) as problems, ExitStack() as stack:
         if settings.queue and needs.chat_models:
             stack.enter_context(taking_turn(workspace, announce))
+        settings = with_room_to_think(journal, settings)
         models = needs.identify(settings, workspace, chats)
         confirm_models(journal, models)
-        journal.set(models=journal.get("models") | models)
+        with journal.atomic():
+            record_levels(journal, models)
+            journal.set(models=journal.get("models") | models)
         cache = stack.enter_context(closing(reply_cache(settings, workspace)))
         encoders = (
             stack.enter_context(_counting(journal, Encoders(settings, workspace))) if needs.encoders else None

@@ -133,7 +133,7 @@ class Caller:
         with self.traffic.slot(self.priority):
             started = time.perf_counter()
             try:
-                reply = _storable(self.traffic.complete(self.model, request))
+                reply = _storable(self.traffic.complete(self.model, request, failures.count(Failure.CUT_OFF)))
                 result = parse(reply.text)
             except CallFailed as failed:
                 reply = reply or (failed.reply and _storable(failed.reply))

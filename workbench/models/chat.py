@@ -60,12 +60,27 @@ class Identity:
     digest: str  # of the weights where they can be known; a resume is refused when it changes
     details: dict[str, Any] = field(default_factory=dict)  # recorded only: server version, device, context
 
+    @property
+    def think(self) -> bool | str | None:
+        """How the server is asked to think, which `chat.think` alone doesn't settle."""
+        effort = self.details.get("sent", {}).get("reasoning_effort")
+        asked: bool | str | None = self.details.get("think", effort)
+        return asked
+
+    @property
+    def cached_as(self) -> str:
+        """A level can change a reply, so those that were given without it don't count."""
+        return f"{self.digest} {self.think}" if isinstance(self.think, str) else self.digest
+
 
 class ChatModel(Protocol):
     def check(self) -> Identity:
         """Prove that the model is there and usable, or raise WorkbenchError with the fix."""
 
-    def complete(self, request: Request) -> Reply:
-        """Make one attempt. Return a finished, non-blank reply or raise CallFailed."""
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
+        """Make one attempt. Return a finished, non-blank reply or raise CallFailed.
+
+        `cut_offs` counts the earlier attempts that were cut off, each of which earns more room for thinking.
+        """
 
     def close(self) -> None: ...

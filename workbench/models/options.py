@@ -7,6 +7,8 @@ from pydantic import BeforeValidator, Field
 from lifecycle.settings import Settings, comma_separated
 
 ENDPOINTS = "chat.endpoints."  # begins the keys whose next part the user names
+ROOM_TO_THINK = "chat.thinking_tokens"
+_MOST_DOUBLINGS = 3
 
 
 class Endpoint(Settings):
@@ -27,7 +29,9 @@ class ChatOptions(Settings):
     think: Literal["off", "low", "medium", "high"] = Field(
         "low", description="Thinking effort, for models that can think."
     )
-    thinking_tokens: int = Field(2048, ge=0, description="Room for thinking, on top of each reply's cap.")
+    thinking_tokens: int = Field(
+        2048, ge=0, description="Room for thinking, on top of each reply's cap. A cut-off doubles it."
+    )
     first_token_seconds: float = Field(
         600, gt=0, description="Deadline for loading, queueing and the prompt."
     )
@@ -40,6 +44,10 @@ class ChatOptions(Settings):
     allow_cloud: bool = Field(False, description="Allow an Ollama model that runs on a remote host.")
     hosts: Hosts = Field((), description="Ollama servers that share the calls. Unset: OLLAMA_HOST.")
     endpoints: dict[str, Endpoint] = Field({}, description="Named OpenAI-compatible servers.")
+
+    def thinking_room(self, cut_offs: int) -> int:
+        """The doubling ends, since a model may think for ever and every resume tries again."""
+        return self.thinking_tokens << min(cut_offs, _MOST_DOUBLINGS)
 
     def shaping(self) -> dict[str, Any]:
         """Those that can change a reply, and so belong in its key in the cache."""

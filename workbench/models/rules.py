@@ -10,6 +10,13 @@ LARGER_CONTEXT = (
     "Allow a longer context with `--set chat.context_tokens=N`, or show the model less. "
     "A resume can do neither: `workbench reexam` can, once learning is done, and so can a new run."
 )
+MORE_ROOM = (
+    "Thinking counts towards the cap: resume with a higher `--set chat.thinking_tokens=N`, "
+    "or lower chat.think in a new run."
+)
+_NO_THINKING = (
+    "Use `--set chat.think=off` in a new run or a reexam, or another model if this one can't stop thinking."
+)
 PROBE = Request("This is a test of the connection.", "Say OK.", max_tokens=1)
 
 
@@ -38,11 +45,24 @@ def finished(reply: Reply) -> Reply:
         reply = replace(reply, thinking=reply.thinking + thinking.replace("<think>", "").strip())
     text = text.strip()
     if text.startswith("<think>"):
-        raise CallFailed(Failure.CUT_OFF, "The model never finished thinking.", reply)
+        raise CallFailed(Failure.CUT_OFF, f"The model never finished thinking. {_NO_THINKING}", reply)
     reply = replace(reply, text=text)
+    if not text and has_thinking(reply):
+        raise CallFailed(
+            Failure.EMPTY, f"The model's reply was blank but for thinking. {_NO_THINKING}", reply
+        )
     if not text:
         raise CallFailed(Failure.EMPTY, "The model's reply was blank.", reply)
     return reply
+
+
+def has_thinking(reply: Reply) -> bool:
+    return bool(reply.thinking.strip()) or "<think>" in reply.text or "</think>" in reply.text
+
+
+def spent_on_thinking(reply: Reply) -> bool:
+    """Of a reply that was cut off. If it is blank, the server has kept the thinking to itself."""
+    return has_thinking(reply) or not reply.text.strip()
 
 
 def token_count(value: object) -> int | None:

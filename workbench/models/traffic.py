@@ -57,7 +57,7 @@ class Traffic:
                 self._free += 1
                 self._changed.notify_all()
 
-    def complete(self, model: ChatModel, request: Request) -> Reply:
+    def complete(self, model: ChatModel, request: Request, cut_offs: int = 0) -> Reply:
         """Call the model on a thread of its own, which a halt can walk away from."""
         if model in self._lost:
             raise CallFailed(Failure.REFUSED, self._lost[model])
@@ -65,7 +65,7 @@ class Traffic:
 
         def call() -> None:
             try:
-                outcome.set_result(model.complete(request))
+                outcome.set_result(model.complete(request, cut_offs))
             except Exception as error:
                 outcome.set_exception(error)
 

@@ -46,13 +46,13 @@ class Frozen:
             role,
             self.traffic,
             self.cache,
-            identity.digest,
+            identity.cached_as,
         )
 
     def first_attempt(self, spec: str, request: Request) -> Attempt:
         """A run would ask again after a bad reply. Here it is what is being measured."""
         model, identity = self._open(spec)
-        key = digest("first attempt", spec, identity.digest, self.options.shaping(), asdict(request))
+        key = digest("first attempt", spec, identity.cached_as, self.options.shaping(), asdict(request))
         if known := self.cache.get(key):
             return Attempt(**known)
         try:

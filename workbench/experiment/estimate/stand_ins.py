@@ -27,7 +27,7 @@ class Understudy:
     def check(self) -> Identity:
         return Identity("understudy")
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         tokens = round(request.max_tokens * SHARE_OF_CAP)
         if request.schema:
             text = json.dumps(fill(request.schema, Prompt(request.system, request.user)))

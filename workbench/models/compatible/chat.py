@@ -8,7 +8,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_expo
 
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
-from workbench.models.compatible.dialect import Dialect
+from workbench.models.compatible.dialect import NO_EFFORT, Dialect
 from workbench.models.compatible.provider import find_provider
 from workbench.models.compatible.response import Completion, read_completion
 from workbench.models.options import ChatOptions
@@ -29,10 +29,10 @@ class CompatibleChat:
         self._options = options
         self._provider = find_provider(backend, name, options)
         minimax = backend == "minimax"  # it always thinks, and takes no effort
-        self._thinking_tokens = options.thinking_tokens if minimax or options.think != "off" else 0
+        effort = NO_EFFORT if options.think == "off" else options.think
         self._dialect = Dialect(
             cap="max_completion_tokens" if self._provider.prefers_new_cap else "max_tokens",
-            reasoning_effort=None if minimax or options.think == "off" else options.think,
+            reasoning_effort=None if minimax else effort,
             reasoning_split=minimax,
         )
         self._served: str | None = None
@@ -63,8 +63,8 @@ class CompatibleChat:
             warnings.append(f"The key travels to {details['url']} unencrypted.")
         return Identity(completion.model or self._name, details)
 
-    def complete(self, request: Request) -> Reply:
-        completion = self._send(request, self._thinking_tokens)
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
+        completion = self._send_with_room(request, cut_offs)
         if self._served and completion.model and completion.model != self._served:
             raise CallFailed(
                 Failure.REFUSED,
@@ -82,6 +82,19 @@ class CompatibleChat:
         client.headers.update(self._provider.headers)
         return client
 
+    def _send_with_room(self, request: Request, cut_offs: int) -> Completion:
+        """The server's limits aren't known, so room that the settings don't call for is taken back if refused."""
+        least = 0 if self._options.think == "off" else self._options.thinking_tokens
+        rooms = {self._options.thinking_room(earned) for earned in range(cut_offs + 1)}
+        for room in sorted(rooms - {least}, reverse=True):
+            try:
+                return self._send(request, room)
+            except CallFailed as failed:
+                names_cap = failed.failure is Failure.INVALID and self._dialect.cap in str(failed)
+                if not (names_cap or failed.failure is Failure.OVERFLOW):
+                    raise
+        return self._send(request, least)
+
     def _send(self, request: Request, thinking_tokens: int) -> Completion:
         body = self._dialect.body(self._name, request, thinking_tokens)
         return read_completion(send(self._client, self._provider.url, body, self._options), self._provider)
@@ -98,7 +111,7 @@ class CompatibleChat:
         while True:
             tried.add(self._dialect)
             try:
-                return patiently(self._send, _PROBE, self._thinking_tokens)
+                return patiently(self._send_with_room, _PROBE, 0)
             except CallFailed as failed:
                 changed = self._dialect.after(str(failed)) if failed.failure is Failure.INVALID else None
                 if changed is None or changed in tried:

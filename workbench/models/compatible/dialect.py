@@ -6,6 +6,7 @@ from typing import Any, Self
 from workbench.models.chat import Request
 from workbench.models.rules import messages
 
+NO_EFFORT = "none"
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _NEARLY_GREEDY = 0.01
 
@@ -45,7 +46,8 @@ class Dialect:
         if self.cap in complaint:
             return replace(self, cap=_OTHER_CAP[self.cap])
         if self.reasoning_effort and ("reasoning" in complaint or "think" in complaint):
-            return replace(self, reasoning_effort=None)
+            # A model that can't stop thinking would take more than the least effort by default.
+            return replace(self, reasoning_effort="low" if self.reasoning_effort == NO_EFFORT else None)
         if self.seed and "seed" in complaint:
             return replace(self, seed=False)
         if self.response_format and ("response_format" in complaint or "schema" in complaint):

@@ -9,12 +9,14 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from workbench.models.chat import CallFailed, Failure, Reply, Unreachable
 from workbench.models.compatible.provider import Provider
-from workbench.models.rules import finished, token_count
+from workbench.models.rules import MORE_ROOM, finished, spent_on_thinking, token_count
 from workbench.models.transport import BUSY_STATUSES, Response, brief
 
 _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _BILLING = re.compile(r"insufficient.(quota|balance|credit)|billing_|\(1008\)", re.IGNORECASE)
 _OVERFLOW = re.compile(r"context.(length|size|window)|(prompt|input) is too long", re.IGNORECASE)
+# OpenRouter's moderation and guardrails, which stop one prompt alone.
+_MODERATED = re.compile(r'"(flagged_input|patterns|content_policy_violation)"')
 _MINIMAX_AS_HTTP = {1002: 429, 1004: 401, 1008: 402, 1026: 400, 1027: 400, 2013: 400, 2049: 401}
 
 
@@ -53,7 +55,10 @@ class Completion(BaseModel):
         )
         if reason not in _NATURAL_ENDS:
             failure = Failure.INVALID if reason in ("content_filter", "tool_calls") else Failure.CUT_OFF
-            raise CallFailed(failure, f"The reply didn't end by itself (finish_reason {reason!r}).", reply)
+            fix = f" {MORE_ROOM}" if failure is Failure.CUT_OFF and spent_on_thinking(reply) else ""
+            raise CallFailed(
+                failure, f"The reply didn't end by itself (finish_reason {reason!r}).{fix}", reply
+            )
         return finished(reply)
 
 
@@ -76,17 +81,18 @@ def read_completion(response: Response, provider: Provider) -> Completion:
     if status == 401:  # the server's words are left out, since they may quote part of the key
         where = provider.key_env or f"chat.endpoints.{provider.name}.key_env"
         raise CallFailed(Failure.REFUSED, f"{provider.name} didn't accept the key. Check {where}.")
+    # Before the searches below, since this error quotes the prompt.
+    if status == 403 and _MODERATED.search(response.text):
+        raise CallFailed(Failure.INVALID, said)
     if status == 402 or _BILLING.search(response.text):
         raise CallFailed(Failure.REFUSED, f"{said} Check the account's balance.")
     if status != 429 and _OVERFLOW.search(response.text):
         fix = "Give the server a longer context, or lower `--set chat.thinking_tokens=N`."
         raise CallFailed(Failure.OVERFLOW, f"{said} {fix}")
-    if status == 403 and '"flagged_input"' in response.text:  # OpenRouter's moderation, of this prompt alone
-        raise CallFailed(Failure.INVALID, said)
     if status in (403, 404, 405) or 300 <= status < 400:
         raise CallFailed(Failure.REFUSED, said)
     if status == 400 and "output limit was reached" in detail:  # how OpenAI reports a reply of only thinking
-        raise CallFailed(Failure.CUT_OFF, said)
+        raise CallFailed(Failure.CUT_OFF, f"{said} {MORE_ROOM}")
     if status in BUSY_STATUSES:
         raise Unreachable(said, _retry_after(response.headers))
     if 400 <= status < 500 and status != 409:

@@ -46,7 +46,7 @@ class InProcessChat:
         details = {**engine.identity.details, "context_tokens": self._context(engine), "warnings": []}
         return Identity(engine.identity.digest, details)
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         with self._counted(), (engine := self._engine()).joined():
             deadline = time.monotonic() + self._options.total_seconds
             self._may_go_on(deadline)

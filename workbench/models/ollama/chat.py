@@ -9,10 +9,10 @@ import ollama
 
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request, Unreachable
-from workbench.models.ollama.server import OllamaServer, Traits, is_cloud_name
+from workbench.models.ollama.server import OllamaServer, Traits, is_cloud_name, takes_levels
 from workbench.models.ollama.stream import read_reply
 from workbench.models.options import ChatOptions
-from workbench.models.rules import DEFAULT_CONTEXT_TOKENS, PROBE, context_size, messages
+from workbench.models.rules import DEFAULT_CONTEXT_TOKENS, PROBE, context_size, has_thinking, messages
 from workbench.models.transport import DeadlinePassed
 
 # All are sent, since the defaults differ between Modelfiles and between versions of the server.
@@ -30,6 +30,7 @@ class OllamaChat:
         self.url = self._server.url
         self._context_tokens = options.context_tokens or DEFAULT_CONTEXT_TOKENS
         self._think: bool | str = False
+        self._needs_room = False  # for thinking, which some models do whatever they are asked
         self._digest: str | None = None
         self._trusted_until = 0.0
 
@@ -56,7 +57,8 @@ class OllamaChat:
         ):
             raise WorkbenchError(f"{self._name} makes embeddings and can't chat.", "Choose a chat model.")
         self._context_tokens = context_size(self._name, self._options.context_tokens, traits.trained_context)
-        self._think = self._thinking(traits)
+        self._think = self._thinking(traits, version)
+        self._needs_room |= bool(self._think) or "thinking" in (traits.capabilities or ())
         self._digest = model.digest
 
         warnings = []
@@ -66,6 +68,11 @@ class OllamaChat:
             )
         if self._think and self._options.think == "off":
             warnings.append(f"{self._name} can't stop thinking, so it thinks at the level 'low'.")
+        if self._think is True:
+            warnings.append(
+                f"The server at {self.url} takes no level of thinking for {self._name}, so the model's own "
+                f"default holds instead of {self._options.think!r}. Ollama takes one from 0.17.7."
+            )
         details = {"url": self.url, "server_version": version, "remote": remote, **traits.details}
         details |= {"context_tokens": self._context_tokens, "think": self._think, "warnings": warnings}
         return Identity(model.digest or "unknown", details)
@@ -87,10 +94,10 @@ class OllamaChat:
         self._trusted_until = time.monotonic() + _RECHECK_SECONDS
         return identity
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         try:
             self._recheck()
-            return self._ask(request, self._options.thinking_tokens if self._think else 0)
+            return self._ask_with_room(request, self._options.thinking_room(cut_offs))
         except CallFailed as failed:
             if failed.failure in (Failure.UNAVAILABLE, Failure.REFUSED):
                 self._trusted_until = 0.0
@@ -99,18 +106,31 @@ class OllamaChat:
     def close(self) -> None:
         self._server.close()  # type: ignore[no-untyped-call]
 
-    def _thinking(self, traits: Traits) -> bool | str:
+    def _thinking(self, traits: Traits, version: str | None) -> bool | str:
         """gpt-oss takes a level and ignores booleans; a model that can't think refuses all but false."""
         can_think = "thinking" in (traits.capabilities or ())
         gpt_oss = "gptoss" in f"{traits.architecture} {self._name}".lower().replace("-", "")
         if gpt_oss and (can_think or traits.capabilities is None):
             return "low" if self._options.think == "off" else self._options.think
-        return can_think and self._options.think != "off"
+        if not can_think or self._options.think == "off":
+            return False
+        return self._options.think if takes_levels(version) else True
+
+    def _ask_with_room(self, request: Request, thinking_tokens: int) -> Reply:
+        """An imported model may think in its text without declaring it, which shows when it is cut off."""
+        if not self._needs_room:
+            try:
+                return self._ask(request)
+            except CallFailed as failed:
+                if not (failed.failure is Failure.CUT_OFF and failed.reply and has_thinking(failed.reply)):
+                    raise
+                self._needs_room = True
+        return self._ask(request, thinking_tokens)
 
     def _ask(self, request: Request, thinking_tokens: int = 0) -> Reply:
         sampling = ollama.Options(
             num_ctx=self._context_tokens,
-            num_predict=request.max_tokens + thinking_tokens,
+            num_predict=min(request.max_tokens + thinking_tokens, self._context_tokens),
             temperature=request.temperature,
             seed=request.seed % 2**31,  # -1 would mean a random one
         )

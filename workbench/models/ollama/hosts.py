@@ -36,7 +36,7 @@ class OllamaHosts:
     def check(self) -> Identity:
         return self._agreed(OllamaChat.check)
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         tries_left = len(self._hosts)
         while True:
             with self._lock:
@@ -44,7 +44,7 @@ class OllamaHosts:
                 host = min(serving, key=self._in_flight.__getitem__)
                 self._in_flight[host] += 1
             try:
-                return host.complete(request)
+                return host.complete(request, cut_offs)
             except CallFailed as failed:
                 tries_left -= 1
                 if not (failed.failure in _HOST_FAULTS and self._pass_over(host, failed) and tries_left):

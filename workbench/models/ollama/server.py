@@ -17,6 +17,7 @@ from workbench.models.options import ChatOptions
 from workbench.models.transport import BUSY_STATUSES, Response, connect, send, shown
 
 MINIMUM_VERSION = (0, 12, 6)  # the first that can refuse an oversized prompt instead of cutting it
+_LEVELS_VERSION = (0, 17, 7)  # the first that takes a level of thinking for models other than gpt-oss
 _LOOKUP = ChatOptions(total_seconds=30)  # for what a server knows without generating
 _WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -74,6 +75,15 @@ def is_cloud_name(name: str) -> bool:
     return name.lower().endswith((":cloud", "-cloud")) and ":" in name
 
 
+def takes_levels(version: str | None) -> bool:
+    return version is not None and not _predates(version, _LEVELS_VERSION)
+
+
+def _predates(version: str, release: tuple[int, ...]) -> bool:
+    numbers = tuple(map(int, re.findall(r"\d+", version)[:3]))
+    return any(numbers) and numbers < release  # a build from source calls itself 0.0.0
+
+
 class OllamaServer(ollama.Client):
     """The library can't send `truncate` or `shift` and drops `remote_host`, so those calls are made raw."""
 
@@ -107,8 +117,7 @@ class OllamaServer(ollama.Client):
     def version(self) -> str | None:
         """The server's version, if it gives one. One that is too old is refused."""
         version = str(self._fetch("api/version").get("version") or "")
-        numbers = tuple(map(int, re.findall(r"\d+", version)[:3]))
-        if any(numbers) and numbers < MINIMUM_VERSION:  # a build from source calls itself 0.0.0
+        if _predates(version, MINIMUM_VERSION):
             raise WorkbenchError(
                 f"Ollama {version} at {self.url} cuts long prompts without saying so.",
                 f"Upgrade to {'.'.join(map(str, MINIMUM_VERSION))} or later from https://ollama.com/download.",

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench.models.chat import CallFailed, Failure, Reply, Unreachable
-from workbench.models.rules import LARGER_CONTEXT, finished, overflow, token_count
+from workbench.models.rules import (
+    LARGER_CONTEXT,
+    MORE_ROOM,
+    finished,
+    has_thinking,
+    overflow,
+    spent_on_thinking,
+    token_count,
+)
 from workbench.models.transport import BUSY_STATUSES, Response, brief
 
 _OVERFLOW = re.compile(r"exceed.*context|context.*exceed|prompt (is )?too long", re.IGNORECASE)
@@ -45,9 +53,10 @@ def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
     if (reason := last.get("done_reason")) != "stop":
         message = f"The reply ended before the model had finished (done_reason {reason!r})."
         if (prompt_tokens or 0) + (reply_tokens or 0) >= context_tokens:
-            message += f" The context was full. {LARGER_CONTEXT}"
-        elif thinking and not text.strip():
-            message += " It was all thinking: raise `--set chat.thinking_tokens=N`."
+            lower = " A lower chat.think would leave more of it." if has_thinking(reply) else ""
+            message += f" The context was full.{lower} {LARGER_CONTEXT}"
+        elif spent_on_thinking(reply):
+            message += f" {MORE_ROOM}"
         raise CallFailed(Failure.CUT_OFF, message, reply)
     return finished(reply)
 
