@@ -37,14 +37,14 @@ class Cost:
     peak_bytes: int
 
 
-def measure(*arguments: object) -> Cost:
-    """What `workbench ARGUMENTS` takes in a process of its own. It must succeed."""
+def measure(*arguments: object, exit_status: int = 0) -> Cost:
+    """What `workbench ARGUMENTS` takes in a process of its own. It must end with `exit_status`."""
     began = time.monotonic()
     command = [sys.executable, "-m", "workbench", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         said = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != exit_status:
         sys.exit(f"The run failed.\n{said}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)

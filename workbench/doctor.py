@@ -114,10 +114,25 @@ def _parallel(concurrency: int, hosts: int) -> Finding:
         return Finding("Parallel calls", Status.WARNING, detail, f"Use --concurrency {hosts} or more.")
     slots = math.ceil(concurrency / hosts)
     advice = (
-        f"Ollama serves one at a time and queues the rest, unless it is started as "
-        f"`OLLAMA_NUM_PARALLEL={slots} ollama serve`. Each slot takes a whole context's memory."
+        f"Ollama serves one at a time and queues the rest, unless it has more slots. {_more_slots(slots)} "
+        "Each slot takes a whole context's memory, so see with --load that the model still fits the GPU. "
+        "Some models, such as qwen3.5 and qwen3-vl, get one slot regardless."
     )
     return Finding("Parallel calls", Status.OK, detail, advice if slots > 1 else "")
+
+
+def _more_slots(slots: int) -> str:
+    """Ollama's installers start it in the background, where it holds the port and ignores the shell."""
+    setting = f"OLLAMA_NUM_PARALLEL={slots}"
+    if sys.platform == "win32":
+        return f"Quit it, set {setting} among your account's environment variables, and start it again."
+    installed = (
+        f"For the app, run `launchctl setenv OLLAMA_NUM_PARALLEL {slots}` and restart it."
+        if sys.platform == "darwin"
+        else f'For the service, run `sudo systemctl edit ollama`, add Environment="{setting}" under '
+        "[Service], and run `sudo systemctl restart ollama`."
+    )
+    return f"{installed} If you start it yourself, use `{setting} ollama serve`."
 
 
 def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
@@ -129,6 +144,8 @@ def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
             called = load or (isinstance(model, CompatibleChat) and not identity.details["remote"])
             if called:
                 identity = model.check()
+                if isinstance(model, OllamaHosts):
+                    identity.details["warnings"] += model.placement().warnings
     except WorkbenchError as error:
         yield Finding(spec, Status.FAILED, error.cause, error.fix)
         return

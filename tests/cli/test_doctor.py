@@ -84,6 +84,21 @@ def test_each_host_is_checked_and_the_slots_are_explained(invoke, server):
     assert (result.exit_code, f"No Ollama server answers at {second.url}" in result.stdout) == (0, True)
 
 
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [("linux", "systemctl edit ollama"), ("darwin", "launchctl setenv"), ("win32", "environment variables")],
+)
+def test_slots_are_explained_for_ollama_as_it_is_installed(invoke, monkeypatch, platform, words):
+    monkeypatch.setattr("workbench.doctor.sys", SimpleNamespace(platform=platform, executable=sys.executable))
+    assert words in checks(invoke("--json"))["Parallel calls"]["fix"]
+
+
+def test_load_finds_a_model_that_is_off_the_gpu(invoke, server):
+    assert "was on a GPU" not in invoke("--load").stdout
+    server.size_vram = 0
+    assert "None of gpt-oss:20b was on a GPU" in invoke("--load").stdout
+
+
 def test_load_finds_a_model_that_does_not_fit(invoke, server):
     server.probe_reply = faults.OUT_OF_MEMORY
     assert (invoke().exit_code, invoke("--load").exit_code) == (0, 1)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -12,7 +13,7 @@ from tests.support.faults import Raw, Said
 from tests.support.servers import NOT_FOUND, ScriptedOllama
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed, Failure, Request, Unreachable
-from workbench.models.ollama.server import server_url
+from workbench.models.ollama.server import NoServer, server_url
 from workbench.models.options import ChatOptions
 from workbench.models.registry import open_chat
 
@@ -106,6 +107,7 @@ def test_thinking_is_asked_for_in_the_form_that_is_taken(server, architecture, v
         (faults.ERROR_FRAME, Failure.UNAVAILABLE, "while running"),
         (faults.ENDS_EARLY, Failure.UNAVAILABLE, "connection"),
         (faults.DROPPED, Failure.UNAVAILABLE, "connection"),
+        (faults.ENDLESS, Failure.UNAVAILABLE, "no end"),
         (faults.BUSY, Failure.UNAVAILABLE, "503"),
         (faults.BAD_GATEWAY, Failure.UNAVAILABLE, ": 502 Bad Gateway."),
         (Raw(500, ["odd"]), Failure.UNAVAILABLE, "odd"),
@@ -138,6 +140,23 @@ def test_silence_ends_at_a_deadline_that_is_named(server, fault, setting):
     failed = failure_of(opened(**{setting: 0.1}))
     assert failed.failure is Failure.UNAVAILABLE
     assert f"chat.{setting}" in str(failed)
+
+
+THOUGHT = faults.frame("", message={"content": "", "thinking": 'It wants "content": "x".'})
+
+
+@pytest.mark.parametrize(
+    ("schema", "pieces", "setting"),
+    [
+        ({}, (THOUGHT,), "first_token_seconds"),
+        ({}, (THOUGHT, faults.frame("{"), faults.frame("")), "idle_seconds"),
+        (None, (THOUGHT,), "idle_seconds"),
+    ],
+)
+def test_with_a_schema_a_call_may_queue_again_after_its_thinking(server, schema, pieces, setting):
+    server.respond = lambda body: faults.Broken(pieces, hang=True)
+    model = opened(first_token_seconds=1, idle_seconds=0.1)
+    assert f"chat.{setting}" in str(failure_of(model, replace(ASK, schema=schema)))
 
 
 @pytest.mark.parametrize(
@@ -197,13 +216,22 @@ def test_check_finds_that_the_model_does_not_fit_in_memory(server):
         checked()
 
 
-@pytest.mark.parametrize(
-    ("state", "words"), [({"truncates": True}, "in silence"), ({"size_vram": 600}, "60%")]
-)
-def test_check_warns_of_what_need_not_stop_a_run(server, state, words):
-    vars(server).update(state)
+def test_check_warns_of_a_server_that_cuts_prompts(server):
+    server.truncates = True
     (warning,) = opened().check().details["warnings"]
-    assert words in warning
+    assert "in silence" in warning
+
+
+@pytest.mark.parametrize("route", ["/api/tags", "/api/show", "/api/version"])
+@pytest.mark.parametrize("fault", [faults.BUSY, faults.STALLS])
+def test_a_busy_server_is_not_taken_for_one_that_has_nothing_to_say(server, monkeypatch, route, fault):
+    monkeypatch.setattr("workbench.models.ollama.server._LOOKUP", ChatOptions(idle_seconds=0.1))
+    model = checked()
+    server.overrides[route] = fault
+    with pytest.raises(NoServer):
+        opened().check()
+    server.respond = lambda body: faults.BUSY
+    assert [failure_of(model).failure for _ in range(2)] == [Failure.UNAVAILABLE] * 2
 
 
 def test_a_cloud_model_can_be_allowed_and_a_short_context_is_respected(server):

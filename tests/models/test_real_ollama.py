@@ -46,9 +46,11 @@ def assert_fits_schema(reply):
 
 
 def test_check_loads_the_model_at_our_context_size_and_sees_overflow_refused(spec):
-    identity = open_chat(spec, OPTIONS).check()
+    model = open_chat(spec, OPTIONS)
+    identity, placement = model.check(), model.placement()
     assert len(identity.digest) == 64
-    assert (identity.details["loaded_context_tokens"], identity.details["warnings"]) == (256, [])
+    assert (placement.sizes["loaded_context_tokens"], identity.details["warnings"]) == (256, [])
+    assert bool(placement.warnings) is (placement.sizes["size_vram"] < placement.sizes["size"])
 
 
 def test_a_schema_is_enforced(model):

@@ -29,6 +29,7 @@ class Broken:
 
     pieces: tuple[str, ...] = ()
     hang: bool = False
+    endless: str = ""  # sent instead, again and again
 
 
 def frame(text, **more):
@@ -42,6 +43,7 @@ CUT_OFF = Said("The answer is", reason="length")
 ONLY_THINKING = Said("", thinking="Let me see.", reason="length")
 SILENCE = Broken(hang=True)
 DROPPED = Broken()
+ENDLESS = Broken(endless=frame("la " * 100) * 200)
 SERVER_ERROR = Raw(500, {"error": "something went wrong"})
 BUSY = Raw(503, {"error": "server busy, please try again. maximum pending requests exceeded"})
 BAD_GATEWAY = Raw(502, "<html><body><h1>502 Bad Gateway</h1></body></html>", {"Content-Type": "text/html"})

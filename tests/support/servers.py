@@ -56,6 +56,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         if answer.pieces:
             self._send(Raw(200, "".join(answer.pieces), {"Content-Length": "1000000"}))
+        if answer.endless:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            while not self.server.script.stopped.is_set():
+                self.wfile.write(answer.endless.encode())
         if answer.hang:
             self.server.script.stopped.wait()
 
@@ -124,7 +128,7 @@ class ScriptedOllama(_Scripted):
         self.capabilities = ["completion"]
         self.architecture = "llama"
         self.context_length = 131072
-        self.size_vram = 0  # of a size of 1,000
+        self.size_vram = 1000  # of a size of 1,000
         self.truncates = False
 
     def route(self, path, body):

@@ -61,7 +61,7 @@ def _key(spec: str, options: ChatOptions) -> str:
 def _check(spec: str, model: ChatModel, cache: ReplyCache) -> Identity:
     if not (seen := _inspect(spec, model)):
         return model.check()
-    key = digest("checked", spec, asdict(seen))
+    key = digest("probed", spec, asdict(seen))
     if remembered := cache.get(key):
         return Identity(**remembered)
     identity = model.check()

@@ -12,6 +12,7 @@ from workbench.engine.disk import explain_full_disk, keeping_room
 from workbench.engine.encoders import Encoders
 from workbench.engine.models import ChatModels
 from workbench.engine.needs import Needs, reply_cache
+from workbench.engine.placement import Placements
 from workbench.engine.preflight import confirm_models
 from workbench.engine.queue import taking_turn
 from workbench.engine.run import Run
@@ -67,7 +68,7 @@ def sitting(
             settings,
             stored_templates(journal),
             chats,
-            Traffic(settings.concurrency, announce),
+            Traffic(settings.concurrency, announce, Placements(journal, models).look),
             cache,
             encoders,
             problems,

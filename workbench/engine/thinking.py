@@ -1,4 +1,4 @@
-"""What may change about thinking between two sittings of a run. The settings stay, and each change is recorded."""
+"""What a resume may change about thinking. The run's settings stay, and each change is recorded."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -141,9 +141,12 @@ class Caller:
                 self.calls.record(call(reply, seconds, failed.failure, _clean(str(failed))))
                 log.info("%s, %s: %s: %s", self.step, self.role, failed.failure, failed)
                 failures.append(failed.failure)
+                if reply:
+                    self.traffic.replied(self.spec, self.model)
                 raise
             self.calls.record(call(reply, time.perf_counter() - started))
         self.cache.put(self._cache_key(original), {"varied": varied, "reply": asdict(reply)})
+        self.traffic.replied(self.spec, self.model)
         return result
 
     def _cache_key(self, request: Request) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +71,20 @@ class Identity:
     def cached_as(self) -> str:
         """A level can change a reply, so those that were given without it don't count."""
         return f"{self.digest} {self.think}" if isinstance(self.think, str) else self.digest
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """How much of a model is on the GPU. Empty if it isn't loaded, or the server doesn't say."""
+
+    sizes: dict[str, int | None] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+@runtime_checkable
+class Placed(Protocol):
+    def placement(self) -> Placement:
+        """As it is now. It is no part of `check`, since every load may place the model otherwise."""
 
 
 class ChatModel(Protocol):

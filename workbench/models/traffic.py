@@ -21,8 +21,17 @@ class Halted(Exception):
 
 
 class Traffic:
-    def __init__(self, slots: int = 1, announce: Callable[[str | None], None] = lambda _: None) -> None:
-        """`announce` is told why the run is waiting, and None when it goes on."""
+    def __init__(
+        self,
+        slots: int = 1,
+        announce: Callable[[str | None], None] = lambda _: None,
+        replied: Callable[[str, ChatModel], None] = lambda *_: None,
+    ) -> None:
+        """`announce` is told why the run is waiting, and None when it goes on.
+
+        `replied` is told of each model that has generated, with its name, once the reply is stored.
+        """
+        self.replied = replied
         self._free = slots
         self._queue: list[tuple[int, int]] = []
         self._tickets = count()

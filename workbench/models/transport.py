@@ -20,7 +20,8 @@ from workbench.models.options import ChatOptions
 
 CONNECT_SECONDS = 10
 BUSY_STATUSES = (408, 429, 502, 503, 504, 529)
-_MAX_REPLY_BYTES = 64 * 2**20
+_MAX_REPLY_BYTES = 32 * 2**20  # Ollama streams 128,000 tokens in about 20 MB
+_OVERLAP_BYTES = 64  # a match may begin in the chunk before
 
 Client = TypeVar("Client")
 
@@ -71,8 +72,17 @@ def connect(make: Callable[..., Client], url: httpx.URL) -> Client:
         ) from error
 
 
-def send(client: httpx.Client, url: httpx.URL, body: dict[str, Any] | None, options: ChatOptions) -> Response:
-    """Post `body`, or get without one, and read the response within the deadlines and the size limit."""
+def send(
+    client: httpx.Client,
+    url: httpx.URL,
+    body: dict[str, Any] | None,
+    options: ChatOptions,
+    queues_until: re.Pattern[bytes] | None = None,
+) -> Response:
+    """Post `body`, or get without one, and read the response within the deadlines and the size limit.
+
+    Until the response matches `queues_until`, each piece may take as long as the first.
+    """
     deadlines = _Deadlines(options)
     timeout = httpx.Timeout(deadlines.left(), connect=CONNECT_SECONDS)
     # As ASCII, so that a lone surrogate in a dataset can be sent.
@@ -85,8 +95,10 @@ def send(client: httpx.Client, url: httpx.URL, body: dict[str, Any] | None, opti
             response.request.extensions["timeout"]["read"] = options.total_seconds  # the watch takes over
             with deadlines.watching(response):
                 for chunk in response.iter_bytes():
-                    deadlines.heard()
                     received += chunk
+                    if queues_until and queues_until.search(received[-len(chunk) - _OVERLAP_BYTES :]):
+                        queues_until = None
+                    deadlines.allow("first_token_seconds" if queues_until else "idle_seconds")
                     if len(received) > _MAX_REPLY_BYTES:
                         raise CallFailed(Failure.UNAVAILABLE, "The server's reply has no end.")
         text = received.decode(errors="replace")
@@ -111,10 +123,9 @@ class _Deadlines:
     """httpx has one read timeout a response, so a thread keeps these and cuts the socket when one passes."""
 
     def __init__(self, options: ChatOptions) -> None:
-        now = time.monotonic()
-        self._idle_seconds = options.idle_seconds
-        self._total = (now + options.total_seconds, "total_seconds")
-        self._next = min(self._total, (now + options.first_token_seconds, "first_token_seconds"))
+        self._options = options
+        self._total = (time.monotonic() + options.total_seconds, "total_seconds")
+        self.allow("first_token_seconds")
         self.passed = False
 
     @property
@@ -124,8 +135,11 @@ class _Deadlines:
     def left(self) -> float:
         return max(self._next[0] - time.monotonic(), 1e-6)
 
-    def heard(self) -> None:
-        self._next = min(self._total, (time.monotonic() + self._idle_seconds, "idle_seconds"))
+    def allow(self, setting: str) -> None:
+        """Give the next piece as long as `setting` says."""
+        self._next: tuple[float, str] = min(
+            self._total, (time.monotonic() + getattr(self._options, setting), setting)
+        )
 
     @contextmanager
     def watching(self, response: httpx.Response) -> Iterator[None]:
@@ -133,7 +147,7 @@ class _Deadlines:
         done = threading.Event()
 
         def watch() -> None:
-            while not done.wait(min(self.left(), self._idle_seconds)):
+            while not done.wait(min(self.left(), self._options.idle_seconds)):
                 if time.monotonic() >= self._next[0] and not response.is_closed:
                     self.passed = True
                     with suppress(OSError):

@@ -83,7 +83,7 @@ class CompatibleChat:
         return client
 
     def _send_with_room(self, request: Request, cut_offs: int) -> Completion:
-        """The server's limits aren't known, so room that the settings don't call for is taken back if refused."""
+        """The server's limits aren't known, so extra room is taken back if it is refused."""
         least = 0 if self._options.think == "off" else self._options.thinking_tokens
         rooms = {self._options.thinking_room(earned) for earned in range(cut_offs + 1)}
         for room in sorted(rooms - {least}, reverse=True):

@@ -8,8 +8,8 @@ import httpx
 import ollama
 
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request, Unreachable
-from workbench.models.ollama.server import OllamaServer, Traits, is_cloud_name, takes_levels
+from workbench.models.chat import CallFailed, Failure, Identity, Placement, Reply, Request, Unreachable
+from workbench.models.ollama.server import NoServer, OllamaServer, Traits, is_cloud_name, takes_levels
 from workbench.models.ollama.stream import read_reply
 from workbench.models.options import ChatOptions
 from workbench.models.rules import DEFAULT_CONTEXT_TOKENS, PROBE, context_size, has_thinking, messages
@@ -20,6 +20,14 @@ _SAMPLING = {"top_k": 40, "top_p": 0.95, "repeat_penalty": 1.0, "presence_penalt
 _KEEP_ALIVE = "30m"
 _RECHECK_SECONDS = 60  # a pull can change what a name means without any outage
 _LOAD_FAILURE = re.compile(r"memory|\bload|runner", re.IGNORECASE)
+_FREE_THE_GPU = (
+    "Free some GPU memory, or lower chat.context_tokens or Ollama's OLLAMA_NUM_PARALLEL: "
+    "each parallel slot takes a whole context's memory."
+)
+_FIND_THE_GPU = (
+    "If that machine has one, free its memory and restart Ollama. On Linux, Ollama can lose an NVIDIA GPU "
+    "in a suspend: stop it, and run `sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm`."
+)
 
 
 class OllamaChat:
@@ -83,16 +91,21 @@ class OllamaChat:
         details["warnings"] += self._load()
         if not details["remote"]:  # a hosted model would bill for the probe
             details["warnings"] += self._probe_overflow()
-        if loaded := self._server.loaded(self._name):
-            size, on_gpu = int(loaded.size or 0), int(loaded.size_vram or 0)
-            details |= {"size": size, "size_vram": on_gpu, "loaded_context_tokens": loaded.context_length}
-            if 0 < on_gpu < size:
-                details["warnings"].append(
-                    f"Only {on_gpu / size:.0%} of {self._name} fits on the GPU, so it will be slow. "
-                    "Free some GPU memory, or lower `--set chat.context_tokens=N`."
-                )
         self._trusted_until = time.monotonic() + _RECHECK_SECONDS
         return identity
+
+    def placement(self) -> Placement:
+        loaded = self._server.loaded(self._name)
+        if not loaded or not loaded.size or loaded.size_vram is None:
+            return Placement()
+        size, on_gpu = int(loaded.size), int(loaded.size_vram)
+        sizes = {"size": size, "size_vram": on_gpu, "loaded_context_tokens": loaded.context_length}
+        if on_gpu >= size:
+            return Placement(sizes)
+        share, fix = (f"Only {100 * on_gpu // size}%", _FREE_THE_GPU) if on_gpu else ("None", _FIND_THE_GPU)
+        return Placement(
+            sizes, (f"{share} of {self._name} was on a GPU at {self.url}, which is slow. {fix}",)
+        )
 
     def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         try:
@@ -195,6 +208,8 @@ class OllamaChat:
             )
         try:
             self._server.version()
+        except NoServer as error:
+            raise Unreachable(str(error)) from None
         except WorkbenchError as error:
             raise CallFailed(Failure.REFUSED, str(error)) from None
         self._trusted_until = time.monotonic() + _RECHECK_SECONDS

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from workbench.errors import WorkbenchError
-from workbench.models.chat import CallFailed, Failure, Identity, Reply, Request
+from workbench.models.chat import CallFailed, Failure, Identity, Placement, Reply, Request
 from workbench.models.ollama.chat import OllamaChat
 from workbench.models.ollama.server import NoServer, server_urls
 from workbench.models.options import ChatOptions
@@ -35,6 +35,12 @@ class OllamaHosts:
 
     def check(self) -> Identity:
         return self._agreed(OllamaChat.check)
+
+    def placement(self) -> Placement:
+        """The sizes are those of the first host that gives any."""
+        found = [host.placement() for host in self._hosts if host not in self._away]
+        sizes = next((each.sizes for each in found if each.sizes), {})
+        return Placement(sizes, tuple(warning for each in found for warning in each.warnings))
 
     def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         tries_left = len(self._hosts)

@@ -14,11 +14,12 @@ import ollama
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed
 from workbench.models.options import ChatOptions
-from workbench.models.transport import BUSY_STATUSES, Response, connect, send, shown
+from workbench.models.transport import BUSY_STATUSES, DeadlinePassed, Response, connect, send, shown
 
 MINIMUM_VERSION = (0, 12, 6)  # the first that can refuse an oversized prompt instead of cutting it
 _LEVELS_VERSION = (0, 17, 7)  # the first that takes a level of thinking for models other than gpt-oss
 _LOOKUP = ChatOptions(total_seconds=30)  # for what a server knows without generating
+_CONTENT = re.compile(rb'"content":\s*"[^"]')
 _WILDCARDS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -96,7 +97,9 @@ class OllamaServer(ollama.Client):
         self.url = shown(url)
 
     def send_chat(self, body: dict[str, Any], options: ChatOptions) -> Response:
-        return send(self._client, self._client.base_url.join("api/chat"), body, options)
+        """With a schema, Ollama may stop after the thinking and queue again for the content."""
+        url = self._client.base_url.join("api/chat")
+        return send(self._client, url, body, options, _CONTENT if "format" in body else None)
 
     def installed(self) -> list[Installed]:
         models = self._fetch("api/tags").get("models", False)
@@ -143,23 +146,25 @@ class OllamaServer(ollama.Client):
     def loaded(self, name: str) -> ollama.ProcessResponse.Model | None:
         try:
             running = ollama.ProcessResponse.model_validate(self._fetch("api/ps")).models
-        except ValueError:
+        except (ValueError, NoServer):
             return None
         return next((model for model in running if _same(model.name or model.model or "", name)), None)
 
     def _fetch(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        """The JSON object at `route`, or an empty one if the server has nothing of use there."""
-        is_required = route == "api/tags"
+        """The JSON object at `route`, or an empty one if the server has nothing of use there.
+
+        A slow or busy server may well have it, and a run would go wrong without what it says of the model.
+        """
         try:
             response = send(self._client, self._client.base_url.join(route), body, _LOOKUP)
         except CallFailed as failed:
-            if not is_required:
+            if route != "api/tags" and not isinstance(failed, DeadlinePassed):
                 return {}
             raise NoServer(
                 f"No Ollama server answers at {self.url}.",
                 "Start it with `ollama serve`, or set OLLAMA_HOST to where it runs.",
             ) from failed
-        if is_required and response.status in BUSY_STATUSES:
+        if response.status in BUSY_STATUSES:
             raise NoServer(
                 f"The server at {self.url} is busy (HTTP {response.status}).", "Try again in a while."
             )
