@@ -120,6 +120,12 @@ def test_a_reply_lost_to_thinking_names_the_setting_that_cures_it(bench, served,
     assert f"--set {cure}" in exam(bench, *model, *ONCE).json["reason"]
 
 
+@only_ollama
+def test_thinking_that_is_cut_off_before_any_tag_names_the_cure_too(bench, served):
+    bench.server.respond = lambda body: Said("Okay, the user asks", reason="length")
+    assert "chat.thinking_tokens=N" in exam(bench, *ONCE, "--set", "chat.think=off").json["reason"]
+
+
 def test_a_resume_may_raise_the_room_which_is_recorded_and_kept(bench, served):
     server, model = served
     server.respond = lambda body: thinker(50 if question_of(body) == "Easy?" else 10**6)(body)

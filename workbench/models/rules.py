@@ -60,11 +60,6 @@ def has_thinking(reply: Reply) -> bool:
     return bool(reply.thinking.strip()) or "<think>" in reply.text or "</think>" in reply.text
 
 
-def spent_on_thinking(reply: Reply) -> bool:
-    """Of a reply that was cut off. If it is blank, the server has kept the thinking to itself."""
-    return has_thinking(reply) or not reply.text.strip()
-
-
 def token_count(value: object) -> int | None:
     """Counts are optional, so an odd one is dropped and doesn't spoil its reply."""
     return value if type(value) is int and value >= 0 else None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from workbench.models.chat import CallFailed, Failure, Reply, Unreachable
 from workbench.models.compatible.provider import Provider
-from workbench.models.rules import MORE_ROOM, finished, spent_on_thinking, token_count
+from workbench.models.rules import MORE_ROOM, finished, has_thinking, token_count
 from workbench.models.transport import BUSY_STATUSES, Response, brief
 
 _NATURAL_ENDS = (None, "stop", "eos", "eos_token", "end_turn", "stop_sequence")
@@ -55,7 +55,8 @@ class Completion(BaseModel):
         )
         if reason not in _NATURAL_ENDS:
             failure = Failure.INVALID if reason in ("content_filter", "tool_calls") else Failure.CUT_OFF
-            fix = f" {MORE_ROOM}" if failure is Failure.CUT_OFF and spent_on_thinking(reply) else ""
+            thought = has_thinking(reply) or not reply.text.strip()  # a server may keep it to itself
+            fix = f" {MORE_ROOM}" if failure is Failure.CUT_OFF and thought else ""
             raise CallFailed(
                 failure, f"The reply didn't end by itself (finish_reason {reason!r}).{fix}", reply
             )

@@ -159,7 +159,8 @@ class OllamaChat:
         }
         if request.schema is not None:
             body["format"] = request.schema
-        return read_reply(self._server.send_chat(body, self._options), self._name, self._context_tokens)
+        response = self._server.send_chat(body, self._options)
+        return read_reply(response, self._name, self._context_tokens, can_think=self._needs_room)
 
     def _load(self) -> list[str]:
         """Generate a token at the run's context size, since that is when memory runs out."""

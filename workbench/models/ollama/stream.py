@@ -12,7 +12,6 @@ from workbench.models.rules import (
     finished,
     has_thinking,
     overflow,
-    spent_on_thinking,
     token_count,
 )
 from workbench.models.transport import BUSY_STATUSES, Response, brief
@@ -21,7 +20,7 @@ _OVERFLOW = re.compile(r"exceed.*context|context.*exceed|prompt (is )?too long",
 _SPACE = re.compile(r"\s*")
 
 
-def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
+def read_reply(response: Response, model: str, context_tokens: int, *, can_think: bool) -> Reply:
     if response.status != 200:
         detail = next(_frames(response.text), {}).get("error") or response.text
         raise _failure(response.status, str(detail), model, context_tokens)
@@ -55,7 +54,7 @@ def read_reply(response: Response, model: str, context_tokens: int) -> Reply:
         if (prompt_tokens or 0) + (reply_tokens or 0) >= context_tokens:
             lower = " A lower chat.think would leave more of it." if has_thinking(reply) else ""
             message += f" The context was full.{lower} {LARGER_CONTEXT}"
-        elif spent_on_thinking(reply):
+        elif can_think:  # told not to, some think in the text, and without an opening tag
             message += f" {MORE_ROOM}"
         raise CallFailed(Failure.CUT_OFF, message, reply)
     return finished(reply)
