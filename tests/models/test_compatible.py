@@ -192,3 +192,12 @@ def test_a_change_of_the_model_behind_a_name_is_refused(server):
     with pytest.raises(CallFailed, match="judge-2025-06") as caught:
         model.complete(ASK)
     assert caught.value.failure is Failure.REFUSED
+
+
+def test_ollamas_route_is_refused_since_it_cuts_prompts(server):
+    choices = [{"message": {"content": '{"ok": true}'}, "finish_reason": "stop"}]
+    server.overrides["/v1/chat/completions"] = Raw(
+        200, {"choices": choices, "system_fingerprint": "fp_ollama"}
+    )
+    with pytest.raises(WorkbenchError, match="Use ollama:judge"):
+        opened().check()

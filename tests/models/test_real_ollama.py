@@ -80,10 +80,10 @@ def test_a_missing_model_is_named_with_its_command(spec):
         open_chat("ollama:absent", OPTIONS).check()
 
 
-def test_the_compatible_route_works_and_is_advised_against(spec, monkeypatch):
+def test_the_compatible_route_is_understood_but_refused(spec, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", f"{os.environ['OLLAMA_HOST']}/v1")
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     model = open_chat(spec.replace("ollama:", "openai:"), ChatOptions(thinking_tokens=0))
-    (warning,) = model.check().details["warnings"]
-    assert spec in warning
+    with pytest.raises(WorkbenchError, match=f"Use {spec}"):
+        model.check()
     assert_fits_schema(model.complete(ASK))

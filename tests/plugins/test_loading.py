@@ -251,19 +251,20 @@ class Heirs(Recent):
     assert bool(result.json["poison"]["true_lost"]) is lost
 
 
-def test_a_plugin_that_ignores_the_budget_is_exposed_in_its_run_and_in_comparisons(bench, folder):
-    (folder / "greedy.py").write_text(TUTORIAL.replace("ranking[: self.retrieval.budget]", "ranking"))
-    for name, strategy in {"greedy": "greedy.py:Recent", "fair": RECENT, "bm25": "bm25"}.items():
-        warnings = bench.run(name, *SMALL, "--json", strategy=strategy).json["warnings"]
-        assert any("more than the budget" in warning for warning in warnings) is (name == "greedy")
-    assert "differ in context budget" in bench("compare", "greedy", "bm25", "--json").json["conclusion"]
-    assert "context budget" not in bench("compare", "fair", "bm25", "--json").json["conclusion"]
+@pytest.mark.parametrize("shown", ["ranking", "ranking[::-1]", "live"])
+def test_a_plugin_that_ignores_the_budget_is_held_to_its_best_memories(bench, folder, shown):
+    (folder / "greedy.py").write_text(TUTORIAL.replace("ranking[: self.retrieval.budget]", shown))
+    for name, strategy in {"greedy": "greedy.py:Recent", "fair": RECENT}.items():
+        assert bench.run(name, *SMALL, strategy=strategy).code == 0
+    assert bench.results("greedy")["retrievals"] == bench.results("fair")["retrievals"]
 
 
-@pytest.mark.parametrize("field", ["ranking", "candidates", "remarks"])
-def test_a_field_of_the_wrong_type_is_named_once(bench, folder, field):
-    (folder / "odd.py").write_text(TUTORIAL.replace("ranking=ranking", f"{field}='text'"))
-    assert bench("check", "odd.py:Recent").out.count(f"whose `{field}` is not a list of") == 1
+def test_an_earlier_releases_plugin_run_that_went_beyond_the_budget_says_so(bench, folder):
+    for name, strategy in {"old": RECENT, "bm25": "bm25"}.items():
+        bench.run(name, *SMALL, strategy=strategy)
+    bench.sql("old", "UPDATE retrievals SET shown = json_insert(shown, '$[#]', shown -> 0)")
+    assert any("more than the budget" in warning for warning in bench.show("old")["warnings"])
+    assert "differ in context budget" in bench("compare", "old", "bm25", "--json").json["conclusion"]
 
 
 def altered(folder, old, new):

@@ -41,7 +41,7 @@ def read_caveats(journal: Journal) -> list[str]:
 
 
 def beyond_budget(journal: Journal) -> int:
-    """For how many questions a plugin showed more than the budget. Nothing holds one to it."""
+    """For how many questions a plugin showed more than the budget, as earlier releases let it."""
     settings = journal.get("settings")
     if settings["strategy"] in BUILT_IN or settings["exam"]["memory_tokens"]:
         return 0

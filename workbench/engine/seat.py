@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from lifecycle.memory import Note
 from lifecycle.store import MemoryStore
@@ -12,6 +13,7 @@ from workbench.engine.aliases import AliasedStore, Aliases
 from workbench.engine.chats import Cast, StrategyChats
 from workbench.engine.settings import RunSettings
 from workbench.journal.retrievals import TimedRecall
+from workbench.plugins.names import BUILT_IN
 
 
 class Seat:
@@ -42,6 +44,8 @@ class Seat:
             templates,
         )
         self.strategy = settings.strategy_class(tools)
+        # A built-in strategy exceeds the budget only where a setting or its name says so.
+        self._budget = None if settings.strategy in BUILT_IN else settings.retrieval.budget
 
     @property
     def selects(self) -> bool:
@@ -56,10 +60,18 @@ class Seat:
             return self.recall_all([query])[0]
 
     def recalls(self, queries: Sequence[Query]) -> list[Recall]:
-        return list(map(self._aliases.reveal_recall, self.strategy.recall_all(queries)))
+        recalls = self.strategy.recall_all(queries)
+        return [self._within_budget(self._aliases.reveal_recall(recall)) for recall in recalls]
 
     def recall_all(self, queries: Sequence[Query]) -> list[TimedRecall]:
         began = time.perf_counter()
         recalls = self.recalls(queries)
         seconds = (time.perf_counter() - began) / len(queries)
         return [TimedRecall(query, recall, seconds) for query, recall in zip(queries, recalls, strict=True)]
+
+    def _within_budget(self, recall: Recall) -> Recall:
+        if self._budget is None or len(recall.shown) <= self._budget:
+            return recall
+        places = {memory.id: place for place, memory in enumerate(recall.best_first)}
+        best = sorted(recall.shown, key=lambda memory: places.get(memory.id, len(places)))[: self._budget]
+        return replace(recall, shown=tuple(best), ranking=recall.best_first)

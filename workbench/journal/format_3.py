@@ -47,7 +47,9 @@ _PROMPT_PREFIXES = {
 }
 
 
-def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time_order: bool) -> Entries:
+def completed(
+    run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time_order: bool, most_shown: int
+) -> Entries:
     """The entries of a run's `run` table, with all that it left to the code filled in."""
     released = json.loads(files(__package__).joinpath("format_2.json").read_text("utf-8"))
     settings, templates = run["settings"], released["templates"]
@@ -71,6 +73,10 @@ def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time
     # The second transcript feed differs only in which turns a limit takes, and only from a file out of order.
     same_turns = settings["feed"] == "transcript" and (in_time_order or not settings["max_turns"])
     learning = f"{settings['feed']} {2 if may_go_on and same_turns else 1}, repeats {2 if may_go_on else 1}"
+    # A plugin is now held to the budget, which changes only a run whose plugin went beyond it.
+    plugin = settings["strategy"] not in ("full-context", "oracle", *_PROMPT_PREFIXES)
+    beyond = most_shown > settings["retrieval"]["budget"]
+    answering = "0" if plugin and beyond else "1"
     # Under a limit, it was also asked about what it had not been fed.
     partial = bool(settings["max_turns"] and run["plan"]["answer"]) and settings["strategy"] not in _CONTROLS
     return (
@@ -81,7 +87,7 @@ def completed(run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time
             "settings": settings,
             "templates": templates,
             "prompts": run["prompts"] | fingerprints,
-            "code": {"sheet": "1", "poison": "1", "learn": learning, "answer": "1"},
+            "code": {"sheet": "1", "poison": "1", "learn": learning, "answer": answering},
         }
     )
 

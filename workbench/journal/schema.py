@@ -151,8 +151,11 @@ def m003_runs_hold_their_settings_prompts_and_versions(db: Database) -> None:
         return
     learnt = db["steps"].count_where("phase = 'learn'")
     repeats = db["memory_events"].count_where("change = 'repeated'")
+    (shown,) = db.execute("SELECT max(json_array_length(shown)) FROM retrievals").fetchone()
     in_order = not db.execute(_OUT_OF_ORDER).fetchone()
-    entries = format_3.completed(run, learnt, dropped_repeats=bool(repeats), in_time_order=in_order)
+    entries = format_3.completed(
+        run, learnt, dropped_repeats=bool(repeats), in_time_order=in_order, most_shown=shown or 0
+    )
     for key, value in entries.items():
         if key not in run or value != run[key]:
             db.execute(

@@ -46,6 +46,11 @@ class CompatibleChat:
         completion = self._negotiate()
         self._served = completion.model
         details = self.inspect().details
+        if completion.system_fingerprint == "fp_ollama":
+            raise WorkbenchError(
+                f"{details['url']} is Ollama, which cuts long prompts on this route without saying so.",
+                f"Use ollama:{self._name}, with the server's address in OLLAMA_HOST.",
+            )
         details["sent"] = asdict(self._dialect)
         warnings = details["warnings"]
         if self._dialect.lowest_temperature is None:
@@ -54,11 +59,6 @@ class CompatibleChat:
             )
         if not self._dialect.response_format:
             warnings.append(f"{self._name} takes no schema, so only the prompt shapes its replies.")
-        if completion.system_fingerprint == "fp_ollama":
-            warnings.append(
-                f"{details['url']} is Ollama, which cuts long prompts in silence on this route. "
-                f"Use ollama:{self._name} instead."
-            )
         if self._provider.key and details["remote"] and self._provider.url.scheme == "http":
             warnings.append(f"The key travels to {details['url']} unencrypted.")
         return Identity(completion.model or self._name, details)
