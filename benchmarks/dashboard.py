@@ -41,7 +41,8 @@ PAD_MEMORIES = """
 """.format("store, conversation, lane, tier, score, uses, success, outcomes, text, sources, tags")
 REPEATS = 5
 PREVIEW = "Accuracy"  # which is drawn only once every row has been read
-LISTED_GOAL, BUSY_GOAL = 2.0, 8.0
+# Times the bare app's CPU time. Where that is 0.5 s, they are 1.1 s to list one run, and 3 s more for 200.
+LISTED_GOAL, BUSY_GOAL = 2.2, 8.2
 
 
 def until_drawn(text: str, *arguments: object) -> tuple[float, float]:
@@ -166,7 +167,7 @@ def main() -> None:
             db.execute(PAD_MEMORIES)
 
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(Path(scratch, "bytecode")))
         one, many = (copy_runs(journal, Path(scratch, str(count)), count) for count in (1, options.runs))
         print_starts(one, many, options.runs, REPEATS)
 

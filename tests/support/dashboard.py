@@ -35,7 +35,7 @@ class User:
     async def press(self, *keys):
         """Each key meets a screen that has finished reading."""
         for key in keys:
-            await self.pilot.press(key)
+            self.app.simulate_key(key)
             await self.settle()
 
     async def type(self, text):
@@ -78,6 +78,7 @@ class User:
 @asynccontextmanager
 async def dashboard(home, size=SMALL, *, notifications=False):
     app = Dashboard(Workspace(home))
+    app.NOTIFICATION_TIMEOUT = _PATIENCE_SECONDS  # or a slow test would miss one
     async with app.run_test(size=size, notifications=notifications) as pilot:
         user = User(app, pilot)
         await user.settle()

@@ -52,9 +52,7 @@ async def test_the_form_runs_the_command_that_it_shows(bench, commands):
     async with dashboard(bench.home) as user:
         await user.press("n", "space")
         await user.see("tick one")
-        await user.press(
-            "home", "j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter"
-        )
+        await user.press("g", "j", "j", "space", "j", "space", "tab", "down", "down", "enter", "j", "enter")
         await user.fill(model="ollama:absent", more=SETTINGS, max_questions="1", max_turns="2", name="x")
         await user.press("ctrl+s")
         await user.see("✗ Ollama at", "has no model absent")
@@ -76,7 +74,7 @@ async def test_the_form_runs_the_command_that_it_shows(bench, commands):
 async def test_an_estimate_starts_nothing(bench, commands):
     write_run(bench.home, "earlier", "c")
     async with dashboard(bench.home) as user:
-        await user.press("n", "home", "j", "space")
+        await user.press("n", "g", "j", "space")
         await user.fill(more=SETTINGS, max_turns="2")
         await user.press("ctrl+t")
         await user.see("Tokens in", "sample-tag-cascade", "No run was created.")
@@ -120,7 +118,7 @@ async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(b
     talk = conversation("garden", ["Ana sowed leeks."])
     talk["turns"][0]["time"] = "03/04/2024"
     async with dashboard(bench.home, LARGE) as user:
-        await user.press("n", "space", "home", "space")  # ce-only, whose dialogue shows its dates
+        await user.press("n", "space", "g", "space")  # ce-only, whose dialogue shows its dates
         await user.fill(dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
         await user.see("03/04/2024")
         await user.fill(more=f"{SETTINGS} --set date_order=dmy")

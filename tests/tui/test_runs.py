@@ -12,6 +12,7 @@ from tests.support.journals import add, memory, write_run
 from workbench.journal.journal import write_journal
 from workbench.journal.status import Status, owning, set_status
 from workbench.tui.app import Dashboard
+from workbench.tui.runs import screen
 from workbench.tui.shell import Shell
 from workbench.workspace import Workspace
 
@@ -75,8 +76,10 @@ async def test_runs_are_sorted_and_filtered(home):
         assert names(user) == ["strong", "weak"]
 
 
-async def test_the_list_follows_the_workspace_and_the_cursor_stays_on_its_run(home):
+async def test_the_list_follows_the_workspace_and_the_cursor_stays_on_its_run(home, monkeypatch):
+    monkeypatch.setattr(screen, "_BATCH", 1)  # so that a run is listed before it is read
     async with dashboard(home) as user:
+        write_run(home, "another", "c", created="2024-01-01T09:00")
         live = write_run(home, "live", "c-", pid=1)
         with owning(live):
             with write_journal(live.journal) as journal:
@@ -122,6 +125,7 @@ async def test_export_and_regrade_run_the_commands_that_they_show(home, commands
         await user.see("$ workbench export weak --duckdb")
         await user.press("enter")
         await user.see("Exported weak")
+        user.app.clear_notifications()
         await user.press("R")
         await user.see("ollama:other:latest")
         await user.press("up", "enter")

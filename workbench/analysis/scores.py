@@ -30,15 +30,17 @@ _COUNTS = """
     FROM ({}) LEFT JOIN answers ON question_id = id
     GROUP BY category, state ORDER BY category = ?2, category
 """
-_TOTAL = """
-    SELECT * FROM (SELECT count(*) AS questions FROM questions),
-        (SELECT count(*) AS asked, count(nullif(status, 'error')) AS answered FROM answers),
-        (
-            SELECT count(*) FILTER (WHERE verdict = 'correct') AS correct,
-                count(*) FILTER (WHERE verdict = 'partial') AS partial,
-                count(*) FILTER (WHERE verdict = 'wrong') AS wrong
-            FROM grades WHERE grader = ? AND pass = 1
-        )
+_ASKED = """
+    SELECT (SELECT count(*) FROM questions) - count(*) AS pending,
+        count(*) FILTER (WHERE status = 'error') AS errors,
+        count(*) FILTER (WHERE status != 'error') AS answered
+    FROM answers
+"""
+_VERDICTS = """
+    SELECT count(*) FILTER (WHERE verdict = 'correct') AS correct,
+        count(*) FILTER (WHERE verdict = 'partial') AS partial,
+        count(*) FILTER (WHERE verdict = 'wrong') AS wrong
+    FROM grades WHERE grader = ? AND pass = 1
 """
 _PASSES = """
     SELECT avg(verdict = 'correct') FROM grades WHERE grader = ?1 AND question_id IN (
@@ -122,13 +124,15 @@ def grader_names(journal: Journal) -> list[str]:
     return sorted(names, key=lambda name: name == unproven)
 
 
-def total_score(journal: Journal, grader: str) -> Score:
-    """What `scorecard(...).total` is, at a small part of the cost."""
-    (counts,) = journal.rows(_TOTAL, grader)
-    questions, asked, answered = (counts.pop(key) for key in ("questions", "asked", "answered"))
-    return Score(
-        **counts, ungraded=answered - sum(counts.values()), errors=asked - answered, pending=questions - asked
-    )
+def total_scores(journal: Journal) -> dict[str, Score]:
+    """Each grader's `scorecard(...).total`, at a small part of the cost."""
+    (asked,) = journal.rows(_ASKED)
+    answered = asked.pop("answered")
+    verdicts = {grader: journal.rows(_VERDICTS, grader)[0] for grader in grader_names(journal)}
+    return {
+        grader: Score(**given, **asked, ungraded=answered - sum(given.values()))
+        for grader, given in verdicts.items()
+    }
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.analysis.progress import PhaseProgress, read_progress
-from workbench.analysis.scores import Score, grader_names, score_marks, total_score
+from workbench.analysis.scores import Score, score_marks, total_scores
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.status import Status, read_status
@@ -36,7 +36,6 @@ class Entry:
     strategy: str = ""
     reader: str = ""
     marks: list[str] = field(default_factory=list)
-    answered: int = 0
     progress: dict[Phase, PhaseProgress] = field(default_factory=dict)
     scores: dict[str, Score] = field(default_factory=dict)  # by grader
     # Only of a run that is looked at: see `in_full`.
@@ -59,6 +58,10 @@ class Entry:
     def score(self) -> Score:
         """By the run's first grader."""
         return self.scores.get(self.grader, Score())
+
+    @property
+    def answered(self) -> int:
+        return self.score.graded + self.score.ungraded
 
     @property
     def phase(self) -> tuple[str, PhaseProgress] | None:
@@ -93,9 +96,8 @@ def _read(folder: RunFolder, *, migrated: bool = False) -> Entry:
             strategy=Path(settings["strategy"]).name + " +poison" * (settings.get("pipeline") == "poison"),
             reader=settings.get("models", {}).get("reader", settings["model"]),
             marks=score_marks(bool(journal.get("contaminated")), bool(journal.get("partial_score"))),
-            answered=journal.column("SELECT count(*) FROM answers WHERE status = 'answered'")[0],
             progress=read_progress(journal),
-            scores={grader: total_score(journal, grader) for grader in grader_names(journal)},
+            scores=total_scores(journal),
         )
 
 

@@ -1,7 +1,6 @@
 """The list of runs. It is drawn before the other screens, and the engine behind them, are imported."""
 
 import gc
-import time
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, ClassVar
@@ -25,7 +24,7 @@ from workbench.tui.widgets.dialogs import Notice, Pick, PickSeveral
 from workbench.tui.widgets.pane import Chip
 from workbench.tui.widgets.rows import Column
 
-_BATCH_SECONDS = 0.15
+_BATCH = 100  # runs
 # Each order's key, and whether the largest comes first.
 _ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
     "newest": (lambda run: run.created.timestamp() if run.created else 0, True),
@@ -146,6 +145,7 @@ class RunsScreen(Steering):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self.runs, self._welcome = RunList(shell), Welcome(shell)
+        self._is_opening = True
 
     def body(self) -> ComposeResult:
         yield self.runs
@@ -161,11 +161,11 @@ class RunsScreen(Steering):
 
     def on_mount(self) -> None:
         self._show([Entry(folder) for folder in self.shell.workspace.all_runs()])
-        self.call_after_refresh(self._look)
+        self._read(self.runs.everything)
         self.set_interval(1, self._look)
 
     def on_screen_resume(self) -> None:
-        self.call_after_refresh(self._look)
+        self._look()
 
     def on_rows_moved(self) -> None:
         if self._lacks_preview():
@@ -176,34 +176,33 @@ class RunsScreen(Steering):
         return bool(current and current.status and not current.summary)
 
     def _look(self) -> None:
+        self.runs.rows.call_after_refresh(self._read, self.runs.everything)
+
+    def _read(self, drawn: Sequence[Entry]) -> None:
         if self.is_current and not is_reading(self):
             known, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
-            # The rows come first, and then the preview.
-            is_listed = all(run.state != READING for run in known.values())
+            # The preview waits until all rows are on the screen, since its imports hold up the drawing.
+            is_listed = all(run.state != READING for run in drawn)
             readers = {current.name: _full_reader()} if current and is_listed else {}
             read_then(self, lambda: self._read_some(known, readers), self._show_and_go_on)
 
     def _read_some(
         self, known: dict[str, Entry], readers: dict[str, Callable[[Entry], Entry]]
     ) -> list[Entry]:
-        """New runs are read in short batches, so that a large workspace fills in as the user watches."""
+        """New runs are read in batches, so that a large workspace fills in as the user watches."""
         runs = [known.get(folder.name) or Entry(folder) for folder in self.shell.workspace.all_runs()]
-        deadline = time.monotonic() + _BATCH_SECONDS
-        return [
-            run
-            if run.state == READING and time.monotonic() > deadline
-            else readers.get(run.name, refreshed)(run)
-            for run in runs
-        ]
+        later = {run.name for run in [run for run in runs if run.state == READING][_BATCH:]}
+        return [run if run.name in later else readers.get(run.name, refreshed)(run) for run in runs]
 
     def _show_and_go_on(self, runs: list[Entry]) -> None:
         if runs != self.runs.everything:
             self._show(runs)
         if self._lacks_preview() or any(run.state == READING for run in runs):
-            self.call_after_refresh(self._look)
+            self._look()
 
     def _show(self, runs: list[Entry]) -> None:
-        settling = any(run.state == READING for run in self.runs.everything) and not self.runs.rows.cursor
+        settling = self._is_opening and not self.runs.rows.cursor  # the order changes as they are read
+        self._is_opening &= any(run.state == READING for run in runs)
         names = {run.name for run in runs}
         self.runs.marked = [name for name in self.runs.marked if name in names]
         self.runs.fill(runs, "", from_top=settling)
