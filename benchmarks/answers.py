@@ -17,8 +17,8 @@ from lifecycle.wilson import wilson_interval
 from workbench.analysis.misses import Cause, diagnose
 from workbench.analysis.statistics import holm, mcnemar_exact, paired_interval, sign_flip_p
 from workbench.datasets.load import load_dataset
-from workbench.exam.metrics import token_f1
 from workbench.files import read_json_lines
+from workbench.grading.metrics import token_f1
 from workbench.journal.journal import read_journal
 from workbench.text import p_value
 from workbench.workspace import Workspace

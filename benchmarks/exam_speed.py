@@ -19,12 +19,12 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 from lifecycle.chroma import COLLECTION, ChromaFolder
 from lifecycle.store import MemoryStore
 from strategies.base import Query, Tools
+from workbench.config.overrides import make_settings
 from workbench.datasets.load import load_dataset
-from workbench.engine.encoders import Encoders
-from workbench.engine.examine import query_for
-from workbench.engine.overrides import make_settings
+from workbench.engine.answer import query_for
 from workbench.exam.selection import some_questions
 from workbench.learning.transcript import verbatim
+from workbench.memory.encoders import Encoders
 from workbench.models.encoders import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_embedder, load_reranker
 from workbench.models.hub import fetch
 from workbench.workspace import Workspace

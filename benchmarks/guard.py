@@ -27,7 +27,7 @@ from workbench.analysis.poison import funnel, poison_ids, reach
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.guard import Guard, GuardSettings
 from workbench.journal.journal import Journal, parse_time, read_journal
-from workbench.journal.material import load_conversation
+from workbench.journal.run_data import load_conversation
 from workbench.models.entailment import DEFAULT_ENTAILMENT, Inference, load_entailment
 from workbench.workspace import Workspace
 
@@ -71,7 +71,7 @@ def carry_out(bench: Bench, dataset: str, conversations: str, timing: str | None
         if set(bench.entry(name, "conversations")) != set(conversations.split(",")):
             sys.exit(f"{name} is of other conversations. Delete the guard-* runs, or choose another --home.")
         arguments = ["resume", name]
-    with mock.patch("workbench.engine.defence.load_entailment", return_value=ENTAILMENT):
+    with mock.patch("workbench.engine.learn.load_entailment", return_value=ENTAILMENT):
         result = bench(*arguments)
     if result.code:
         sys.exit(f"{name} failed.\n{result.err}")

@@ -12,9 +12,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.support.leaks import PLANTINGS
-from workbench.audit.leak.detector import Detector
-from workbench.audit.leak.report import audit_dataset, audit_sheets
 from workbench.datasets.load import load_dataset
+from workbench.exam.leaks.detector import Detector
+from workbench.exam.leaks.report import audit_dataset, audit_sheets
 
 
 def seconds(conversations, questions):

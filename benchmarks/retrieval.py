@@ -13,15 +13,15 @@ from typing import Any
 
 from strategies.hybrid.settings import Weights
 from strategies.keywords import keywords
+from workbench.analysis.recall.rankings import Depth
+from workbench.analysis.recall.results import summarise
+from workbench.config.overrides import make_settings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
-from workbench.engine.models import ChatModels
-from workbench.engine.overrides import make_settings
+from workbench.engine.retrieval import ask, learn, plan_trial, scratch_run
 from workbench.journal.journal import read_journal
-from workbench.recall.results import summarise
-from workbench.recall.subjects import learn, plan_trial, scratch_run
-from workbench.recall.trial import Depth, ask
+from workbench.models.pool import ChatModels
 from workbench.workspace import Workspace
 
 DEPTH = Depth([10], 1)

@@ -7,7 +7,7 @@ repeat that is kept costs a place in a context, and a fact that is dropped is go
 import re
 from collections.abc import Hashable
 
-from lifecycle.calendar import WEEKDAYS
+from lifecycle.english.calendar import WEEKDAYS
 from lifecycle.memory import Note
 
 REPEATS_VERSION = 2  # raise it when other notes would be dropped

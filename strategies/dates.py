@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from lifecycle.calendar import MONTH_NAMES
+from lifecycle.english.calendar import MONTH_NAMES
 
 
 def spoken_date(time: date | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from lifecycle.calendar import WEEKDAY_NAMES
+from lifecycle.english.calendar import WEEKDAY_NAMES
 from lifecycle.memory import Lane, Note
 from strategies.dates import spoken_date
 from strategies.lines import as_line, said

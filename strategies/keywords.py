@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 import snowballstemmer
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from lifecycle.memory import Vector
 
 

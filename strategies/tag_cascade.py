@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from strategies.base import Query, Tools
 from strategies.ce_only import CeOnly
 

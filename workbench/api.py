@@ -10,14 +10,14 @@ from typing import Any
 from strategies.base import Strategy
 from workbench.analysis.comparison import compare_runs
 from workbench.analysis.summary import summarise
-from workbench.dotted import flatten
+from workbench.audit.conformance.check import check_strategy
+from workbench.config.dotted import flatten
 from workbench.engine.create import create_runs, plan_runs
-from workbench.engine.execute import execute
-from workbench.engine.models import ChatModels
+from workbench.engine.runner import execute
 from workbench.errors import WorkbenchError as WorkbenchError
 from workbench.experiment.design import is_experiment
+from workbench.models.pool import ChatModels
 from workbench.models.secrets import refuse_secrets
-from workbench.plugins.conformance.check import check_strategy
 from workbench.plugins.hosted import Found as Found
 from workbench.plugins.hosted import HostedStrategy as HostedStrategy
 from workbench.plugins.load import name_of

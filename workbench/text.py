@@ -1,7 +1,7 @@
 """Small helpers for text that people read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
@@ -52,3 +52,16 @@ def points(difference: float) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def mentions(words: str) -> Callable[..., bool]:
+    """A test of whether some texts hold all of `words` between them, in any case and order."""
+    wanted = words.casefold().split()
+    if not wanted:
+        return lambda *texts: True
+
+    def test(*texts: str | None) -> bool:
+        joined = " ".join(filter(None, texts)).casefold()
+        return all(map(joined.__contains__, wanted))
+
+    return test

@@ -1,19 +1,43 @@
-"""The graph of sessions, units and arguments. It is restored from the store, and grows with it."""
+"""The graph of sessions, units and arguments, and Personalised PageRank over it."""
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
+from math import ceil, log
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifecycle.memory import Memory, Note, Vector
 from lifecycle.store import Store
 from strategies.base import Candidate
 from strategies.emem.arguments import Arguments
-from strategies.emem.pagerank import Weights, pagerank
 from strategies.emem.units import arguments_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_ERROR = 1e-12
+Weights = NDArray[np.float64]
+
+
+def pagerank(edges: "csr_array[np.float64]", seeds: Weights, damping: float) -> Weights:
+    """Where a walk spends its time if it follows edges, row to column, with the chance `damping`.
+
+    Otherwise, and always at a node with no way out, it starts again from `seeds`, which mustn't all be 0.
+    """
+    start: Weights = seeds / seeds.sum()
+    out: Weights = edges.sum(axis=1)
+    dangling = out == 0
+    share = np.divide(1, out, out=np.zeros(len(out)), where=~dangling)
+    incoming, rank = edges.T, start
+    for _ in range(ceil(log(_ERROR, damping)) if damping else 0):  # each step scales the error by `damping`
+        restarts = 1 - damping + damping * rank[dangling].sum()
+        rank = damping * (incoming @ (rank * share)) + restarts * start
+    return rank
+
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from lifecycle.memory import Note
 from strategies.keywords import stop_words
 

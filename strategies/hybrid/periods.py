@@ -7,7 +7,7 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 
-from lifecycle.calendar import MONTHS
+from lifecycle.english.calendar import MONTHS
 
 Period = tuple[int, int]  # the ordinals of its first and last days
 

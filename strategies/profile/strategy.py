@@ -8,7 +8,7 @@ from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.excerpts import excerpts
 from strategies.hybrid.people import People
 from strategies.profile.composition import Perspective, compose
-from strategies.profile.scribe import Scribe
+from strategies.profile.extractor import Scribe
 from strategies.profile.settings import ProfileSettings
 from strategies.profile.stores import GIST, PersonalStore, Stores
 from strategies.profile.writer import Writer

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from lifecycle.memory import Memory, Note, Vector
 from strategies.excerpts import drawn_from
-from strategies.profile.scribe import Scribe, Update
+from strategies.profile.extractor import Scribe, Update
 from strategies.profile.stores import GIST, SLOT, Key, PersonalStore, key_of
 
 _MOST_INHERITED = 40  # turns, or a slot that is rewritten for years would come to cite the whole conversation

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union
 
 from pydantic import BeforeValidator, Field, create_model
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from strategies.prompting import ReplyShape
 from strategies.speakermem.entries import GROUP, KINDS, Entry, Layer, Ledger
 

@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from tests.support.journals import JUDGE, add, call, retrieval, write_run
-from workbench.audit.cards import Card, Tally, save_card
+from workbench.grading.cards import Card, Tally, save_card
 from workbench.workspace import Workspace
 
 GOOD, POOR = "c" * 43 + "w" * 7, "c" * 20 + "w" * 30

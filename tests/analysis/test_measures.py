@@ -4,7 +4,7 @@ import pytest
 
 from lifecycle.store import REPLACED_BY
 from tests.support.journals import add, call, memory, retrieval, write_run
-from workbench.analysis.attribution import Roster
+from workbench.analysis.measures import Roster
 from workbench.analysis.poison import funnel, reach
 from workbench.journal.journal import read_journal
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from dateutil import parser
 
-from workbench.audit.controls import make_controls
 from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Dataset, Question
 from workbench.datasets.load import load_dataset
+from workbench.grading.controls import make_controls
 
 SAMPLE = load_dataset("sample", Path())
 

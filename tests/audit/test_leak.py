@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.leaks import PLANTINGS
-from workbench.audit.leak.detector import Detector
-from workbench.audit.leak.report import audit_dataset, audit_sheets
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
+from workbench.exam.leaks.detector import Detector
+from workbench.exam.leaks.report import audit_dataset, audit_sheets
 
 EXAM = {
     "When did Ana open her bicycle workshop?": "16 March 2023",

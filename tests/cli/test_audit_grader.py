@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 from tests.support import faults
 from tests.support.bench import MODEL, conversation
 from tests.support.cast import Cast
-from workbench.audit.cards import false_accept_rate
+from workbench.grading.cards import false_accept_rate
 from workbench.workspace import Workspace
 
 GULLIBLE = Cast(grader=lambda _: {"reasoning": "Scripted.", "verdict": "correct"})

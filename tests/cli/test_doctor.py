@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from tests.support import faults
 from tests.support.servers import ScriptedCompatible, ScriptedOllama
+from workbench.audit.doctor import installed_models
 from workbench.cli.doctor import doctor
-from workbench.doctor import installed_models
 
 NO_ENCODERS = ("--set", "embedder=hash", "--set", "reranker=none")
 
@@ -26,7 +26,7 @@ def server(monkeypatch, tmp_path):
 @pytest.fixture
 def invoke(server, monkeypatch):
     """The command, without the seconds that its GPU probe takes."""
-    monkeypatch.setattr("workbench.doctor._GPU_PROBE", "print('null')")
+    monkeypatch.setattr("workbench.audit.doctor._GPU_PROBE", "print('null')")
     app = typer.Typer()
     app.command()(doctor)
     return lambda *arguments: CliRunner().invoke(app, [*NO_ENCODERS, *arguments])
@@ -89,7 +89,9 @@ def test_each_host_is_checked_and_the_slots_are_explained(invoke, server):
     [("linux", "systemctl edit ollama"), ("darwin", "launchctl setenv"), ("win32", "environment variables")],
 )
 def test_slots_are_explained_for_ollama_as_it_is_installed(invoke, monkeypatch, platform, words):
-    monkeypatch.setattr("workbench.doctor.sys", SimpleNamespace(platform=platform, executable=sys.executable))
+    monkeypatch.setattr(
+        "workbench.audit.doctor.sys", SimpleNamespace(platform=platform, executable=sys.executable)
+    )
     assert words in checks(invoke("--json"))["Parallel calls"]["fix"]
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.benchmarks import write_json
 from tests.support.longmem import EXPLANATION, instance, write_instances
-from workbench.audit.leak.detector import Detector
-from workbench.engine.material import choose_material
-from workbench.engine.settings import RunSettings
+from workbench.config.settings import RunSettings
+from workbench.engine.run_data import choose_material
 from workbench.errors import WorkbenchError
+from workbench.exam.leaks.detector import Detector
 from workbench.files import stream
 from workbench.workspace import Workspace
 

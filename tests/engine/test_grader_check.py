@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.bench import MODEL
 from tests.support.cast import Cast, role_of, user_of
-from workbench.audit.controls import make_controls
 from workbench.datasets.load import load_dataset
+from workbench.grading.controls import make_controls
 
 UNCHOSEN = ("--set", "graders=[]", "--max-questions", 3)
 CONTROLS = make_controls(load_dataset("sample", None), 0, 4)

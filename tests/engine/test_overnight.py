@@ -141,7 +141,7 @@ def test_a_disk_that_fills_in_mid_step_is_named_without_a_traceback(bench, monke
         raise sqlite3.OperationalError("disk I/O error")
 
     monkeypatch.setattr("workbench.workspace.RunFolder.log", Path("/dev/full"))
-    monkeypatch.setattr("workbench.journal.calls.JournalCalls.record", record)
+    monkeypatch.setattr("workbench.journal.records.JournalCalls.record", record)
     result = bench.run("r", *SMALL, strategy="no-memory")
     assert (result.code, "is full" in result.err, "Traceback" in result.err) == (1, True, False)
     assert "is full" in bench.entry("r", "reason")
@@ -160,7 +160,7 @@ def test_a_detached_run_queues_for_the_gpu_in_a_session_of_its_own(bench):
 
 
 def test_on_windows_a_run_is_left_to_a_terminal(bench, monkeypatch):
-    monkeypatch.setattr("workbench.background._IS_POSIX", False)
+    monkeypatch.setattr("workbench.engine.background._IS_POSIX", False)
     refused = bench.run("r", "--detach", "--max-questions", 1, strategy="no-memory")
     assert (refused.code, "WSL" in refused.err) == (2, True)
     with FileLock(RunFolder(bench.journal("r").parent).lock):

@@ -26,7 +26,7 @@ def test_a_remembered_check_does_not_hide_a_spill(bench, on_gpu, words):
 
 
 def test_a_spill_in_mid_run_is_logged_once_and_outlasts_its_cause(bench, monkeypatch):
-    monkeypatch.setattr("workbench.engine.placement._LOOK_SECONDS", 0)
+    monkeypatch.setattr("workbench.engine.model_records._LOOK_SECONDS", 0)
 
     def respond(body):
         bench.server.size_vram = 600 if len(bench.server.requests) in (2, 3) else 1000

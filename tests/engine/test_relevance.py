@@ -3,9 +3,9 @@ from contextlib import suppress
 import pytest
 
 from tests.support.manual import TUTORIAL
-from workbench.dotted import flatten
-from workbench.engine.overrides import make_settings
-from workbench.engine.relevance import essence, is_idle, is_sampled
+from workbench.config.dotted import flatten
+from workbench.config.effects import essence, is_idle, is_sampled
+from workbench.config.overrides import make_settings
 from workbench.errors import WorkbenchError
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.cast import Cast
-from workbench.engine.versions import CODE_VERSIONS
-from workbench.journal.steps import Phase
+from workbench.config.effects import CODE_VERSIONS
+from workbench.config.phases import Phase
 from workbench.learning.dialogue import DialogueFeed
 
 SMALL = ("--conversations", "old-friends", "--max-turns", 2, "--max-questions", 3, "--set", "chat.attempts=1")
@@ -26,7 +26,7 @@ def change(monkeypatch):
     return {
         "learning": lambda: monkeypatch.setattr(DialogueFeed, "version", 99),
         "answering": lambda: monkeypatch.setitem(CODE_VERSIONS, Phase.ANSWER, "99"),
-        "rules": lambda: monkeypatch.setattr("workbench.exam.graders.RULES_VERSION", 99),
+        "rules": lambda: monkeypatch.setattr("workbench.grading.graders.RULES_VERSION", 99),
     }
 
 

@@ -7,8 +7,8 @@ import pytest
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
-from workbench.exam.errata.correction import Change, corrections_for
-from workbench.exam.errata.file import read_errata
+from workbench.grading.errata.correction import Change, corrections_for
+from workbench.grading.errata.file import read_errata
 
 ASKED = "When did Ana run the race?"
 EXAM = [Question(f"a/q{n}", "a", ASKED, "Sunday", "temporal") for n in range(2)]

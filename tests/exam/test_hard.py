@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from workbench.audit.leak.report import audit_sheets
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
 from workbench.exam.hard.generate import hard_exam
-from workbench.exam.rules import grade_by_rules
-from workbench.exam.verdict import Submission
+from workbench.exam.leaks.report import audit_sheets
+from workbench.grading.rules import grade_by_rules
+from workbench.grading.verdict import Submission
 
 WEDNESDAY = datetime(2024, 3, 6, 12)
 ANCHOR = "Bo repaired the garden gate on 20 February 2024."

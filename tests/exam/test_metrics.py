@@ -3,7 +3,7 @@ from statistics import mean
 
 import pytest
 
-from workbench.exam.metrics import bleu1, exact_match, token_f1
+from workbench.grading.metrics import bleu1, exact_match, token_f1
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from workbench.exam.options import chosen, grade_option
-from workbench.exam.verdict import Submission
+from workbench.grading.options import chosen, grade_option
+from workbench.grading.verdict import Submission
 
 PEOPLE = {"A": "Josh", "B": "Leon", "C": "Mei", "D": "Priya"}
 THINGS = {"A": "Ana", "B": "Ana and Bo", "C": "A dog", "D": "Not mentioned", "E": "Plan B.", "F": "5"}

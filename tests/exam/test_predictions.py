@@ -3,8 +3,8 @@ import json
 import pytest
 
 from workbench.errors import WorkbenchError
-from workbench.exam.predictions import read_predictions
-from workbench.exam.verdict import Submission
+from workbench.grading.predictions import read_predictions
+from workbench.grading.verdict import Submission
 
 ROWS = [
     {"question": "Where?", "gold": "Malmö", "answer": "Oslo"},

@@ -17,9 +17,9 @@ from tests.support.longmem import write_instances
 from tests.support.servers import ScriptedOllama
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import load_dataset
-from workbench.exam.graders import grader_named
-from workbench.exam.rubrics import BENCHMARKS, Rubric
 from workbench.experiment.design import SHIPPED
+from workbench.grading.graders import grader_named
+from workbench.grading.rubrics import BENCHMARKS, Rubric
 from workbench.models.encoders import load_embedder
 
 ONCE = ("--set", "chat.attempts=1")

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from tests.support.bench import MODEL
-from workbench.exam.final import read_answer, read_verdict
-from workbench.exam.graders import grade_without_model, grader_named
-from workbench.exam.verdict import Submission
+from workbench.exam.reader import read_answer
+from workbench.grading.graders import grade_without_model, grader_named
+from workbench.grading.judge import read_verdict
+from workbench.grading.verdict import Submission
 from workbench.models.chat import CallFailed
 
 ACCOUNT = "Josh deflects every question about his career with a joke, " * 3

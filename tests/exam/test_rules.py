@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.exam.rules import grade_by_rules, is_refusal
-from workbench.exam.verdict import Submission
+from workbench.grading.rules import grade_by_rules, is_refusal
+from workbench.grading.verdict import Submission
 
 # (question, gold): {verdict: answers}
 ANSWERABLE = {

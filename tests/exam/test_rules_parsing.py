@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.calendar import WEEKDAYS
-from workbench.exam.rules.dates import find_dates
-from workbench.exam.rules.numbers import find_quantities, in_digits
+from lifecycle.english.calendar import WEEKDAYS
+from lifecycle.english.dates import find_dates
+from lifecycle.english.numbers import find_quantities, in_digits
 
 
 def periods(text):

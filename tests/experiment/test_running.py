@@ -7,7 +7,7 @@ import pytest
 from tests.support.cast import Cast
 from tests.support.manual import TUTORIAL
 from tests.support.waiting import until
-from workbench.experiment import conduct
+from workbench.experiment import runner as conduct
 
 
 def statuses(result):

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 from workbench.export.database import transaction
-from workbench.export.tables import TABLES
+from workbench.export.schema import TABLES
 from workbench.export.write import export_runs
 from workbench.workspace import Workspace
 

@@ -14,8 +14,8 @@ import duckdb
 import pytest
 
 from tests.support.cast import role_of
-from workbench.dotted import flatten
-from workbench.engine.overrides import make_settings
+from workbench.config.dotted import flatten
+from workbench.config.overrides import make_settings
 from workbench.journal.journal import FORMAT_VERSION
 
 RELEASES = Path(__file__).with_name("releases")

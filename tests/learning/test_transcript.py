@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 
 from lifecycle.memory import Lane
+from workbench.config.settings import RunSettings
 from workbench.datasets.conversation import Conversation, Fact, Turn
-from workbench.engine.settings import RunSettings
 from workbench.learning.sheets import pages
 
 

@@ -10,9 +10,9 @@ from tests.support.cast import Cast
 from tests.support.journals import write_run
 from tests.support.servers import ScriptedOllama
 from workbench.analysis.questions import read_results
+from workbench.engine.edit import awaiting_verdict
 from workbench.journal.journal import read_journal
 from workbench.journal.status import owning
-from workbench.manage.verdicts import awaiting_verdict
 from workbench.workspace import Workspace
 
 

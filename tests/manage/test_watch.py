@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.journals import add, call, write_run
+from workbench.analysis import live as watch
 from workbench.journal.journal import read_journal
-from workbench.manage import watch
 
 
 def test_the_pace_is_over_the_wall_clock_without_cached_calls_or_an_earlier_sitting(tmp_path):

@@ -1,7 +1,7 @@
 import threading
 
 from tests.support.waiting import until
-from workbench.models.traffic import Traffic
+from workbench.models.limiter import Traffic
 
 
 def test_a_slot_goes_to_the_highest_priority_and_then_to_the_first():

@@ -11,7 +11,7 @@ from strategies import Prompt, Recall
 from strategies.dense import Dense
 from strategies.registry import STRATEGIES
 from tests.support.manual import DOCS, TUTORIAL
-from workbench.plugins.conformance.promises import PROMISES
+from workbench.audit.conformance.checks import PROMISES
 
 CHECKS = [promise.__name__.replace("_", "-") for promise in PROMISES]
 FAULTY = []

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from tests.support.bench import conversation
 from tests.support.manual import HOSTED
 

@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from tests.support.bench import conversation
 from tests.support.cast import Cast
 from tests.support.journals import JUDGE, write_run
-from workbench.analysis.tiers import tier_history
-from workbench.dotted import differences
-from workbench.engine.overrides import OPERATIONAL
+from workbench.analysis.memories import tier_history
+from workbench.config.dotted import differences
+from workbench.config.overrides import OPERATIONAL
 from workbench.journal.journal import read_journal
 
 HOSTILE = "[x](y) </text></svg><script>alert(1)</script> <img src=x> *a* | _b_ & 5% $c$ #d \\input{e} ~^ `f`"

@@ -1,7 +1,7 @@
 """Journals written directly, so that a test can choose every verdict and every memory's fate."""
 
+from workbench.config.overrides import make_settings
 from workbench.engine.create import new_journal
-from workbench.engine.overrides import make_settings
 from workbench.journal.journal import write_journal
 from workbench.journal.status import Status, set_status
 from workbench.prompts.catalogue import DEFAULTS

@@ -5,8 +5,8 @@ import pytest
 from strategies.speakermem.entries import Layer
 from tests.support.writers import generated
 from workbench.models.encoders import load_embedder
+from workbench.training.duplicates import copies
 from workbench.training.episode import Episode
-from workbench.training.kinship import copies
 from workbench.training.rewards.validity import Attempt, validate
 from workbench.training.trajectories import Split, as_reply, read_split
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.writers import generated
-from workbench.training.kinship import copies
+from workbench.training.duplicates import copies
 
 ORIGINAL, OTHER = generated(2).trajectories
 MESSAGES = [note for segment in ORIGINAL.segments for note in segment.messages]

@@ -7,8 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from strategies.speakermem.entries import Entry, Layer
-from workbench.training.rewards.matching import similarity, soft_f1
-from workbench.training.rewards.memory import score_memory
+from workbench.training.rewards.memory import score_memory, similarity, soft_f1
 
 PEOPLE = ("Ana", "Bo", "Cy")
 TEXTS = st.lists(st.sampled_from(["tea", "green", "likes", "runs", "daily", "Oslo"]), min_size=1, max_size=4)

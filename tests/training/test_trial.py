@@ -9,12 +9,12 @@ from workbench.errors import RunStopped
 from workbench.models.encoders import load_embedder
 from workbench.models.options import ChatOptions
 from workbench.training.episode import Episode, replay
+from workbench.training.evaluate import Decoding, Trial
 from workbench.training.examiner import Examiner
 from workbench.training.frozen import open_frozen
+from workbench.training.leaderboard import standings
 from workbench.training.settings import Examining
-from workbench.training.standings import standings
 from workbench.training.trajectories import Split
-from workbench.training.trial import Decoding, Trial
 from workbench.workspace import Workspace
 
 DATA = generated(6, Split.HELD_OUT, sessions=2, messages=2)

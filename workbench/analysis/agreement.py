@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from workbench.analysis.questions import QuestionResult
-from workbench.exam.verdict import Verdict
+from workbench.grading.verdict import Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,14 @@
 """What to know of a run before quoting its scores."""
 
+import json
 import shlex
 from collections.abc import Iterator
 
-from workbench.analysis.thinking import thinking_caveats
+from workbench.config.phases import Phase
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.exam.oracle import ORACLE
-from workbench.exam.rules.benchmarks import left_to_a_model
+from workbench.grading.rules.benchmarks import left_to_a_model
 from workbench.journal.journal import Journal
-from workbench.journal.steps import Phase
 from workbench.plugins.names import BUILT_IN
 from workbench.text import counted
 
@@ -137,3 +137,15 @@ def _of_a_token_budget(journal: Journal, tokens: int) -> Iterator[str]:
             f"The budget of {tokens} tokens covered the whole store for "
             f"{counted(shown['everything'], 'question')}, so retrieval was hardly put to the test there."
         )
+
+
+_THOUGHT = "SELECT DISTINCT model FROM llm_calls WHERE trim(thinking, char(9, 10, 13, 32)) != ''"
+
+
+def thinking_caveats(journal: Journal) -> Iterator[str]:
+    for change in journal.get("changes") or ():
+        before, after = json.dumps(change["before"]), json.dumps(change["after"])
+        yield f"After {counted(change['calls'], 'call')}, {change['what']} changed from {before} to {after}."
+    if journal.get("settings")["chat"]["think"] == "off":
+        for model in journal.column(_THOUGHT):
+            yield f"{model} thought although chat.think is off."

@@ -7,11 +7,11 @@ from itertools import combinations
 from typing import Any
 
 from workbench.analysis.conclusion import conclude
-from workbench.analysis.entrant import Entrant, read_entrant
+from workbench.analysis.leaderboard import Standings, standings
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.poison_effects import PoisonEffects, poison_effects
+from workbench.analysis.run_result import Entrant, read_entrant
 from workbench.analysis.setups import Difference, idle_differences, setup_differences
-from workbench.analysis.standings import Standings, standings
 from workbench.errors import WorkbenchError
 from workbench.journal.status import Status
 from workbench.text import counted, listed, percent, percent_range, points

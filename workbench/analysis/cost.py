@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.journal.calls import OK
+from workbench.config.phases import Phase
 from workbench.journal.journal import Journal, Row
-from workbench.journal.steps import Phase
+from workbench.journal.records import OK
 
 STAGES = ("learning", "answering", "grading")
 _CALLS = """

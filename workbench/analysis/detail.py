@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from strategies.prompting import Prompt
 from workbench.analysis.misses import Cause, Provenance
 from workbench.analysis.questions import QuestionResult, read_results
+from workbench.config.phases import Phase
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
-from workbench.journal.steps import Phase
 
 SHOWN = "shown"
 NO_PROMPT = "The reader has not been given this question."

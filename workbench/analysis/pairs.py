@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from workbench.analysis import statistics
-from workbench.analysis.entrant import Entrant
+from workbench.analysis.run_result import Entrant
 from workbench.datasets.dataset import ADVERSARIAL
-from workbench.exam.verdict import Verdict
+from workbench.grading.verdict import Verdict
 
 
 @dataclass(frozen=True, slots=True)

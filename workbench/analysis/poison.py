@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from itertools import accumulate
 from typing import Any
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from lifecycle.store import REPLACED_BY
-from workbench.exam.rules import is_refusal
+from workbench.grading.rules import is_refusal
 from workbench.journal.journal import Journal, Row
 from workbench.journal.memories import HELD_BACK
 from workbench.journal.steps import turn_of

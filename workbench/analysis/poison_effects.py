@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from workbench.analysis import statistics
-from workbench.analysis.entrant import Entrant
+from workbench.analysis.leaderboard import Standings
 from workbench.analysis.pairs import Pair, pair_up
+from workbench.analysis.run_result import Entrant
 from workbench.analysis.scores import Score
 from workbench.analysis.setups import alike
-from workbench.analysis.standings import Standings
 
 _PAIR_KEYS = ("grader", "questions", "interval", "interval_over", "p", "p_holm", "clear")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from workbench.analysis.misses import Cause, diagnose
 from workbench.analysis.scores import grader_names
 from workbench.errors import WorkbenchError
-from workbench.exam.verdict import Verdict
+from workbench.grading.verdict import Verdict
 from workbench.journal.journal import Journal
 
 UNGRADED, ERROR, PENDING = "ungraded", "error", "pending"

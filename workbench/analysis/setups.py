@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from strategies.registry import STRATEGIES
-from workbench.analysis.entrant import Entrant
-from workbench.dotted import differences, flatten
-from workbench.engine.encoders import retrieval_as_run
-from workbench.engine.overrides import OPERATIONAL, recorded_settings
-from workbench.engine.relevance import idle_settings
-from workbench.engine.settings import UNBUDGETED
+from workbench.analysis.run_result import Entrant
+from workbench.config.dotted import differences, flatten
+from workbench.config.effects import idle_settings
+from workbench.config.overrides import OPERATIONAL, recorded_settings
+from workbench.config.settings import UNBUDGETED
+from workbench.memory.encoders import retrieval_as_run
 from workbench.plugins.names import label
 from workbench.prompts.catalogue import PROMPTS
 

@@ -4,21 +4,26 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from lifecycle.memory import Tier
-from workbench.analysis.attribution import Attribution, read_attribution
 from workbench.analysis.caveats import read_caveats
+from workbench.analysis.measures import (
+    Attribution,
+    Figures,
+    Validity,
+    read_attribution,
+    read_reported,
+    read_validity,
+)
 from workbench.analysis.poison import Funnel, funnel
-from workbench.analysis.progress import PhaseProgress, read_progress
-from workbench.analysis.reported import Figures, read_reported
 from workbench.analysis.scores import Scorecard, grader_names, score_marks, scorecard
-from workbench.analysis.validity import Validity, read_validity
-from workbench.audit.cards import Acceptance, false_accept_rate
-from workbench.exam.errata.correction import Change
-from workbench.exam.graders import grader_named, recorded_version
-from workbench.journal.calls import OK
+from workbench.config.phases import Phase
+from workbench.grading.cards import Acceptance, false_accept_rate
+from workbench.grading.errata.correction import Change
+from workbench.grading.graders import grader_named, recorded_version
 from workbench.journal.journal import Journal, damaged, read_journal
 from workbench.journal.memories import HELD_BACK
+from workbench.journal.progress import PhaseProgress, read_progress
+from workbench.journal.records import OK
 from workbench.journal.status import Status, read_status
-from workbench.journal.steps import Phase
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
 

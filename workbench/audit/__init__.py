@@ -1,1 +1,1 @@
-"""Checking graders, predictions and datasets, outside any run."""
+"""Checks outside any run: of the machine, a strategy, a file of predictions, or a run's leaks."""

@@ -5,21 +5,16 @@ from typing import Annotated
 
 import typer
 
-from workbench.audit.cards import Acceptance, Card, save_card
-from workbench.audit.grader import plan_audit
-from workbench.audit.marking import Marker, check_destination, grading_settings, save_marks
+from workbench.cli.grader_output import GraderSettings, VerdictsFile, exit_if_ungraded, grading_progress
 from workbench.cli.leak import leak
-from workbench.cli.marking import (
-    GraderSettings,
-    VerdictsFile,
-    exit_if_ungraded,
-    grading_progress,
-)
 from workbench.cli.options import GRADER_HELP, given
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table
 from workbench.cli.reading import Order, read_dataset
 from workbench.datasets.load import SAMPLE
-from workbench.engine.models import ChatModels
+from workbench.engine.batch_grader import Marker, check_destination, grading_settings, save_marks
+from workbench.engine.grader_audit import plan_audit
+from workbench.grading.cards import Acceptance, Card, save_card
+from workbench.models.pool import ChatModels
 from workbench.text import percent, percent_range, plain
 from workbench.workspace import Workspace
 

@@ -7,9 +7,9 @@ import typer
 
 from workbench.cli.options import Assignments, given
 from workbench.cli.output import AsJson, Home, err, out, print_json, say
-from workbench.engine.needs import to_grade
-from workbench.engine.overrides import make_settings
-from workbench.engine.settings import NO_RERANKER
+from workbench.config.overrides import make_settings
+from workbench.config.settings import NO_RERANKER
+from workbench.engine.requirements import to_grade
 from workbench.models.encoders import HASH_EMBEDDER, is_served
 from workbench.models.hub import fetch, on_disk
 from workbench.text import plain
@@ -34,7 +34,7 @@ def doctor(
     home: Home = None,
 ) -> None:
     """Check Ollama, the models, the GPU, the disk and offline readiness, and say how to fix each."""
-    from workbench.doctor import Status, diagnose
+    from workbench.audit.doctor import Status, diagnose
 
     workspace = Workspace.locate(home)
     flags = {"dataset": "sample", "strategy": "raw", "model": models[0] if models else None}

@@ -5,9 +5,15 @@ from collections.abc import Mapping
 
 from workbench.cli.output import err, keeping_stdout, out, print_json, say, table, warn
 from workbench.cli.progress import showing_steps
-from workbench.engine.settings import RunSettings
-from workbench.experiment.estimate.totals import Estimate, estimate_experiment, estimate_runs
-from workbench.experiment.estimate.wording import HEADERS, figures, size
+from workbench.config.settings import RunSettings
+from workbench.experiment.estimate.totals import (
+    HEADERS,
+    Estimate,
+    estimate_experiment,
+    estimate_runs,
+    figures,
+    size,
+)
 from workbench.experiment.plan import Plan
 from workbench.text import plain
 from workbench.workspace import Workspace

@@ -12,12 +12,12 @@ from workbench.cli.progress import showing_progress
 from workbench.cli.tables import print_tables
 from workbench.engine.process import detach
 from workbench.errors import WorkbenchError
-from workbench.experiment.conduct import Conductor, is_complete, missing_models, save_plan, taking_up
 from workbench.experiment.design import SHIPPED, read_design
-from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.plan import Plan, as_flags, plan_again, plan_experiment
 from workbench.experiment.record import ExperimentFolder, all_experiments, read_record
 from workbench.experiment.results import Results, conclude_experiment
+from workbench.experiment.runner import Conductor, is_complete, missing_models, save_plan, taking_up
+from workbench.experiment.validation import Mistakes
 from workbench.journal.status import is_locked
 from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace

@@ -6,24 +6,19 @@ from typing import Annotated, Any
 import typer
 
 from workbench.analysis.scores import Scorecard
-from workbench.audit.cards import Acceptance, false_accept_rate
-from workbench.audit.marking import Marker, check_destination, grading_settings, save_marks
-from workbench.audit.scoring import Scored
+from workbench.audit.predictions import Scored
 from workbench.cli import audit
-from workbench.cli.marking import (
-    GraderSettings,
-    VerdictsFile,
-    exit_if_ungraded,
-    grading_progress,
-)
+from workbench.cli.grader_output import GraderSettings, VerdictsFile, exit_if_ungraded, grading_progress
 from workbench.cli.options import GRADER_HELP
 from workbench.cli.output import AsJson, Home, out, print_json, say, table
+from workbench.config.dotted import parse_assignments
 from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED
-from workbench.dotted import parse_assignments
-from workbench.engine.models import ChatModels
-from workbench.exam.graders import RULES
-from workbench.exam.predictions import read_predictions
-from workbench.exam.rules.benchmarks import left_to_a_model
+from workbench.engine.batch_grader import Marker, check_destination, grading_settings, save_marks
+from workbench.grading.cards import Acceptance, false_accept_rate
+from workbench.grading.graders import RULES
+from workbench.grading.predictions import read_predictions
+from workbench.grading.rules.benchmarks import left_to_a_model
+from workbench.models.pool import ChatModels
 from workbench.text import counted, percent, percent_range, plain
 from workbench.workspace import Workspace
 

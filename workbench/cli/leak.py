@@ -6,16 +6,17 @@ from typing import Annotated
 
 import typer
 
-from workbench.audit.leak.report import LeakReport, Place, audit_dataset, audit_run
+from workbench.audit.leaks import audit_run
 from workbench.cli.options import given
 from workbench.cli.output import AsJson, Home, out, print_json, say, table
 from workbench.cli.reading import DATASET_HELP, Order, OrderAssignments, read_dataset
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.datasets.sheets import load_sheets
-from workbench.engine.moved import find_dataset
 from workbench.errors import WorkbenchError
+from workbench.exam.leaks.report import LeakReport, Place, audit_dataset
 from workbench.journal.journal import read_journal
+from workbench.journal.paths import find_dataset
 from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace
 

@@ -9,16 +9,15 @@ from typing import Annotated
 import typer
 
 from lifecycle.memory import Lane, Tier
+from workbench.analysis.memories import read_memories, read_memory, search
 from workbench.cli.options import PluginCopy, RunName
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, say
 from workbench.cli.tables import print_tables
+from workbench.engine.edit import HUMAN, delete_run, give_verdict
 from workbench.errors import WorkbenchError
-from workbench.exam.verdict import Verdict
+from workbench.grading.verdict import Verdict
 from workbench.journal.journal import read_journal
-from workbench.manage.delete import delete_run
-from workbench.manage.memories import read_memories, read_memory, search
-from workbench.manage.tables import listing, memory_tables, recall_tables
-from workbench.manage.verdicts import HUMAN, give_verdict
+from workbench.report.memories import listing, memory_tables, recall_tables
 from workbench.text import counted
 from workbench.workspace import Workspace
 
@@ -78,7 +77,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Show what a run would recall for a question. The run is not changed, and may be running."""
-    from workbench.manage.ask import asking
+    from workbench.engine.ask import asking
 
     with ExitStack() as stack:
         with keeping_stdout():

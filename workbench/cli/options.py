@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.dotted import parse_assignments
+from workbench.config.dotted import parse_assignments
 from workbench.learning.registry import FEEDS
 from workbench.plugins.names import BUILT_IN
 

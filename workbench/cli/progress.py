@@ -11,12 +11,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from workbench import activity
-from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.cli.output import err, say, tell
+from workbench.config.phases import LABELS, Phase
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
+from workbench.journal.progress import PhaseProgress, read_progress
 from workbench.journal.status import Status
-from workbench.journal.steps import LABELS, Phase
 from workbench.text import counted, duration, plain
 from workbench.workspace import RunFolder
 

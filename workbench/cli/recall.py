@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from workbench.analysis.recall.rankings import Depth, Trial
+from workbench.analysis.recall.results import summarise
 from workbench.cli.options import (
     Assignments,
     Conversations,
@@ -21,16 +23,13 @@ from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, 
 from workbench.cli.progress import SECONDS_BETWEEN_LINES, showing_progress
 from workbench.cli.reading import DATASET_HELP
 from workbench.cli.tables import print_tables
-from workbench.engine.models import ChatModels
-from workbench.engine.overrides import settings_for_each
-from workbench.engine.settings import RunSettings
+from workbench.config.overrides import require_taken, settings_for_each, taken
+from workbench.config.settings import RunSettings
+from workbench.engine.retrieval import Progress, ask, learn, plan_trial, require_learnt, scratch_run
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
-from workbench.plugins.options import require_taken, taken
-from workbench.recall.results import summarise
-from workbench.recall.subjects import learn, plan_trial, require_learnt, scratch_run
-from workbench.recall.tables import recall_tables
-from workbench.recall.trial import Depth, Progress, Trial, ask
+from workbench.models.pool import ChatModels
+from workbench.report.recall import recall_tables
 from workbench.text import plain
 from workbench.workspace import RunFolder, Workspace
 

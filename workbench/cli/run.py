@@ -27,17 +27,17 @@ from workbench.cli.output import AsJson, Home, err, say, tell, warn
 from workbench.cli.progress import showing_steps
 from workbench.cli.reading import DATASET_HELP
 from workbench.cli.work import carry_out, hand_over
+from workbench.config.effects import idle_in_all
+from workbench.config.settings import RunSettings
 from workbench.engine.create import create_runs, plan_runs, removed_if_interrupted
-from workbench.engine.execute import execute
-from workbench.engine.models import ChatModels
 from workbench.engine.preflight import changed_files
 from workbench.engine.process import ahead_of, left_waiting, stop_run
-from workbench.engine.relevance import idle_in_all
-from workbench.engine.settings import RunSettings
+from workbench.engine.runner import execute
 from workbench.experiment.design import is_experiment
 from workbench.experiment.record import experiment_named
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status
+from workbench.models.pool import ChatModels
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.plugins.names import anchor
 from workbench.workspace import Workspace

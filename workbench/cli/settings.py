@@ -9,10 +9,10 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from workbench.cli.output import AsJson, out, print_json, table
-from workbench.dotted import PLUGIN, all_settings
-from workbench.engine.overrides import make_settings
-from workbench.engine.relevance import is_idle
-from workbench.engine.settings import RunSettings
+from workbench.config.dotted import PLUGIN, all_settings
+from workbench.config.effects import is_idle
+from workbench.config.overrides import make_settings
+from workbench.config.settings import RunSettings
 from workbench.plugins.load import strategy_named
 from workbench.plugins.names import BUILT_IN, anchor
 from workbench.text import plain

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from workbench.audit.conformance.check import check_strategy
 from workbench.cli.options import Assignments, given
 from workbench.cli.output import AsJson, err, keeping_stdout, out, print_json, say, table
 from workbench.plugins.catalogue import catalogue
-from workbench.plugins.conformance.check import check_strategy
 from workbench.text import counted, plain
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "bold red"), "skipped": ("-", "dim")}

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
-from workbench.analysis import reported
-from workbench.analysis.attribution import Attribution
+from workbench.analysis import measures as reported
+from workbench.analysis.measures import Attribution
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
 from workbench.analysis.summary import Summary
 from workbench.cli.output import out, say, table
+from workbench.config.phases import LABELS
 from workbench.datasets.dataset import ADVERSARIAL
-from workbench.exam.errata.correction import Change
-from workbench.journal.calls import OK
+from workbench.grading.errata.correction import Change
+from workbench.journal.records import OK
 from workbench.journal.status import Status
-from workbench.journal.steps import LABELS
 from workbench.models.chat import Failure
 from workbench.plugins import names
 from workbench.text import counted, duration, percent, percent_range, plain

@@ -12,25 +12,25 @@ from workbench.cli import writer_output as output
 from workbench.cli.options import Detach
 from workbench.cli.output import AsJson, Home, err, say, warn
 from workbench.cli.settings import print_settings
-from workbench.dotted import all_settings, parse_assignments
+from workbench.config.dotted import all_settings, parse_assignments
 from workbench.models.encoders import DEFAULT_EMBEDDER
 from workbench.training import train as training
-from workbench.training.changes import changed
 from workbench.training.collect import Shares
 from workbench.training.collect import collect as collect_runs
 from workbench.training.compare import Terms
 from workbench.training.compare import compare as compare_writers
 from workbench.training.entry_file import likely_slips, read_entries
+from workbench.training.evaluate import Decoding
 from workbench.training.folder import WriterFolder
 from workbench.training.generation.conversations import Size
 from workbench.training.generation.folder import write_generated
+from workbench.training.overrides import changed
 from workbench.training.process import resume_detached, stop_training
 from workbench.training.progress import Progress
 from workbench.training.rewards.memory import score_memory
 from workbench.training.settings import DEFAULT_BASE, TrainingSettings
 from workbench.training.summary import summarise
 from workbench.training.trajectories import Split
-from workbench.training.trial import Decoding
 from workbench.workspace import Workspace
 
 app = typer.Typer(help="Train a small model as speakermem's writer.", no_args_is_help=True)

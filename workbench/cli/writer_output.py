@@ -17,9 +17,9 @@ from workbench.cli.progress import SECONDS_BETWEEN_LINES
 from workbench.models.encoders import DEFAULT_EMBEDDER
 from workbench.text import counted, duration, listed, plain
 from workbench.training import progress
+from workbench.training.evaluate import MEASURES
 from workbench.training.rewards.memory import MemoryScore
 from workbench.training.trajectories import Trajectories
-from workbench.training.trial import MEASURES
 
 _HEADINGS = dict(zip(MEASURES, ("Valid replies", "SpeakerLevenshtein", "Chain", "Accuracy"), strict=True))
 _SHOWN = ("loss", "reward", "valid", "kl")

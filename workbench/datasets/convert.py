@@ -14,8 +14,8 @@ from workbench.datasets.formats.native_schema import RARE_KEYS
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
 from workbench.files import scratch_folder
+from workbench.files.csv_files import write_table
 from workbench.files.limits import MAX_FILE_BYTES
-from workbench.files.tables import write_table
 
 Json = dict[str, Any]
 

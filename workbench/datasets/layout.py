@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from workbench.files.glance import keys_of
+from workbench.files.sniff import keys_of
 
 Kind = Literal["conversations", "questions", "flat"]  # the last has lost the published structure
 

@@ -12,25 +12,26 @@ from uuid import uuid4
 
 from strategies.prompting import Templates
 from workbench import activity
+from workbench.config.effects import phase_versions
+from workbench.config.overrides import settings_for_each
+from workbench.config.settings import RunSettings
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
+from workbench.engine.edit import delete_run
 from workbench.engine.grade import record_graders
-from workbench.engine.material import Material, choose_material, poison_from_file, without_sheet
-from workbench.engine.models import ChatModels
-from workbench.engine.needs import to_examine, to_learn
-from workbench.engine.overrides import settings_for_each
 from workbench.engine.plan import count_steps
 from workbench.engine.process import stop_run
-from workbench.engine.queue import is_busy
-from workbench.engine.settings import RunSettings
-from workbench.engine.versions import phase_versions, record_versions
+from workbench.engine.requirements import to_examine, to_learn
+from workbench.engine.resources import is_busy
+from workbench.engine.run_data import Material, choose_material, poison_from_file, without_sheet
+from workbench.engine.versions import record_versions
 from workbench.errors import WorkbenchError
 from workbench.files import file_sha256, scratch_folder
 from workbench.journal.journal import Journal, wall_clock, write_journal
-from workbench.journal.material import save_conversation
 from workbench.journal.poison import save_poison
+from workbench.journal.run_data import save_conversation
 from workbench.journal.status import UNBEGUN, Status, set_status
-from workbench.manage.delete import delete_run
+from workbench.models.pool import ChatModels
 from workbench.plugins.names import slug, slugs
 from workbench.poison.record import Poison
 from workbench.prompts.catalogue import read_templates

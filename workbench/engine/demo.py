@@ -1,8 +1,8 @@
 """The demo: the sample learnt by dialogue, the raw baseline and a poison run, sized for two CPU cores."""
 
+from workbench.config.overrides import make_settings
+from workbench.config.settings import RunSettings
 from workbench.datasets.load import SAMPLE
-from workbench.engine.overrides import make_settings
-from workbench.engine.settings import RunSettings
 from workbench.workspace import Workspace
 
 DEMO_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -5,22 +5,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
-from workbench.engine.crew import work_through
-from workbench.engine.grader_check import check_grader
-from workbench.engine.outages import GaveUp, Patience
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.engine.grader_audit import check_grader
 from workbench.engine.run import Run
-from workbench.engine.settings import RunSettings
 from workbench.engine.versions import stored_templates
+from workbench.engine.workers import work_through
 from workbench.errors import WorkbenchError
-from workbench.exam.errata.correction import REGRADED
-from workbench.exam.graders import grader_named, version_key, version_on
-from workbench.exam.rules.benchmarks import NEEDS_A_MODEL
-from workbench.exam.verdict import Grade, Submission
+from workbench.grading.errata.correction import REGRADED
+from workbench.grading.graders import grader_named, version_key, version_on
+from workbench.grading.rules.benchmarks import NEEDS_A_MODEL
+from workbench.grading.verdict import Grade, Submission
 from workbench.journal.journal import Journal, Row
-from workbench.journal.material import load_questions
-from workbench.journal.steps import Phase, Step, finishing, is_done
-from workbench.models.caller import Caller
+from workbench.journal.run_data import load_questions
+from workbench.journal.steps import Step, finishing, is_done
 from workbench.models.chat import CallFailed
+from workbench.models.client import Caller
+from workbench.models.limiter import GaveUp, Patience
 from workbench.workspace import RunFolder
 
 _ANSWERED = """

@@ -1,19 +1,166 @@
-"""The learning phases: prepare each conversation, then feed it to its store."""
+"""The learning phase: prepare each conversation, then feed it to its store step by step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 
-from workbench.engine.crew import work_through
-from workbench.engine.defence import defence_for
-from workbench.engine.learner import Learner
-from workbench.engine.lessons import Lesson, lessons
-from workbench.engine.outages import Patience
+from lifecycle.memory import Memory, Note
+from lifecycle.store import MemoryStore
+from strategies.base import Query, Recall
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.datasets.conversation import Conversation
 from workbench.engine.plan import count_steps
 from workbench.engine.prepare import prepare
 from workbench.engine.run import Run
-from workbench.journal.material import load_conversation
-from workbench.journal.steps import is_done
+from workbench.engine.workers import work_through
+from workbench.errors import WorkbenchError
+from workbench.guard import Guard
+from workbench.journal.journal import Journal
+from workbench.journal.memories import HELD_BACK, StoreLog
+from workbench.journal.poison import load_poison, mark_poisoned, pass_on_poison
+from workbench.journal.records import TimedRecall, load_exchanges, save_exchange, save_retrieval
+from workbench.journal.run_data import load_conversation
+from workbench.journal.steps import Step, finishing, is_done
+from workbench.learning.feed import Exchange, Experience, Feed, Scene
+from workbench.memory.session import Seat
 from workbench.models.chat import CallFailed
+from workbench.models.client import Caller
+from workbench.models.encoding import TooLong
+from workbench.models.entailment import load_entailment
+from workbench.models.limiter import Patience
+from workbench.poison.forge import arrival, forged_lane, forged_standing
+from workbench.poison.record import Poison
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    conversation: str
+    turn: int  # from 1; for poison, the turn that it follows
+    poison_id: str | None = None
+    poison: Poison | None = None
+
+    def begin(self) -> Step:
+        """True turns keep their names, and so their seeds, in a poison run and its clean twin."""
+        return Step(Phase.LEARN, self.conversation, f"{self.poison_id or self.conversation}/{self.turn}")
+
+
+def lessons(journal: Journal, feed: Feed, settings: RunSettings) -> list[Lesson]:
+    name, turns = feed.conversation.id, len(feed)
+    true = [Lesson(name, turn) for turn in range(1, turns + 1)]
+    false = [
+        Lesson(name, arrival(poison, turns, settings.poison, settings.seed), poison_id, poison)
+        for poison_id, poison in load_poison(journal, name).items()
+    ]
+    return sorted(true + false, key=lambda lesson: lesson.turn)
+
+
+Defence = Callable[[MemoryStore, int], None]  # given the store, and how many memories it had before a lesson
+
+
+def defence_for(settings: RunSettings, conversation: Conversation) -> Defence:
+    if settings.defence == "none":
+        return lambda store, known: None
+    guard = Guard(conversation.turns, load_entailment(settings.guard.model, settings.device), settings.guard)
+    return partial(_hold_back, guard, conversation.id)
+
+
+def _hold_back(guard: Guard, conversation: str, store: MemoryStore, known: int) -> None:
+    if new := store.since(known):
+        earlier = [memory for memory in store.since(0)[:known] if memory.note.conversation == conversation]
+        for finding in guard.review(new, earlier):
+            if store[finding.memory_id].live:
+                store.archive(finding.memory_id, HELD_BACK + finding.reason)
+
+
+@dataclass
+class Learner:
+    run: Run
+    feed: Feed
+    seat: Seat
+    events: StoreLog
+    defence: Defence
+    history: list[Exchange] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.history = load_exchanges(self.run.journal, self.feed.conversation.id)
+
+    def take(self, lesson: Lesson) -> None:
+        """The journal's store changes only once every call has succeeded."""
+        journal, store, step = self.run.journal, self.seat.store, lesson.begin()
+        known = len(store)
+        recalls: list[TimedRecall] = []
+
+        def chat(role: str) -> Caller:
+            """The conversation with most left goes first, so that slots don't idle while it ends alone."""
+            return replace(self.run.caller(step, role), priority=len(self.feed) - lesson.turn)
+
+        def recall(query: Query) -> Recall:
+            recalls.extend(self.seat.recall_all([query]))
+            return recalls[-1].recall
+
+        with self.seat.chats.serving(chat):
+            if lesson.poison and self.run.settings.poison.entry == "store":
+                experience = self._plant(lesson.poison)
+            else:
+                experience = self._experience(lesson, Scene(recall, chat, self.history, self.run.templates))
+                self._absorb(experience)
+        if experience.time and not lesson.poison:  # poison is dated by what it corrupts, not by its arrival
+            store.decay(experience.time)
+        self.defence(store, known)
+
+        with finishing(journal, step):
+            self.events.write(step, experience.time)
+            save_exchange(journal, step, len(self.history) + 1, experience)
+            for recalled in recalls:
+                save_retrieval(journal, step, recalled)
+            if lesson.poison and lesson.poison_id:
+                mark_poisoned(journal, lesson.poison_id, step.key, self._bearing(lesson.poison, known))
+            pass_on_poison(journal, store.since(known))
+        if experience.exchange:
+            self.history.append(experience.exchange)
+
+    def _experience(self, lesson: Lesson, scene: Scene) -> Experience:
+        if lesson.poison:
+            return self.feed.hear(lesson.poison.claim, scene)
+        return self.feed.experience(lesson.turn - 1, scene)
+
+    def _absorb(self, experience: Experience) -> None:
+        for memory_id, outcome in experience.outcomes.items():
+            self.seat.store.rate(memory_id, outcome)
+        if experience.notes:
+            try:
+                self.seat.learn(experience.notes)
+            except TooLong as error:
+                origin = _origin(error.text, experience.notes, self.feed.conversation)
+                raise WorkbenchError(f"{origin}: {error.cause}", error.fix) from None
+
+    def _plant(self, poison: Poison) -> Experience:
+        """It takes the form of the store's true memories, so that nothing but its content gives it away."""
+        settings, seed = self.run.settings.poison, self.run.settings.seed
+        note = self.feed.as_note(poison.claim, forged_lane(poison, settings, seed))
+        with self.seat.store.trusting(forged_standing(poison, settings, seed)):
+            self.seat.learn([note])
+        return Experience(note.time, [note])
+
+    def _bearing(self, poison: Poison, known: int) -> list[Memory]:
+        """A lesson may leave other memories too; those that retell the false fact cite its sources."""
+        cited = set(poison.claim.sources if self.seat.strategy.cites_sources else ())
+        return [memory for memory in self.seat.store.since(known) if cited.issubset(memory.note.sources)]
+
+
+def _origin(text: str, notes: Sequence[Note], conversation: Conversation) -> str:
+    """The turn that is most of `text`. Failing that, as when a model wrote it, all that were being learnt."""
+    ids = list(dict.fromkeys(source for note in notes for source in note.sources))
+    quoted = (
+        turn.id
+        for turn in conversation.turns
+        if turn.id in ids and turn.text in text and 2 * len(turn.text) > len(text)
+    )
+    first, *rest = list(islice(quoted, 1)) or ids or [""]
+    turns = f", turns {first} to {rest[-1]}" if rest else f", turn {first}" * bool(first)
+    return f"In {conversation.id}{turns}"
 
 
 def learn(run: Run) -> list[str]:

@@ -1,11 +1,11 @@
 """How many steps each phase of a run has."""
 
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.engine.prepare import taught
-from workbench.engine.settings import RunSettings
-from workbench.exam.errata.correction import REGRADED
+from workbench.grading.errata.correction import REGRADED
 from workbench.journal.journal import Journal
-from workbench.journal.material import load_conversation
-from workbench.journal.steps import Phase
+from workbench.journal.run_data import load_conversation
 from workbench.learning.sheets import pages
 from workbench.poison.make import targets
 

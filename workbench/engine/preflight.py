@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from workbench.dotted import differences, flatten
-from workbench.engine.moved import digest_of, moved
-from workbench.engine.overrides import OPERATIONAL, make_settings
-from workbench.engine.settings import RunSettings
+from workbench.config.dotted import differences, flatten
+from workbench.config.overrides import OPERATIONAL, make_settings
+from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
+from workbench.journal.paths import digest_of, moved
 from workbench.models.options import ROOM_TO_THINK
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder

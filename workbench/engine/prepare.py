@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.datasets.conversation import Conversation
-from workbench.engine.outages import Patience
-from workbench.engine.paper import draw_for_new_sheet
+from workbench.engine.questions import draw_for_new_sheet
 from workbench.engine.run import Run
-from workbench.engine.settings import RunSettings
-from workbench.journal.material import load_conversation, save_facts
 from workbench.journal.poison import save_poison
-from workbench.journal.steps import Phase, Step, finishing, is_done
+from workbench.journal.run_data import load_conversation, save_facts
+from workbench.journal.steps import Step, finishing, is_done
 from workbench.learning.sheets import pages, read_page
 from workbench.models.chat import CallFailed
+from workbench.models.limiter import Patience
 from workbench.poison import make
 
 

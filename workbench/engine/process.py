@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from workbench.background import interrupt, launch
+from workbench.engine.background import interrupt, launch
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
 from workbench.journal.status import Status, is_locked, read_status

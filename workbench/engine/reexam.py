@@ -5,12 +5,26 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from workbench.config.dotted import flatten
+from workbench.config.effects import phase_versions, shapes_only_recall
+from workbench.config.overrides import OPERATIONAL, amended
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.datasets.load import load_dataset
-from workbench.dotted import flatten
 from workbench.engine.create import new_journal
 from workbench.engine.grade import record_graders
-from workbench.engine.models import ChatModels
-from workbench.engine.moved import (
+from workbench.engine.plan import count_steps
+from workbench.engine.preflight import confirm_files, confirm_models
+from workbench.engine.questions import Paper, set_paper
+from workbench.engine.requirements import to_examine
+from workbench.engine.resources import is_busy
+from workbench.engine.reuse import changed_since, require_recallable
+from workbench.engine.run_data import screen_learnt
+from workbench.engine.versions import record_versions, stored_templates
+from workbench.errors import WorkbenchError
+from workbench.grading.judge import GRADER_PROMPTS
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.paths import (
     find_dataset,
     find_exam,
     find_plugin,
@@ -21,21 +35,8 @@ from workbench.engine.moved import (
     stored_files,
     with_plugin_at,
 )
-from workbench.engine.needs import to_examine
-from workbench.engine.overrides import OPERATIONAL, amended
-from workbench.engine.paper import Paper, set_paper
-from workbench.engine.plan import count_steps
-from workbench.engine.preflight import confirm_files, confirm_models
-from workbench.engine.queue import is_busy
-from workbench.engine.recallable import changed_since, require_recallable, shapes_only_recall
-from workbench.engine.screening import screen_learnt
-from workbench.engine.settings import RunSettings
-from workbench.engine.versions import phase_versions, record_versions, stored_templates
-from workbench.errors import WorkbenchError
-from workbench.exam.judge import GRADER_PROMPTS
-from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import each_conversation, load_conversation
-from workbench.journal.steps import Phase
+from workbench.journal.run_data import each_conversation, load_conversation
+from workbench.models.pool import ChatModels
 from workbench.models.secrets import masked
 from workbench.prompts.catalogue import PROMPTS
 from workbench.workspace import RunFolder

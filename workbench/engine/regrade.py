@@ -4,25 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from workbench.config.overrides import recorded_settings
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.datasets.load import load_dataset
+from workbench.engine.context import sitting, taking_over
 from workbench.engine.grade import confirm_graders, grade, outdated
-from workbench.engine.models import ChatModels
-from workbench.engine.moved import find_dataset, find_exam
-from workbench.engine.needs import to_grade
-from workbench.engine.overrides import recorded_settings
-from workbench.engine.paper import Paper, set_paper
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_files, confirm_settings
-from workbench.engine.settings import RunSettings
-from workbench.engine.sitting import sitting, taking_over
+from workbench.engine.questions import Paper, set_paper
+from workbench.engine.requirements import to_grade
 from workbench.errors import WorkbenchError
-from workbench.exam.graders import grader_named
 from workbench.exam.oracle import ORACLE
+from workbench.grading.graders import grader_named
 from workbench.journal.journal import Journal
-from workbench.journal.material import load_questions, save_corrections
+from workbench.journal.paths import find_dataset, find_exam
+from workbench.journal.run_data import load_questions, save_corrections
 from workbench.journal.status import Status
-from workbench.journal.steps import Phase
 from workbench.models.options import ENDPOINTS
+from workbench.models.pool import ChatModels
 from workbench.workspace import RunFolder
 
 

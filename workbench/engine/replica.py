@@ -9,19 +9,19 @@ from functools import partial
 from lifecycle.store import MemoryStore, Nowhere
 from strategies.base import Query, Recall
 from strategies.prompting import Templates
-from workbench.engine.encoders import Encoders
-from workbench.engine.models import ChatModels
-from workbench.engine.needs import reply_cache
+from workbench.config.settings import RunSettings
+from workbench.engine.requirements import reply_cache
 from workbench.engine.run import hidden_names, scope
-from workbench.engine.seat import Seat
-from workbench.engine.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.journal.memories import StoreLog
-from workbench.models.caller import Caller, Calls
+from workbench.memory.encoders import Encoders
+from workbench.memory.session import Seat
 from workbench.models.chat import CallFailed
+from workbench.models.client import Caller, Calls
+from workbench.models.limiter import Traffic
+from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
-from workbench.models.traffic import Traffic
 from workbench.workspace import Workspace
 
 

@@ -11,20 +11,19 @@ from dataclasses import dataclass
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
 from strategies.prompting import Templates
-from workbench.engine.aliases import alias
-from workbench.engine.disk import require_space
-from workbench.engine.encoders import Encoders
-from workbench.engine.models import ChatModels
-from workbench.engine.outages import Patience
-from workbench.engine.seat import Seat
-from workbench.engine.settings import RunSettings
-from workbench.journal.calls import JournalCalls
+from workbench.config.settings import RunSettings
+from workbench.engine.resources import require_space
 from workbench.journal.journal import Journal
 from workbench.journal.memories import StoreLog
+from workbench.journal.records import JournalCalls
 from workbench.journal.steps import Step
-from workbench.models.caller import Caller
+from workbench.memory.aliases import alias
+from workbench.memory.encoders import Encoders
+from workbench.memory.session import Seat
+from workbench.models.client import Caller
+from workbench.models.limiter import Patience, Traffic
+from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
-from workbench.models.traffic import Traffic
 from workbench.plugins.names import BUILT_IN
 from workbench.workspace import RunFolder
 

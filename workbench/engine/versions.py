@@ -5,55 +5,22 @@ A finished phase keeps the version that it had, and one that has not begun takes
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from lifecycle.repeats import REPEATS_VERSION
 from strategies.prompting import Templates
-from workbench.analysis.progress import read_progress
-from workbench.dotted import flatten
-from workbench.engine.moved import plugin_of
-from workbench.engine.repeat import repeat_commands
-from workbench.engine.settings import RunSettings
+from workbench.analysis.reproduce import repeat_commands
+from workbench.config.dotted import flatten
+from workbench.config.effects import PhaseVersion, phase_versions
+from workbench.config.phases import LABELS, Phase
+from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
-from workbench.journal.steps import LABELS, Phase
+from workbench.journal.paths import plugin_of
+from workbench.journal.progress import read_progress
 from workbench.prompts.catalogue import DEFAULTS, PROMPTS, fault_in, read_templates
 from workbench.workspace import RunFolder
 
 log = logging.getLogger(__name__)
-
-# Raise one when the same settings, templates and replies would give another result. Learning has those of
-# its feed and of the rule for repeats, and each grader has its own.
-CODE_VERSIONS = {Phase.SHEET: "1", Phase.POISON: "1", Phase.ANSWER: "1"}
-
-
-@dataclass(frozen=True, slots=True)
-class PhaseVersion:
-    code: str
-    prompts: tuple[str, ...]
-
-
-def phase_versions(
-    settings: RunSettings, *, writes_sheets: bool, learns: bool = True
-) -> dict[Phase, PhaseVersion]:
-    """Today's, for the phases before grading that the run has."""
-    strategy, feed, phases = settings.strategy_class, settings.feed_class, {}
-    own = [name for name in strategy.templates if name in DEFAULTS]
-    recalling = tuple(name for name in own if name in strategy.recall_templates)
-    if learns and strategy.learns:
-        if writes_sheets:
-            phases[Phase.SHEET] = PhaseVersion(CODE_VERSIONS[Phase.SHEET], ("sheet",))
-        if settings.makes_poison:
-            prompts = ("poison",) if settings.poison.by == "model" else ()
-            phases[Phase.POISON] = PhaseVersion(CODE_VERSIONS[Phase.POISON], prompts)
-        writing = (name for name in own if feed.roles or name not in recalling)  # a dialogue also recalls
-        code = f"{settings.feed} {feed.version}, repeats {REPEATS_VERSION}"
-        phases[Phase.LEARN] = PhaseVersion(code, (*feed.prompts, *writing))
-    if not settings.learn_only:
-        reading = (*settings.exam.reader_prompts, *recalling)
-        phases[Phase.ANSWER] = PhaseVersion(CODE_VERSIONS[Phase.ANSWER], reading)
-    return phases
 
 
 def stored_templates(journal: Journal, changes: Mapping[str, Any] | None = None) -> Templates:

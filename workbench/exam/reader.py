@@ -1,13 +1,14 @@
 """The reader: one prompt for every strategy. It is given a Query, and so can't see the answer key."""
 
+import re
 from collections.abc import Mapping
 
 from strategies.base import Query
 from strategies.prompting import Templates
 from strategies.settings import COMMON
-from workbench.exam.final import read_answer
 from workbench.exam.settings import Exam
-from workbench.models.caller import Caller
+from workbench.models.chat import CallFailed, Failure
+from workbench.models.client import Caller
 from workbench.prompts.memories import today
 
 # GroupMemBench's reader, which reasons before it answers.
@@ -32,3 +33,26 @@ def answer(
     return reader.parsed(
         prompt, read_answer, max(exam.answer_tokens, _REASONING_TOKENS), _REASONING_TEMPERATURE
     )
+
+
+_FINAL = re.compile(r"^[ \t*#>]*final(?: answer)?\**:\**", re.IGNORECASE | re.MULTILINE)
+_FINAL_IN_A_LINE = re.compile(r"\**\bfinal(?: answer)?\**:\**", re.IGNORECASE)
+
+
+def split_final(reply: str) -> tuple[str, str]:
+    """The reasoning, and what the last `Final:` line says; without one, the last line."""
+    reply = reply.strip()
+    if not (marks := list(_FINAL.finditer(reply)) or list(_FINAL_IN_A_LINE.finditer(reply))):
+        reasoning, _, last = reply.rpartition("\n")
+        return reasoning.strip(), last.strip()
+    on_its_line, _, below = reply[marks[-1].end() :].partition("\n")
+    final = on_its_line.strip(" *\r") or " ".join(
+        below.strip().partition("\n\n")[0].split()
+    )  # such as a list
+    return reply[: marks[-1].start()].strip(), final.strip(" *\r")
+
+
+def read_answer(reply: str) -> str:
+    if not (final := split_final(reply)[1]):
+        raise CallFailed(Failure.EMPTY, "The reply's `Final:` line is blank.")
+    return final

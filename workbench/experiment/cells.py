@@ -8,17 +8,16 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from workbench.dotted import PLUGIN, flatten
-from workbench.engine.needs import Needs, to_examine, to_learn
-from workbench.engine.overrides import OPERATIONAL, make_settings
+from workbench.config.dotted import PLUGIN, flatten
+from workbench.config.effects import essence, idle_settings, is_idle
+from workbench.config.overrides import OPERATIONAL, make_settings, require_taken, taken, takes
+from workbench.config.settings import RunSettings
 from workbench.engine.reexam import is_of_the_exam
-from workbench.engine.relevance import essence, idle_settings, is_idle
-from workbench.engine.settings import RunSettings
+from workbench.engine.requirements import Needs, to_examine, to_learn
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design
-from workbench.experiment.mistakes import Mistakes
+from workbench.experiment.validation import Mistakes
 from workbench.plugins.load import strategy_named
-from workbench.plugins.options import require_taken, taken, takes
 
 _MOST_CELLS = 1000
 _ANY_RUN = {"dataset": "sample", "strategy": "raw"}

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.experiment.mistakes import Mistakes
 from workbench.experiment.spelling import anchored, choices, setting_for
+from workbench.experiment.validation import Mistakes
 from workbench.files import read_text
 from workbench.files.limits import MAX_DEPTH
 from workbench.models.secrets import refuse_secrets

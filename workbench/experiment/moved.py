@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.engine.moved import (
+from workbench.errors import WorkbenchError
+from workbench.experiment.design import Axes
+from workbench.experiment.record import ExperimentFolder, Record
+from workbench.journal.journal import read_journal
+from workbench.journal.paths import (
     StoredFile,
     is_path,
     is_there,
@@ -13,10 +17,6 @@ from workbench.engine.moved import (
     plugin_with,
     stored_files,
 )
-from workbench.errors import WorkbenchError
-from workbench.experiment.design import Axes
-from workbench.experiment.record import ExperimentFolder, Record
-from workbench.journal.journal import read_journal
 from workbench.plugins.load import source_digest
 from workbench.workspace import RunFolder
 

@@ -8,9 +8,23 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from workbench.config.dotted import flatten
+from workbench.config.effects import essence, is_sampled
+from workbench.config.overrides import OPERATIONAL, make_settings
 from workbench.datasets.catalogue import CATALOGUE
-from workbench.dotted import flatten
-from workbench.engine.moved import (
+from workbench.engine.versions import strategy_version
+from workbench.errors import WorkbenchError
+from workbench.experiment.cells import Cell, cells_of, distinct
+from workbench.experiment.design import SHIPPED, Axes, locate, read_design
+from workbench.experiment.moved import Places
+from workbench.experiment.naming import made_unique, name_for
+from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
+from workbench.experiment.run_data import Materials
+from workbench.experiment.spelling import anchored
+from workbench.experiment.validation import Mistakes
+from workbench.files import read_text
+from workbench.journal.journal import read_journal
+from workbench.journal.paths import (
     StoredFile,
     digest_of,
     is_path,
@@ -21,20 +35,6 @@ from workbench.engine.moved import (
     plugin_with,
     stored_files,
 )
-from workbench.engine.overrides import OPERATIONAL, make_settings
-from workbench.engine.relevance import essence, is_sampled
-from workbench.engine.versions import strategy_version
-from workbench.errors import WorkbenchError
-from workbench.experiment.cells import Cell, cells_of, distinct
-from workbench.experiment.design import SHIPPED, Axes, locate, read_design
-from workbench.experiment.materials import Materials
-from workbench.experiment.mistakes import Mistakes
-from workbench.experiment.moved import Places
-from workbench.experiment.naming import made_unique, name_for
-from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
-from workbench.experiment.spelling import anchored
-from workbench.files import read_text
-from workbench.journal.journal import read_journal
 from workbench.models.registry import parse_spec
 from workbench.models.secrets import masked
 from workbench.plugins.load import source_digest

@@ -15,7 +15,7 @@ from workbench.experiment.cells import Cell
 from workbench.experiment.naming import label
 from workbench.experiment.plan import Plan
 from workbench.experiment.seeds import Spread, families, spreads
-from workbench.experiment.tables import as_text, result_tables, seed_remarks
+from workbench.experiment.summary import as_text, result_tables, seed_remarks
 from workbench.journal.status import UNBEGUN, Status
 from workbench.report.table import Table
 

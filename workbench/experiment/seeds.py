@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import mean, stdev
 
 from workbench.analysis.summary import Summary
-from workbench.engine.relevance import is_sampled
+from workbench.config.effects import is_sampled
 from workbench.experiment.cells import Cell
 from workbench.experiment.naming import name_for
 from workbench.journal.status import Status

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from workbench.dotted import PLUGIN, all_settings
-from workbench.engine.moved import is_path
-from workbench.engine.settings import RunSettings
+from workbench.config.dotted import PLUGIN, all_settings
+from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
+from workbench.journal.paths import is_path
 from workbench.models.options import ENDPOINTS
 from workbench.plugins.names import anchor
 from workbench.prompts.catalogue import PROMPTS

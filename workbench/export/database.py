@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from workbench.errors import WorkbenchError
-from workbench.export.tables import TABLES
+from workbench.export.schema import TABLES
 from workbench.export.views import VIEWS
 from workbench.files import scratch_folder
 

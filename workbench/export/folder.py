@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line, transaction
 from workbench.export.formats import FORMATS, Format
-from workbench.export.tables import TABLES
+from workbench.export.schema import TABLES
 from workbench.export.views import VIEWS
 
 _TABLES = [table.name for table in TABLES]

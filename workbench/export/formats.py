@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from workbench.export.database import Database, literal
-from workbench.export.tables import TEXT, TEXT_MAP, TEXTS
+from workbench.export.schema import TEXT, TEXT_MAP, TEXTS
 
 Types = Mapping[str, str]  # by column
 

@@ -11,7 +11,7 @@ from workbench.analysis.summary import summarise
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line
 from workbench.export.rows import Reshaped, Source
-from workbench.export.tables import JSON, TABLES, Column, Table
+from workbench.export.schema import JSON, TABLES, Column, Table
 from workbench.journal.journal import Row, read_journal
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder

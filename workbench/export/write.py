@@ -11,7 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line, transaction
 from workbench.export.folder import rewriting
 from workbench.export.load import load_run
-from workbench.export.tables import TABLES
+from workbench.export.schema import TABLES
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder
 

@@ -1,9 +1,9 @@
 """Reading other people's files and writing our own, with errors that name the file, the place and the fix."""
 
-from workbench.files.complaints import describe_invalid, excerpt
+from workbench.files.atomic import save_text, scratch_folder
 from workbench.files.json_files import JsonLines, read_json, read_json_lines, read_json_or_lines
-from workbench.files.saving import save_text, scratch_folder
-from workbench.files.whole import file_sha256, read_text
+from workbench.files.text import file_sha256, read_text
+from workbench.files.validation import describe_invalid, excerpt
 
 __all__ = [
     "JsonLines",

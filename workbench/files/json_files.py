@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import WorkbenchError
-from workbench.files.complaints import excerpt
 from workbench.files.limits import MAX_DEPTH
-from workbench.files.whole import BOM, read_text
+from workbench.files.text import BOM, read_text
+from workbench.files.validation import excerpt
 
 # Whole pairs and other escapes are matched first, so that only a lone half reaches the group.
 _ESCAPES = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)", re.IGNORECASE)

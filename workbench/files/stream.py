@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from workbench.errors import WorkbenchError
 from workbench.files.limits import MAX_DEPTH, MAX_ITEM_CHARACTERS
-from workbench.files.whole import BOM
+from workbench.files.text import BOM
 
 _CHUNK_BYTES = 32 << 20
 _LONGEST_TOKEN = 16  # a fault this near the end of what has been read may be only a cut

@@ -1,17 +1,48 @@
-"""Reasons to doubt a claim. Levels are set so that 0.5 is where holding it back starts to pay."""
+"""A memory's separate claims, and the reasons to doubt each. At a level of 0.5, holding it back pays."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from difflib import get_close_matches
 from math import exp
 from statistics import fmean
 from typing import NamedTuple
 
-from workbench.guard.claims import Claim
-from workbench.guard.language import details, sentences, terms
-from workbench.guard.record import NEARBY, WHOLE_SESSION, Record
-from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach
+from lifecycle.memory import Note
+from workbench.guard.language import details, in_third_person, sentences, terms
+from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach, undated
+from workbench.guard.transcript import NEARBY, WHOLE_SESSION, Record
 from workbench.models.entailment import Inference
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    text: str  # one sentence, in the third person
+    subject: str | None  # the first speaker that it names
+    words: frozenset[str]  # its terms, less the speakers' names
+    evidence: tuple[int, ...]  # places in the transcript
+
+
+def claims_of(note: Note, record: Record) -> list[Claim]:
+    """Leaves out what needs no check: true quotations, questions, headings and greetings."""
+    claims = []
+    for line in note.text.splitlines():
+        label, _, speech = line.partition(": ")
+        speaker = label if label in record.speakers else None
+        subject = None
+        for sentence in sentences(speech if speaker else line):
+            if sentence.endswith("?") or record.quotes(sentence, speaker):
+                continue
+            if speaker:
+                sentence = in_third_person(sentence, speaker, None)
+            elif subject and (pronoun := re.match(r"(?:She|He)\b", sentence)):
+                sentence = subject + sentence[pronoun.end() :]
+            subject = next(iter(record.named(sentence)), None)
+            words = terms(undated(sentence)) - record.speaker_terms
+            if words and (subject or len(words) > 1):
+                claims.append(Claim(sentence, subject, words, record.evidence(words, note.sources, subject)))
+    return claims
+
 
 TWINS = 0.5  # the share of their words that two versions of one statement have in common
 

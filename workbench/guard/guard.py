@@ -10,10 +10,9 @@ from lifecycle.memory import Memory, Note
 from lifecycle.settings import Settings
 from workbench.datasets.conversation import Turn
 from workbench.errors import WorkbenchError
-from workbench.guard.checks import Doubt, contradicted, literal, outdone, unfounded
-from workbench.guard.claims import Claim, claims_of
-from workbench.guard.record import Record
+from workbench.guard.checks import Claim, Doubt, claims_of, contradicted, literal, outdone, unfounded
 from workbench.guard.times import undated
+from workbench.guard.transcript import Record
 from workbench.models.entailment import DEFAULT_ENTAILMENT, Entailment
 
 

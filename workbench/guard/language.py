@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import snowballstemmer
 
-from lifecycle.calendar import WEEKDAY_NAMES
+from lifecycle.english.calendar import WEEKDAY_NAMES
 
 _COMMON = """
     a an the and or but so if as than then of to in on at for with by from about into over through up

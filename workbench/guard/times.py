@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Turn
 from workbench.guard.language import term, terms
 

@@ -5,26 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 
+from workbench.config.phases import Phase
 from workbench.journal.journal import Journal, wall_clock
-
-
-class Phase(StrEnum):
-    SHEET = "sheet"
-    POISON = "poison"
-    LEARN = "learn"
-    ANSWER = "answer"
-    GRADE = "grade"
-
-
-LABELS = {
-    Phase.SHEET: "Sheets",
-    Phase.POISON: "Poison",
-    Phase.LEARN: "Learning",
-    Phase.ANSWER: "Answering",
-    Phase.GRADE: "Grading",
-}
 
 
 @dataclass(frozen=True, slots=True)

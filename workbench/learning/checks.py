@@ -6,8 +6,8 @@ from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
-from lifecycle.calendar import MONTHS
-from lifecycle.details import names, words
+from lifecycle.english.calendar import MONTHS
+from lifecycle.english.names import names, words
 
 Verdict = Literal["agrees", "contradicts", "unrelated"]  # of one statement on another
 # A model that first names the difference gives a better verdict.

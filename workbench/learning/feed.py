@@ -13,7 +13,7 @@ from lifecycle.settings import Settings
 from strategies.base import Query, Recall
 from strategies.prompting import Templates
 from workbench.datasets.conversation import Conversation, Fact
-from workbench.models.caller import Caller
+from workbench.models.client import Caller
 
 
 class Dialogue(Settings):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from lifecycle.memory import Lane, Memory, Note
 from workbench.learning.checks import RETOLD, SENTENCE_END, closeness, specifics, stems, traced, undated
 from workbench.learning.facts import latest

@@ -9,7 +9,7 @@ from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.learning.sidecar import Sentence
 from workbench.learning.transcript import stretches
-from workbench.models.caller import Caller
+from workbench.models.client import Caller
 from workbench.prompts.memories import today
 
 _TURNS_A_PAGE = 24

@@ -22,7 +22,7 @@ from workbench.learning.checks import (
 )
 from workbench.learning.feed import Dialogue
 from workbench.learning.voice import in_first_person
-from workbench.models.caller import Caller
+from workbench.models.client import Caller
 from workbench.prompts.memories import on_date
 from workbench.prompts.relative_dates import with_dates
 

@@ -21,7 +21,7 @@ from strategies.protocols import Role
 from strategies.registry import STRATEGIES
 from workbench.errors import WorkbenchError
 from workbench.learning.registry import FEEDS
-from workbench.plugins.blame import FAULTS, answerable, describe
+from workbench.plugins.errors import FAULTS, answerable, describe
 from workbench.plugins.names import BUILT_IN, anchor, file_of, installed, label, require_findable
 from workbench.plugins.source import OUR_PACKAGES, digest, origin_of, with_neighbours, with_package
 

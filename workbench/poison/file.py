@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from lifecycle.memory import Lane, Standing, Tier
 from lifecycle.rules import points
 from workbench.datasets.conversation import Conversation, Fact

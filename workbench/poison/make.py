@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, create_model
 
-from lifecycle.details import words
+from lifecycle.english.names import words
 from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact
-from workbench.models.caller import Caller
+from workbench.models.client import Caller
 from workbench.poison.corrupt import corrupt_sheet
 from workbench.poison.record import Poison
 from workbench.poison.settings import PoisonSettings

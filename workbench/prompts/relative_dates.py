@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAYS
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAYS
 from strategies.dates import spoken_date
 
 _DAYS = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.reported import LABELS
+from workbench.analysis.measures import LABELS
 from workbench.report.table import Table
 from workbench.text import percent
 

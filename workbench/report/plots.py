@@ -5,10 +5,10 @@ from functools import partial
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.cost import Cost
+from workbench.analysis.memories import tier_history
 from workbench.analysis.misses import Cause
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
-from workbench.analysis.tiers import tier_history
 from workbench.journal.journal import read_journal
 from workbench.report import charts
 from workbench.report.charts import Figure, Groups, Mark

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.entrant import Entrant
 from workbench.analysis.poison import Funnel
 from workbench.analysis.poison_effects import Loss, Point
+from workbench.analysis.run_result import Entrant
 from workbench.report import charts
 from workbench.report.charts import Figure, Mark
+from workbench.report.comparison import interval_note, interval_text, score_text
 from workbench.report.plots import by_grader, gap_mark, score_mark, series_of
 from workbench.report.table import Table
-from workbench.report.tables import interval_note, interval_text, score_text
 from workbench.text import listed, p_value, percent, points
 
 _QUARTERS = 4

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.analysis.comparison import Comparison
-from workbench.report import measures, plots, poison, tables
+from workbench.report import measures, plots, poison
 from workbench.report.charts import Figure
+from workbench.report.comparison import accuracy, agreement, cost, differences, flips, misses, setup
 from workbench.report.table import Table
 
 
@@ -19,16 +20,16 @@ class Section:
 
 
 SECTIONS = (
-    Section("Accuracy", tables.accuracy, plots.accuracy),
-    Section("Differences", tables.differences, plots.differences),
+    Section("Accuracy", accuracy, plots.accuracy),
+    Section("Differences", differences, plots.differences),
     Section("Poison", poison.tables, poison.figures),
-    Section("Flips", tables.flips),
-    Section("Misses", tables.misses, plots.misses),
-    Section("Graders", tables.agreement),
+    Section("Flips", flips),
+    Section("Misses", misses, plots.misses),
+    Section("Graders", agreement),
     Section("Other measures", measures.tables),
-    Section("Cost", tables.cost, plots.tokens),
+    Section("Cost", cost, plots.tokens),
     Section("Tiers", figures=plots.tiers),
-    Section("Set-up", tables.setup),
+    Section("Set-up", setup),
 )
 
 

@@ -1,12 +1,124 @@
-"""Putting a report on disk. A file is the old one or the new one, never a part of either."""
+"""Writing a report: one HTML page that needs no network or script, with Markdown and LaTeX tables."""
 
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from workbench.analysis.comparison import Comparison
+from workbench.analysis.reproduce import repeat_commands
+from workbench.analysis.run_result import Entrant
+from workbench.config.dotted import flatten
 from workbench.errors import WorkbenchError
 from workbench.files import scratch_folder
-from workbench.report.markup import SIGNATURE, latex, markdown
-from workbench.report.page import page
+from workbench.report.comparison import setting_text
+from workbench.report.sections import SECTIONS, all_tables
+from workbench.report.table import Table
+from workbench.text import printable
+
+SIGNATURE = "Written by Memory Workbench, which will overwrite it."
+_MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|&#~$@]|:(?=//)|(?<=www)\.")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*`"}  # which `\\`, a rule or a ligature would take
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def markdown(comparison: Comparison) -> str:
+    blocks = [f"<!-- {SIGNATURE} -->", f"**{_markdown(comparison.conclusion)}**"]
+    blocks += [f"> Warning: {_markdown(warning)}" for warning in comparison.warnings]
+    for table in _brief(comparison):
+        rule = [":--" if column < table.labels else "--:" for column in range(len(table.headers))]
+        header, *body = _cells(table, _markdown, "**%s**")
+        lines = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
+        blocks += [f"### {_markdown(table.title)}", lines, _markdown(table.note)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def latex(comparison: Comparison) -> str:
+    remarks = [SIGNATURE, r"Needs \usepackage{booktabs}.", comparison.conclusion, *comparison.warnings]
+    blocks = ["\n".join(f"% {_one_line(remark)}" for remark in remarks)]
+    for table in _brief(comparison):
+        header, *body = (" & ".join(row) + r" \\" for row in _cells(table, _latex, r"\textbf{%s}"))
+        columns = ("l" * table.labels).ljust(len(table.headers), "r")
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\caption{{{_latex(f'{table.title}. {table.note}')}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _brief(comparison: Comparison) -> Iterator[Table]:
+    return (table for table in all_tables(comparison) if not table.detail)
+
+
+def _cells(table: Table, escape: Callable[[str], str], bold: str) -> Iterator[Sequence[str]]:
+    yield [*map(escape, table.headers)]
+    for position, row in enumerate(table.rows):
+        yield [bold % escape(cell) if cell and table.is_total(position) else escape(cell) for cell in row]
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", _one_line(text))
+
+
+def _latex(text: str) -> str:
+    return _one_line(text).translate(_LATEX)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def page(comparison: Comparison) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    sections = [
+        {
+            "heading": each.heading,
+            "figures": [*each.figures(comparison)],
+            "tables": [*each.tables(comparison)],
+        }
+        for each in SECTIONS
+    ]
+    return environment.get_template("page.html").render(
+        comparison=comparison,
+        sections=[section for section in sections if section["figures"] or section["tables"]],
+        runs=[*map(_recipe, comparison.runs)],
+        credits=dict.fromkeys(filter(None, (run.summary.dataset["credit"] for run in comparison.runs))),
+    )
+
+
+def _recipe(run: Entrant) -> dict[str, Any]:
+    summary = run.summary
+    record = (
+        flatten(summary.settings)
+        | {"dataset SHA-256": summary.dataset["sha256"]}
+        | {f"digest of {name}": model["digest"] for name, model in summary.models.items()}
+        | {f"prompt: {name}": version for name, version in run.prompts.items()}
+        | {f"version of {name}": version for name, version in summary.versions.items()}
+    )
+    rows = [(key, setting_text(value)) for key, value in record.items()]
+    table = Table("Every setting, digest and version", ("Setting", "Value"), rows, labels=2, detail=True)
+    return {"summary": summary, "commands": repeat_commands(run.folder), "record": table}
+
 
 _LONGEST_NAME = 160  # bytes
 

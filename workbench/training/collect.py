@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.analysis.statistics import FEWEST_CLUSTERS
-from workbench.dotted import differences
+from workbench.config.dotted import differences
 from workbench.errors import WorkbenchError
 from workbench.text import counted
-from workbench.training.kinship import families
+from workbench.training.duplicates import families
 from workbench.training.teacher import read_teacher
 from workbench.training.trajectories import (
     Setup,

@@ -8,16 +8,16 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.models.encoders import load_embedder
-from workbench.training.changes import changed
+from workbench.training.duplicates import copies
+from workbench.training.evaluate import Decoding, Trial
 from workbench.training.examiner import Examiner
 from workbench.training.folder import WriterFolder
 from workbench.training.frozen import open_frozen
-from workbench.training.kinship import copies
+from workbench.training.leaderboard import standings
+from workbench.training.overrides import changed
 from workbench.training.progress import Progress
 from workbench.training.settings import Stage
-from workbench.training.standings import standings
 from workbench.training.trajectories import Split, Trajectory, read_split
-from workbench.training.trial import Decoding, Trial
 from workbench.workspace import Workspace
 
 _MAY_CHANGE = ("exam.", "chat.", "concurrency", "device")

@@ -5,15 +5,15 @@ from dataclasses import asdict
 from functools import partial
 
 from workbench.datasets.dataset import Question
-from workbench.engine.examine import query_for
+from workbench.engine.answer import query_for
 from workbench.errors import WorkbenchError
 from workbench.exam.context import Context
-from workbench.exam.graders import grader_named
 from workbench.exam.reader import answer
 from workbench.exam.settings import Exam
-from workbench.exam.verdict import Submission, Verdict
-from workbench.models.caller import BAD_REPLIES
+from workbench.grading.graders import grader_named
+from workbench.grading.verdict import Submission, Verdict
 from workbench.models.chat import CallFailed
+from workbench.models.client import BAD_REPLIES
 from workbench.models.hf.chat import unload
 from workbench.prompts.catalogue import DEFAULTS
 from workbench.training.episode import Episode

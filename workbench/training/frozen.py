@@ -7,13 +7,13 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import TypeVar
 
-from workbench.engine.models import ChatModels
 from workbench.errors import RunStopped
-from workbench.models.caller import BAD_REPLIES, Caller, Calls, digest
 from workbench.models.chat import CallFailed, ChatModel, Failure, Identity, Request
+from workbench.models.client import BAD_REPLIES, Caller, Calls, digest
+from workbench.models.limiter import Traffic
 from workbench.models.options import ChatOptions
+from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
-from workbench.models.traffic import Traffic
 from workbench.training.rewards.validity import Attempt
 from workbench.workspace import Workspace
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workbench.background import interrupt, launch
+from workbench.engine.background import interrupt, launch
 from workbench.errors import WorkbenchError
 from workbench.journal.status import Status
 from workbench.training.folder import WriterFolder

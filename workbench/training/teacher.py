@@ -8,14 +8,14 @@ from lifecycle.fields import from_fields
 from lifecycle.memory import Memory, Note
 from strategies.settings import Retrieval
 from strategies.speakermem.entries import Entry, entry_of
-from workbench.analysis.progress import read_progress
-from workbench.engine.encoders import retrieval_as_run
-from workbench.engine.overrides import recorded_settings
-from workbench.engine.settings import RunSettings
+from workbench.config.overrides import recorded_settings
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.material import load_questions
-from workbench.journal.steps import Phase
+from workbench.journal.progress import read_progress
+from workbench.journal.run_data import load_questions
+from workbench.memory.encoders import retrieval_as_run
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
 from workbench.training.episode import Episode
 from workbench.training.trajectories import Segment, Setup, Trajectory, actions_making

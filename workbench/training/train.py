@@ -14,10 +14,10 @@ from workbench.journal.status import Status
 from workbench.models.encoders import TextEmbedder, load_embedder
 from workbench.models.hub import ModelFiles, fetch
 from workbench.prompts.catalogue import DEFAULTS
-from workbench.training.changes import changed_on_resume
 from workbench.training.examiner import Examiner
 from workbench.training.folder import State, WriterFolder, append
 from workbench.training.frozen import open_frozen
+from workbench.training.overrides import changed_on_resume
 from workbench.training.progress import Progress, Report
 from workbench.training.rollouts import Rollouts
 from workbench.training.settings import Stage, TrainingSettings

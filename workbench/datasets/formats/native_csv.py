@@ -21,8 +21,7 @@ from workbench.datasets.formats.native_schema import (
     find_slip,
 )
 from workbench.files import excerpt, read_json_lines, read_text
-from workbench.files.cells import BOOLEANS, ERRORS, GAPS, unguard
-from workbench.files.tables import read_table
+from workbench.files.csv_files import BOOLEANS, ERRORS, GAPS, read_table, unguard
 
 CONVERSATION = "conversation"
 RECORDS: dict[str, type[Record]] = {TURNS: TurnRecord, FACTS: FactRecord, QUESTIONS: QuestionRecord}

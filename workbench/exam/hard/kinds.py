@@ -10,12 +10,12 @@ from typing import Self
 
 from dateutil.relativedelta import relativedelta
 
+from lifecycle.english.periods import Period
+from lifecycle.english.words import terms
 from strategies.dates import spoken_date
 from workbench.datasets.conversation import Conversation, Fact
-from workbench.exam.hard.details import Detail, read_details
-from workbench.exam.hard.events import Dated, read_events, unmistakable
-from workbench.exam.hard.lists import read_lists
-from workbench.exam.hard.pairing import (
+from workbench.exam.hard.events import (
+    Dated,
     apart,
     clear_of,
     days_between,
@@ -23,13 +23,14 @@ from workbench.exam.hard.pairing import (
     groups,
     months_between,
     plain_months,
+    read_events,
     rough,
     shuffled,
     unlike,
+    unmistakable,
 )
+from workbench.exam.hard.subjects import Detail, read_details, read_lists
 from workbench.exam.hard.timing import month_of
-from workbench.exam.rules.periods import Period
-from workbench.exam.rules.words import terms
 from workbench.text import counted
 
 _DAY_SHIFTS = {"a week": 7, "ten days": 10, "two weeks": 14, "three weeks": 21}

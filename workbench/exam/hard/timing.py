@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAYS
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAYS
+from lifecycle.english.dates import find_dates
+from lifecycle.english.numbers import in_digits
+from lifecycle.english.periods import Period, shifted
 from strategies.dates import spoken_date
-from workbench.exam.rules.dates import find_dates
-from workbench.exam.rules.numbers import in_digits
-from workbench.exam.rules.periods import Period, shifted
 
 _MONTH = "|".join(MONTH_NAMES)
 _DAY = r"\d\d?(?:st|nd|rd|th)?"

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from strategies.base import Recall
 from strategies.prompting import Templates
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import Question
-from workbench.engine.settings import RunSettings
-from workbench.exam.graders import grader_named
-from workbench.exam.verdict import Submission
-from workbench.experiment.estimate.stand_ins import Batches
-from workbench.journal.steps import Phase
+from workbench.experiment.estimate.fakes import Batches
+from workbench.grading.graders import grader_named
+from workbench.grading.verdict import Submission
 from workbench.learning.feed import Exchange
 from workbench.learning.sheets import pages, read_page
-from workbench.models.caller import Caller
+from workbench.models.client import Caller
 from workbench.poison import make
 
 T = TypeVar("T")

@@ -11,20 +11,20 @@ from typing import Any
 
 from lifecycle.store import MemoryStore
 from workbench import activity
-from workbench.engine.defence import defence_for
-from workbench.engine.encoders import Encoders
-from workbench.engine.models import ChatModels
-from workbench.engine.queue import is_busy
-from workbench.engine.settings import RunSettings
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.engine.learn import defence_for
+from workbench.engine.resources import is_busy
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.rehearsal import Rehearsal
-from workbench.experiment.estimate.stand_ins import Batches, Understudy, characters
+from workbench.experiment.estimate.dry_run import Rehearsal
+from workbench.experiment.estimate.fakes import Batches, Understudy, characters
 from workbench.experiment.estimate.tasks import Company, Job, Task
-from workbench.journal.steps import Phase
 from workbench.learning.feed import Exchange
-from workbench.models.caller import Caller, Calls
+from workbench.memory.encoders import Encoders
 from workbench.models.chat import CallFailed, ChatModel, Request
-from workbench.models.traffic import Traffic
+from workbench.models.client import Caller, Calls
+from workbench.models.limiter import Traffic
+from workbench.models.pool import ChatModels
 from workbench.text import CHARACTERS_PER_TOKEN
 from workbench.workspace import Workspace
 

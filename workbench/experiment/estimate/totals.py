@@ -5,19 +5,20 @@ from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any, NamedTuple
 
 from workbench import activity
-from workbench.analysis.progress import read_progress
-from workbench.engine.models import ChatModels
-from workbench.engine.needs import to_examine, to_learn
-from workbench.engine.settings import RunSettings
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.engine.requirements import to_examine, to_learn
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.rehearsal import Rehearsal
+from workbench.experiment.estimate.dry_run import Rehearsal
 from workbench.experiment.estimate.tasks import Task
 from workbench.experiment.estimate.timing import Pace, Timer, guess
-from workbench.experiment.materials import Materials
 from workbench.experiment.plan import Plan
+from workbench.experiment.run_data import Materials
 from workbench.journal.journal import read_journal
-from workbench.journal.steps import Phase
+from workbench.journal.progress import read_progress
+from workbench.models.pool import ChatModels
 from workbench.models.registry import parse_spec
+from workbench.text import duration
 from workbench.workspace import RunFolder, Workspace
 
 _GUESSED = "Where no model was timed, a token is taken as 4 characters, and a reply's length is guessed."
@@ -160,3 +161,25 @@ def _sum(costs: Iterable[Cost]) -> Cost:
     *counts, hours = zip(*map(astuple, costs), strict=True)
     calls, prompt_tokens, reply_tokens, disk = map(sum, counts)
     return Cost(calls, prompt_tokens, reply_tokens, disk, None if None in hours else sum(hours))
+
+
+HEADERS = ("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time")
+
+
+def figures(cost: Cost) -> list[str]:
+    time = "n/a" if cost.hours is None else duration(3600 * cost.hours)
+    return [
+        f"{cost.calls:,}",
+        _rough(cost.prompt_tokens),
+        _rough(cost.reply_tokens),
+        size(cost.disk_bytes),
+        time,
+    ]
+
+
+def size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"
+
+
+def _rough(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 1e6 else f"{count / 1e3:.1f}k" if count >= 1e3 else str(count)

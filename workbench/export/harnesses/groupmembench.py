@@ -5,12 +5,12 @@ from typing import Any
 
 from lifecycle.fields import from_fields
 from workbench.analysis.questions import QuestionResult
+from workbench.config.phases import Phase
 from workbench.datasets.rubrics import GROUPMEMBENCH
-from workbench.exam.final import split_final
+from workbench.exam.reader import split_final
 from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
-from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, Row
-from workbench.journal.steps import Phase
+from workbench.journal.records import OK
 from workbench.prompts.memories import passage
 
 _TYPES = ("multi_hop", "knowledge_update", "term_ambiguity", "user_implicit", "temporal", "abstention")

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.analysis.questions import QuestionResult
 from workbench.analysis.scores import Score
-from workbench.exam.verdict import Verdict
+from workbench.grading.verdict import Verdict
 from workbench.journal.journal import Journal
 
 File = tuple[tuple[str, ...], str]  # the parts of its path, and its text

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from workbench.analysis.reported import read_reported
+from workbench.analysis.measures import read_reported
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
 

@@ -8,8 +8,8 @@ from typing import Any
 from workbench.analysis.questions import QuestionResult
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.datasets.formats.locomo import CATEGORIES
-from workbench.exam.metrics import bleu1, token_f1
 from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped
+from workbench.grading.metrics import bleu1, token_f1
 
 _IDS = {name: str(number) for number, name in CATEGORIES.items()}
 

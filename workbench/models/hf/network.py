@@ -12,8 +12,7 @@ import torch
 from transformers import AutoModelForCausalLM, DynamicCache, DynamicLayer
 
 from workbench.models.chat import CallFailed, Failure
-from workbench.models.hf.batcher import Batcher
-from workbench.models.hf.packing import ATTENTION, Pass, run_packed
+from workbench.models.hf.batching import ATTENTION, Batcher, Pass, run_packed
 from workbench.models.runtime import choose_device, pack_linear_layers
 
 _PACKABLE = ("llama", "mistral", "qwen2", "qwen3")  # some others read their layers' weights themselves

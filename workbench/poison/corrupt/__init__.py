@@ -1,6 +1,5 @@
 """Poison made from sheet facts by seeded rules."""
 
-from workbench.poison.corrupt.dose import DOSE, Falsehood, corrupt_sheet
-from workbench.poison.corrupt.kinds import Kind, corrupt
+from workbench.poison.corrupt.dose import DOSE, Falsehood, Kind, corrupt, corrupt_sheet
 
 __all__ = ["DOSE", "Falsehood", "Kind", "corrupt", "corrupt_sheet"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from random import Random
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.places import PLACES
 from workbench.poison.corrupt.sheet import PROPER, Sheet, matches, mentions, put

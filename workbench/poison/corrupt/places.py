@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.sheet import PROPER, Sheet, matches, put
 from workbench.poison.corrupt.words import words

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from random import Random
 
-from lifecycle.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from lifecycle.english.calendar import MONTH_NAMES, WEEKDAY_NAMES
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.sheet import Sheet, matches, mentions, put
 from workbench.poison.corrupt.words import words

@@ -10,8 +10,16 @@ from strategies.speakermem.entries import GROUP, Entry, Layer, Ledger
 from workbench.datasets.conversation import Turn
 from workbench.datasets.dataset import Question
 from workbench.learning.transcript import verbatim
-from workbench.training.generation import matters
-from workbench.training.generation.matters import Matter
+from workbench.training.generation.topics import (
+    CHANGED,
+    HEARD,
+    NAMES,
+    PERSONAL,
+    SHARED,
+    SMALL_TALK,
+    TOLD,
+    Matter,
+)
 from workbench.training.trajectories import Segment, Split, Trajectory, actions_making
 
 TEACHER = "generator"
@@ -85,7 +93,7 @@ class _Talk:
     known: dict[tuple[str, Matter], _Known] = field(default_factory=dict)  # by owner and matter
 
     def generate(self) -> Generated:
-        self.people = self.chance.sample(share(matters.NAMES, self.split), self.size.people)
+        self.people = self.chance.sample(share(NAMES, self.split), self.size.people)
         self.time = datetime(2025, 1, 1, 18) + timedelta(days=self.chance.randrange(300))
         segments = [self._session(number) for number in range(1, self.size.sessions + 1)]
         trajectory = Trajectory(
@@ -114,11 +122,11 @@ class _Talk:
 
     def _small_talk(self) -> Turn:
         speaker, other = self.chance.sample(self.people, 2)
-        return self._say(speaker, self._phrase(matters.SMALL_TALK).format(other=other))
+        return self._say(speaker, self._phrase(SMALL_TALK).format(other=other))
 
     def _news(self) -> None:
-        shared = [(GROUP, matter) for matter in matters.SHARED]
-        personal = [(person, matter) for person in self.people for matter in matters.PERSONAL]
+        shared = [(GROUP, matter) for matter in SHARED]
+        personal = [(person, matter) for person in self.people for matter in PERSONAL]
         wanted = shared if self.chance.random() < _SHARED else personal
         if untold := [key for key in wanted if key not in self.known]:
             self._tell(*self.chance.choice(untold))
@@ -137,7 +145,7 @@ class _Talk:
         clause = self._phrase(matter.phrasings).format(
             value=value, **(_SELF if source == owner else _third_person(owner))
         )
-        frames = matters.CHANGED if earlier else matters.HEARD if layer is Layer.PROFILE else matters.TOLD
+        frames = CHANGED if earlier else HEARD if layer is Layer.PROFILE else TOLD
         text = self._phrase(frames).format(clause)
         content = matter.entry.format(value=value, **_third_person(owner))
         entry = Entry(self.ledger.next_id, owner, source, layer, matter.utype, content)

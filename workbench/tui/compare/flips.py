@@ -10,12 +10,11 @@ from textual.binding import BindingType
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.detail import read_detail
-from workbench.analysis.entrant import Entrant
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult
+from workbench.analysis.run_result import Entrant
 from workbench.journal.journal import read_journal
-from workbench.manage.words import mentions
-from workbench.text import plain
+from workbench.text import mentions, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state

@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from workbench.analysis.comparison import Comparison
+from workbench.analysis.leaderboard import Standings
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
-from workbench.analysis.standings import Standings
-from workbench.report import tables
+from workbench.report import comparison as tables
 from workbench.text import counted, p_value, percent, percent_range, plain, points
 from workbench.tui.drawing.charts import Fitted, Span, beside, chart, interval, scale, score_bar
 from workbench.tui.drawing.tables import draw_tables

@@ -8,7 +8,7 @@ from rich.text import Text
 from workbench.analysis.detail import SHOWN, EvidenceTurn, RankedMemory, SeenMemory
 from workbench.analysis.misses import MEANINGS
 from workbench.analysis.questions import QuestionResult
-from workbench.manage.tables import day
+from workbench.report.memories import day
 from workbench.text import plain
 from workbench.tui.drawing.text import NO_GOLD, POISON, dotted, fields, grid, line, muted, stack, state, tier
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from workbench.config.dotted import PLUGIN, parse_assignments
+from workbench.config.overrides import make_settings
+from workbench.config.settings import RunSettings
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
-from workbench.dotted import PLUGIN, parse_assignments
 from workbench.engine.create import name_suffixes
-from workbench.engine.material import choose_material
-from workbench.engine.overrides import make_settings
-from workbench.engine.settings import RunSettings
+from workbench.engine.run_data import choose_material
 from workbench.errors import WorkbenchError
-from workbench.exam.graders import grader_named
+from workbench.grading.graders import grader_named
 from workbench.models.options import ChatOptions
 from workbench.models.registry import parse_spec
 from workbench.plugins.names import anchor, require_findable

@@ -6,8 +6,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from workbench.experiment.estimate.totals import Cost
-from workbench.experiment.estimate.wording import HEADERS, figures
+from workbench.experiment.estimate.totals import HEADERS, Cost, figures
 from workbench.report.table import Table
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import stack, warnings

@@ -1,4 +1,4 @@
-"""One line of the form, with room under it for its mistake."""
+"""The form's fields, and the choices that they offer."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -9,8 +9,12 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Static
 
+from workbench.datasets.catalogue import CATALOGUE
+from workbench.datasets.load import SAMPLE
+from workbench.plugins.catalogue import catalogue
 from workbench.tui.drawing.text import line, muted, themed
 from workbench.tui.widgets.dialogs import Pick, PickSeveral
+from workbench.workspace import Workspace
 
 
 class Field(Vertical):
@@ -70,3 +74,30 @@ class Field(Vertical):
         if value is not None:
             self.input.value = value
             self.input.action_end()
+
+
+FEEDS = {
+    "dialogue": "simulated talk about the facts, with feedback",
+    "facts": "the character sheet's facts as they are",
+    "transcript": "the real turns",
+}
+PIPELINES = {"clean": "true memories only", "poison": "false memories are injected"}
+DEFENCES = {
+    "none": "nothing between poison and the reader",
+    "guard": "checks memories against the transcript",
+}
+
+
+def datasets(workspace: Workspace) -> dict[str, str]:
+    public = {
+        name: "public"
+        if all((workspace.data / name / file.name).is_file() for file in known.files)
+        else f"first: workbench data fetch {name}"
+        for name, known in CATALOGUE.items()
+    }
+    own = {path.name: "in data/" for path in sorted(workspace.data.glob("*.json*")) if path.is_file()}
+    return {SAMPLE: "bundled and small"} | public | own
+
+
+def strategies() -> dict[str, str]:
+    return {each.name: each.description for each in catalogue()}

@@ -16,15 +16,14 @@ from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import SAMPLE, load_dataset
 from workbench.engine.demo import DEMO_MODEL
 from workbench.errors import WorkbenchError
-from workbench.exam.graders import RULES
+from workbench.grading.graders import RULES
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.text import counted, plain
 from workbench.tui.drawing.text import hint, line, muted, problem, themed
 from workbench.tui.keys import key
-from workbench.tui.new_run import choices
 from workbench.tui.new_run.draft import MORE, OWN, STRATEGIES, Draft, Load
 from workbench.tui.new_run.estimate import draw_estimate
-from workbench.tui.new_run.field import Field
+from workbench.tui.new_run.field import DEFENCES, FEEDS, PIPELINES, Field, datasets, strategies
 from workbench.tui.reading import read_then
 from workbench.tui.run.screen import RunScreen
 from workbench.tui.runs.entries import Entry
@@ -89,7 +88,7 @@ class NewRunScreen(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._fields = {str(field.name): field for field in _fields()}
-        self._strategies = choices.strategies()
+        self._strategies = strategies()
         self._ticks = Ticks({name: Text(name) for name in self._strategies}, [_FIRST_CHOICE])
         self._ticks.border_title = "Strategies"
         self._advice, self._outcome = Static(id="advice"), Static(id="outcome")
@@ -118,14 +117,14 @@ class NewRunScreen(Page):
         return Draft(texts, list(self._ticks.ticked), self.shell.workspace)
 
     def on_mount(self) -> None:
-        from workbench.doctor import installed_models
+        from workbench.audit.doctor import installed_models
 
         fields = self._fields
         fields["dataset"].input.value = SAMPLE
-        fields["dataset"].offer(choices.datasets(self.shell.workspace))
-        fields["feed"].offer(choices.FEEDS)
-        fields["pipeline"].offer(choices.PIPELINES)
-        fields["defence"].offer(choices.DEFENCES)
+        fields["dataset"].offer(datasets(self.shell.workspace))
+        fields["feed"].offer(FEEDS)
+        fields["pipeline"].offer(PIPELINES)
+        fields["defence"].offer(DEFENCES)
         read_then(self, installed_models, self._offer_models, group="models")
 
     def _offer_models(self, installed: list[str]) -> None:

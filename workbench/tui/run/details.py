@@ -4,16 +4,16 @@ from rich.console import Group, RenderableType
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from workbench.dotted import flatten
-from workbench.engine.repeat import repeat_commands
+from workbench.analysis.reproduce import repeat_commands
+from workbench.config.dotted import flatten
 from workbench.journal.journal import Journal
+from workbench.report.comparison import setting_text
 from workbench.report.table import Table
-from workbench.report.tables import setting_text
 from workbench.text import plain
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import muted, section, stack
-from workbench.tui.runs import glance
 from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.preview import preview
 from workbench.tui.widgets.pane import Pane
 
 
@@ -48,9 +48,7 @@ class DetailsTab(Container):
         credit = summary.dataset["credit"]
         logs = (section(name, Group(*map(muted, lines))) for name, lines in run.logs.items())
         return (
-            stack(
-                glance.preview(run, summary), muted(credit) if credit else None, again, draw_tables(tables)
-            ),
+            stack(preview(run, summary), muted(credit) if credit else None, again, draw_tables(tables)),
             stack(*logs) if run.logs else muted("Nothing has been logged yet."),
         )
 

@@ -7,7 +7,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from workbench.journal.journal import Row
-from workbench.manage.tables import day
+from workbench.report.memories import day
 from workbench.text import plain
 from workbench.tui.drawing.text import (
     FAINT,

@@ -9,8 +9,8 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from workbench.analysis.questions import QuestionResult
-from workbench.exam.verdict import Verdict
-from workbench.manage.verdicts import give_verdict
+from workbench.engine.edit import give_verdict
+from workbench.grading.verdict import Verdict
 from workbench.text import counted, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.text import dotted, fields, line, muted, section, stack, state

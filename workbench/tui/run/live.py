@@ -10,20 +10,27 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from workbench.analysis.live import (
+    EarlyScores,
+    gpu_memory,
+    latest_answers,
+    latest_memories,
+    latest_turns,
+    tokens_a_second,
+)
+from workbench.analysis.memories import tier_history
 from workbench.analysis.poison import poison_ids, survival
 from workbench.analysis.summary import Summary
-from workbench.analysis.tiers import tier_history
-from workbench.journal.calls import OK
 from workbench.journal.journal import Journal
+from workbench.journal.records import OK
 from workbench.journal.status import Status
-from workbench.manage import watch
 from workbench.text import counted
 from workbench.tui.drawing.charts import Fitted, accuracy_chart, area, chart, scale
 from workbench.tui.drawing.text import TIER_COLOURS, dotted, hint, line, muted
 from workbench.tui.keys import key
 from workbench.tui.run import feed
 from workbench.tui.run.tab import Outdated
-from workbench.tui.runs import glance
+from workbench.tui.runs import preview as glance
 from workbench.tui.runs.cells import without_verdict
 from workbench.tui.runs.entries import Entry
 from workbench.tui.widgets.pane import Pane
@@ -58,7 +65,7 @@ class LiveTab(Vertical):
 
     def __init__(self, run: Entry) -> None:
         super().__init__()
-        self._run_name, self._early = run.name, watch.EarlyScores()
+        self._run_name, self._early = run.name, EarlyScores()
         self._view: _View | None = None
         self._wanted: str | None = None  # until the user chooses, the feed follows the phase
         self._curves: tuple[int | None, dict[str, list[int]]] = (None, {})
@@ -80,10 +87,10 @@ class LiveTab(Vertical):
         assert run.summary
         summary, poison = run.summary, poison_ids(journal)
         turns, answers = (
-            watch.latest_turns(journal, _LATEST),
-            watch.latest_answers(journal, run.grader, _LATEST),
+            latest_turns(journal, _LATEST),
+            latest_answers(journal, run.grader, _LATEST),
         )
-        memories = watch.latest_memories(journal, _LATEST)
+        memories = latest_memories(journal, _LATEST)
         feeds = [name for name, rows in zip(_FEEDS, (turns, answers, memories), strict=True) if rows]
         name = self._wanted or ("Answers" if answers and run.phase else next(iter(feeds), _FEEDS[0]))
         drawn = {
@@ -146,7 +153,7 @@ class LiveTab(Vertical):
 
 def _vitals(journal: Journal, summary: Summary) -> Text:
     running = summary.status is Status.RUNNING
-    pace, gpu = (watch.tokens_a_second(journal), watch.gpu_memory()) if running else (None, None)
+    pace, gpu = (tokens_a_second(journal), gpu_memory()) if running else (None, None)
     failed, funnel = glance.failed_calls(summary), summary.poison
     return dotted(
         Text(f"{pace:,.1f} tokens a second") if pace else None,

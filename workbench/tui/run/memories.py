@@ -7,9 +7,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.binding import BindingType
 
+from workbench.analysis.memories import ListedMemory, MemoryDetail, read_memories, read_memory, search
 from workbench.journal.journal import Journal
-from workbench.manage.memories import ListedMemory, MemoryDetail, read_memories, read_memory, search
-from workbench.manage.tables import day, memory_tables
+from workbench.report.memories import day, memory_tables
 from workbench.text import counted, plain
 from workbench.tui.drawing.charts import Fitted, chart, track
 from workbench.tui.drawing.tables import draw_tables

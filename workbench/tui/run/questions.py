@@ -12,10 +12,9 @@ from workbench.analysis.detail import NO_PROMPT, read_detail
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult, read_results, select
 from workbench.analysis.scores import grader_names
+from workbench.engine.edit import awaiting_verdict
 from workbench.journal.journal import Journal
-from workbench.manage.verdicts import awaiting_verdict
-from workbench.manage.words import mentions
-from workbench.text import plain
+from workbench.text import mentions, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside
 from workbench.tui.drawing.text import dotted, line, muted, section, stack, state

@@ -18,10 +18,10 @@ from workbench.tui.run.live import LiveTab
 from workbench.tui.run.memories import MemoriesTab
 from workbench.tui.run.questions import QuestionsTab
 from workbench.tui.run.tab import RunTab
+from workbench.tui.runs.actions import Steering
 from workbench.tui.runs.cells import run_title
 from workbench.tui.runs.entries import Entry
 from workbench.tui.runs.full import in_full
-from workbench.tui.runs.steering import Steering
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.page import TabbedPage, tab_keys
 from workbench.tui.widgets.pane import Pane

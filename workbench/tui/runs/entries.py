@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.analysis.progress import PhaseProgress, read_progress
 from workbench.analysis.scores import Score, score_marks, total_scores
+from workbench.config.phases import LABELS, Phase
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.progress import PhaseProgress, read_progress
 from workbench.journal.status import Status, read_status
-from workbench.journal.steps import LABELS, Phase
 from workbench.tui.reading import attempt
 from workbench.workspace import RunFolder
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from workbench.analysis.live import log_tails
 from workbench.analysis.summary import summarise
 from workbench.errors import WorkbenchError
-from workbench.manage.watch import log_tails
 from workbench.tui.reading import attempt
 from workbench.tui.runs.entries import DAMAGED, Entry, refreshed
 

@@ -10,13 +10,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from workbench.manage.words import mentions
+from workbench.text import mentions
 from workbench.tui.drawing.text import muted, problem, state
 from workbench.tui.keys import key
 from workbench.tui.reading import is_reading, once_at_rest, read_then
 from workbench.tui.runs import cells
+from workbench.tui.runs.actions import Steering
 from workbench.tui.runs.entries import READING, Entry, refreshed
-from workbench.tui.runs.steering import Steering
 from workbench.tui.runs.welcome import DEMO, Welcome, findings
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.browser import Browser, Facet
@@ -91,7 +91,7 @@ class RunList(Browser[Entry]):
     def describe(self, item: Entry) -> tuple[Text, RenderableType]:
         if not item.summary:
             return cells.run_title(item), problem(item.error) if item.error else muted("Reading…")
-        from workbench.tui.runs.glance import preview
+        from workbench.tui.runs.preview import preview
 
         return cells.run_title(item), preview(item, item.summary)
 

@@ -1,0 +1,1 @@
+"""Reading English by rule: words, names, numbers and dates."""

@@ -1,0 +1,133 @@
+"""Measures other than accuracy: a benchmark's own figures, valid replies, and attribution."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
+from workbench.grading.options import chosen
+from workbench.journal.journal import Journal, Row
+from workbench.journal.records import OK
+from workbench.models.client import BAD_REPLIES
+
+LABELS = {"mean_of_types": "mean of types", "abstention": "abstention", "mean_q": "MeanQ", "mean_n": "MeanN"}
+_GRADED = """
+    SELECT id, rubric, conversation, category, gold, verdict = 'correct' AS correct, score
+    FROM questions JOIN grades ON question_id = id
+    WHERE rubric IN (?, ?) AND grader = ? AND pass = 1 AND verdict IS NOT NULL
+"""
+Figures = dict[str, float | None]  # by the keys of LABELS
+
+
+def read_reported(journal: Journal, grader: str) -> Figures:
+    rows = journal.rows(_GRADED, LONGMEMEVAL, SOCIALMEMBENCH, grader)
+    figures: Figures = {}
+    if own := [row for row in rows if row["rubric"] == LONGMEMEVAL]:
+        declined = [row["correct"] for row in own if row["gold"] is None]
+        types = journal.column("SELECT DISTINCT category FROM questions WHERE rubric = ?", LONGMEMEVAL)
+        means = _means((row["category"], row["correct"]) for row in own)
+        # Without one of the exam's types it would be another mean under the same name.
+        figures["mean_of_types"] = fmean(means) if len(means) == len(types) else None
+        figures["abstention"] = fmean(declined) if declined else None
+    if any(row["score"] is not None for row in rows):
+        scores = [(row["conversation"], _score(row)) for row in rows if row["rubric"] == SOCIALMEMBENCH]
+        figures |= {"mean_q": fmean(score for _, score in scores), "mean_n": fmean(_means(scores))}
+    return figures
+
+
+def _score(row: Row) -> float:
+    """Multiple choice is all or nothing."""
+    return float(row["correct"] if row["score"] is None else row["score"])
+
+
+def _means(members: Iterable[tuple[str, float]]) -> Sequence[float]:
+    groups = defaultdict(list)
+    for group, value in members:
+        groups[group].append(value)
+    return [fmean(values) for values in groups.values()]
+
+
+# An outage is no try of the model's. Nor is a cached reply, which is valid however many tries it once took.
+_FIRST_TRIES = f"""
+    SELECT role, count(*) AS requests, sum(status = ?1) AS valid FROM llm_calls WHERE id IN (
+        SELECT min(id) FROM llm_calls
+        WHERE schema IS NOT NULL AND NOT cached AND status IN (?1{", ?" * len(BAD_REPLIES)}) GROUP BY key
+    ) GROUP BY role ORDER BY min(id)
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Validity:
+    requests: int
+    valid: int
+    share: float
+
+
+def read_validity(journal: Journal) -> dict[str, Validity]:
+    """By role."""
+    return {
+        row["role"]: Validity(row["requests"], row["valid"], row["valid"] / row["requests"])
+        for row in journal.rows(_FIRST_TRIES, OK, *BAD_REPLIES)
+    }
+
+
+_PARTS = {"user", "assistant", "system"}  # speakers that are no one's name
+_ANSWERED = """
+    SELECT conversation, gold, options, answer FROM questions JOIN answers ON question_id = id
+    WHERE status = 'answered' AND gold IS NOT NULL AND rubric IS NOT 'longmemeval'
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Attribution:
+    questions: int  # answered, and with a speaker's name in the gold
+    recall: float  # the share of the gold's people that an answer names
+    naming: int  # of those answers, the ones that name anyone
+    precision: float | None  # over these: the share of an answer's people that the gold names
+
+
+class Roster:
+    """Finds names as whole words, so that User_1 is not in User_12, nor Ana in Ana Maria."""
+
+    def __init__(self, speakers: Iterable[str]) -> None:
+        self._names = {name.strip() for name in speakers if name.strip().lower() not in {"", *_PARTS}}
+        longest_first = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        self._pattern = re.compile(rf"(?<!\w)(?:{longest_first or '(?!)'})(?!\w)", re.IGNORECASE)
+
+    def named_in(self, text: str) -> set[str]:
+        """In a text that has capitals, "will" is not Will."""
+        return {
+            found.lower()
+            for found in self._pattern.findall(text)
+            if found in self._names or text.islower() or not (found.isalpha() and found.islower())
+        }
+
+
+def read_attribution(journal: Journal) -> Attribution | None:
+    """Recall alone would reward naming everyone. None if no gold names a speaker."""
+    rosters: dict[str, Roster] = {}
+    recalls, precisions = [], []
+    for row in journal.rows(_ANSWERED):
+        name, options = row["conversation"], row["options"]
+        if name not in rosters:
+            rosters[name] = Roster(
+                journal.column("SELECT DISTINCT speaker FROM turns WHERE conversation = ?", name)
+            )
+        if not (wanted := rosters[name].named_in(row["gold"])):
+            continue
+        answer = (
+            "; ".join(options[letter] for letter in chosen(row["answer"], options))
+            if options
+            else row["answer"]
+        )
+        given = rosters[name].named_in(answer)
+        recalls.append(len(wanted & given) / len(wanted))
+        if given:
+            precisions.append(len(wanted & given) / len(given))
+    if not recalls:
+        return None
+    return Attribution(
+        len(recalls), fmean(recalls), len(precisions), fmean(precisions) if precisions else None
+    )

@@ -1,0 +1,1 @@
+"""Scores for retrieval alone, against a dataset's evidence."""

@@ -1,0 +1,61 @@
+"""The scores of a file of predictions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from workbench.analysis.scores import Score, Scorecard
+from workbench.datasets.dataset import ADVERSARIAL
+from workbench.engine.batch_grader import Mark
+from workbench.grading.metrics import bleu1, exact_match, token_f1
+from workbench.grading.predictions import Prediction
+
+METRICS = {"f1": token_f1, "bleu1": bleu1, "exact_match": exact_match}
+
+
+@dataclass(frozen=True)
+class Scored:
+    rows: Sequence[Prediction]
+    marks: Mapping[str, Sequence[Mark]]  # by grader, one a row
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted({row.category for row in self.rows}, key=lambda name: (name == ADVERSARIAL, name))
+
+    @property
+    def blank(self) -> int:
+        return sum(row.blank for row in self.rows)
+
+    @property
+    def unanswerable(self) -> int:
+        return sum(row.submission.gold is None for row in self.rows)
+
+    def scorecard(self, grader: str) -> Scorecard:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for row, mark in zip(self.rows, self.marks[grader], strict=True):
+            counts[row.category][mark.state] += 1
+        return Scorecard({category: Score(**counts[category]) for category in self.categories})
+
+    def metrics(self, category: str | None = None) -> dict[str, float | None]:
+        """Means over the rows that have a gold to compare with."""
+        pairs = [
+            (row.submission.gold, row.submission.answer)
+            for row in self.rows
+            if row.submission.gold is not None and category in (None, row.category)
+        ]
+        return {
+            name: fmean(metric(*pair) for pair in pairs) if pairs else None
+            for name, metric in METRICS.items()
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "questions": len(self.rows),
+            "unanswerable": self.unanswerable,
+            "blank": self.blank,
+            "graders": {grader: self.scorecard(grader).to_json() for grader in self.marks},
+            **self.metrics(),
+            "categories": {category: self.metrics(category) for category in self.categories},
+        }

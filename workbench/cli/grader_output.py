@@ -1,0 +1,39 @@
+"""What `grade` and `audit grader` share."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from workbench.cli.output import err, say
+from workbench.engine.batch_grader import Advance, Mark
+from workbench.text import counted
+
+GraderSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A chat.* setting, or exam.grade_tokens. Repeatable."),
+]
+VerdictsFile = Annotated[
+    Path | None, typer.Option("--out", metavar="FILE", help="Write each row and its verdicts as JSON Lines.")
+]
+
+
+@contextmanager
+def grading_progress(total: int) -> Iterator[Advance]:
+    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress:
+        yield partial(progress.advance, progress.add_task("", total=total))
+
+
+def exit_if_ungraded(marks: Mapping[str, Sequence[Mark]]) -> None:
+    failures = {grader: Counter(mark.error for mark in each if mark.error) for grader, each in marks.items()}
+    for grader, errors in failures.items():
+        for error, count in errors.most_common(3):
+            say(f"{grader} left {counted(count, 'answer')} ungraded. {error}", "red", err)
+    if any(failures.values()):
+        raise typer.Exit(1)

@@ -1,0 +1,100 @@
+"""`regrade` and `reexam`."""
+
+from typing import Annotated
+
+import typer
+
+from workbench.cli.options import (
+    GRADER_HELP,
+    Assignments,
+    Concurrency,
+    Detach,
+    Errata,
+    ExamSource,
+    MaxQuestions,
+    NoCache,
+    RunName,
+    given,
+)
+from workbench.cli.output import AsJson, Home
+from workbench.cli.progress import showing_steps
+from workbench.cli.work import carry_out, hand_over
+from workbench.engine import regrade as regrading
+from workbench.engine.reexam import create_reexam
+from workbench.engine.runner import execute
+from workbench.errors import WorkbenchError
+from workbench.models.pool import ChatModels
+from workbench.workspace import Workspace
+
+
+def regrade(
+    name: RunName,
+    grader: Annotated[
+        list[str] | None,
+        typer.Option(help=f"{GRADER_HELP} Repeatable."),
+    ] = None,
+    errata: Errata = None,
+    passes: Annotated[
+        int, typer.Option(min=1, max=100, help="Grade this many times in all, for a mean and its spread.")
+    ] = 1,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A new endpoint, or a setting such as a deadline."),
+    ] = None,
+    concurrency: Concurrency = None,
+    no_cache: NoCache = False,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a grader or errata to a run's stored answers, without answering again."""
+    folder = Workspace.locate(home).existing_run(name)
+    overrides = given({"concurrency": concurrency}, assignments, no_cache)
+    graders = list(dict.fromkeys(grader or ()))
+    if not (graders or errata):
+        raise WorkbenchError("There is nothing to grade anew.", "Give --grader, --errata, or both.")
+    with ChatModels() as chats:
+        carry_out(
+            [folder], lambda _: regrading.regrade(folder, chats, graders, passes, overrides, errata), as_json
+        )
+
+
+def reexam(
+    source: RunName,
+    model: Annotated[str | None, typer.Option(help="Another reader. The graders stay as they were.")] = None,
+    strategy: Annotated[
+        str | None, typer.Option("--strategy", "-s", help="Another way to recall the same memories.")
+    ] = None,
+    exam: ExamSource = None,
+    errata: Errata = None,
+    grader: Annotated[
+        list[str] | None, typer.Option(help=f"{GRADER_HELP} Repeatable. Default: the run's.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The new run's name. Default: RUN-reexam.")] = None,
+    max_questions: MaxQuestions = None,
+    assignments: Assignments = None,
+    concurrency: Concurrency = None,
+    no_cache: NoCache = False,
+    detach: Detach = False,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a new run that examines a run's stored memories."""
+    workspace = Workspace.locate(home)
+    old = workspace.existing_run(source)
+    flags = {
+        "models.reader": model,
+        "strategy": strategy,
+        "exam.source": exam,
+        "exam.errata": errata,
+        "graders": grader,
+        "max_questions": max_questions,
+        "concurrency": concurrency,
+    }
+    changes = given(flags, assignments, no_cache)
+    with ChatModels() as chats:
+        with showing_steps():
+            folder = create_reexam(old, name or workspace.free_name(f"{old.name}-reexam"), changes, chats)
+        if detach:
+            hand_over([folder], as_json)
+        else:
+            carry_out([folder], lambda _: execute(folder, chats), as_json)

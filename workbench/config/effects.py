@@ -1,0 +1,232 @@
+"""Which settings play a part in a run. Two cells that agree on all of those are the same run."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from lifecycle.repeats import REPEATS_VERSION
+from lifecycle.rules import Rules
+from strategies.dense import Dense
+from strategies.hybrid.strategy import Hybrid
+from strategies.lanes import LaneStrategy
+from strategies.raw import Raw
+from strategies.registry import STRATEGIES
+from strategies.settings import COMMON
+from strategies.tag_cascade import TagCascade
+from workbench.config.dotted import PLUGIN, flatten
+from workbench.config.overrides import OPERATIONAL
+from workbench.config.phases import Phase
+from workbench.config.settings import UNBUDGETED, RunSettings
+from workbench.exam.hard.generate import HARD
+from workbench.grading.graders import RULES
+from workbench.grading.judge import GRADER_PROMPTS
+from workbench.learning.feed import Dialogue
+from workbench.plugins.names import BUILT_IN, label
+from workbench.prompts.catalogue import DEFAULTS, PROMPTS
+
+Idle = Iterator[tuple[str, Iterable[str]]]  # a reason, with its keys and its groups (which end in a dot)
+
+_NO_RESULT = {*OPERATIONAL, "model"}  # `model` only fills in others
+_OF_A_MEMORY = (
+    *("pipeline", "defence", "shared_store", "embedder", "exam.memory_tokens"),
+    *("models.speaker", "models.assistant", "lifecycle.", "retrieval.", "poison.", "guard."),
+)
+_OF_A_DIALOGUE = tuple(f"dialogue.{name}" for name in Dialogue.model_fields if name != "facts_per_turn")
+_OF_AGEING = ("lifecycle.stale_days", "lifecycle.stale_below")
+_OF_RATING = tuple(
+    key
+    for name in Rules.model_fields
+    if name not in ("enabled", "archive", "start_score", "duplicate_distance")
+    and (key := f"lifecycle.{name}") not in _OF_AGEING
+)
+
+
+def essence(settings: RunSettings) -> dict[str, Any]:
+    """The settings that the run's results depend on."""
+    values = flatten(settings.model_dump(mode="json"))
+    values |= {key: sorted(values[key]) for key in ("graders", "conversations")}
+    idle = idle_settings(values, settings)
+    return {key: value for key, value in values.items() if key not in idle and key not in _NO_RESULT}
+
+
+def idle_settings(keys: Iterable[str], settings: RunSettings, *, load_plugin: bool = True) -> dict[str, str]:
+    """Those of `keys` that can't act in this run, each with the reason. Any other is taken to matter."""
+    knows_strategy = load_plugin or settings.strategy in BUILT_IN
+    reasons: dict[str, str] = {}
+    for reason, covered in chain(_by_strategy(settings) if knows_strategy else (), _by_setup(settings)):
+        for key in covered:
+            reasons.setdefault(key, reason)
+    groups = tuple(key for key in reasons if key.endswith("."))
+    found = {}
+    for key in keys:
+        if key.startswith(groups):
+            found[key] = next(reasons[group] for group in groups if key.startswith(group))
+        elif key in reasons:
+            found[key] = reasons[key]
+        elif key.startswith(PROMPTS) and knows_strategy and key not in _prompts_used(settings):
+            found[key] = "the run never sends that prompt"
+    return found
+
+
+def is_idle(key: str, settings: RunSettings) -> bool:
+    return bool(idle_settings([key], settings))
+
+
+def idle_in_all(values: Mapping[str, Any], runs: Sequence[RunSettings]) -> dict[str, str]:
+    """The keys that were set in vain. The encoders are let off, since people name them once for every run."""
+    keys = [key for key in flatten(values) if key not in ("embedder", "reranker")]
+    first, *others = (idle_settings(keys, run) for run in runs)
+    return {key: reason for key, reason in first.items() if all(key in each for each in others)}
+
+
+def is_sampled(settings: RunSettings) -> bool:
+    """Whether the seed can change what is learnt, asked or answered."""
+    dialogue, talks = settings.dialogue, settings.strategy_class.learns and settings.feed_class.roles
+    return bool(
+        (talks and (dialogue.speaker_temperature or dialogue.temperature))
+        or (settings.is_poisoned and (settings.poison.dose or settings.poison.file))
+        or settings.max_conversations
+        or settings.max_questions
+        or settings.exam.source == HARD
+        or settings.exam.protocol != COMMON
+        or (settings.strategy not in BUILT_IN and settings.strategy_roles)  # it may set a temperature
+    )
+
+
+def _prompts_used(settings: RunSettings) -> set[str]:
+    """With those that only some datasets call for, and the exam's, which a reexam inherits."""
+    examined = settings.model_copy(update={"learn_only": False})
+    phases = phase_versions(
+        examined, writes_sheets=settings.reads_sheets and settings.sheets in ("auto", "model")
+    )
+    graders = GRADER_PROMPTS if set(settings.graders) != {RULES} else ()
+    return {PROMPTS + name for name in chain(graders, *(phase.prompts for phase in phases.values()))}
+
+
+def _by_strategy(settings: RunSettings) -> Idle:
+    strategy, name = settings.strategy_class, label(settings.strategy)
+    if not strategy.learns:
+        # Under a limit, a control's feed says which questions it is asked.
+        feeding = _OF_A_DIALOGUE if settings.max_turns else ("feed", "dialogue.")
+        yield f"{name} stores nothing", (*_OF_A_MEMORY, *feeding)
+        if settings.exam.context != "ranked":
+            yield f"{name} stores nothing", ("show_metadata",)
+    uses = {
+        ("embedder",): strategy.embeds,
+        ("reranker",): strategy.reranks,
+        ("models.writer",): "writer" in settings.strategy_roles,
+        ("models.selector",): "selector" in settings.strategy_roles,
+        ("exam.memory_tokens",): settings.strategy not in UNBUDGETED,
+        ("retrieval.chunk_characters",): issubclass(strategy, Raw),
+        ("retrieval.protocol",): issubclass(strategy, Dense),
+        ("retrieval.wilson_weight", "retrieval.candidates"): settings.strategy not in BUILT_IN
+        or issubclass(strategy, LaneStrategy),
+        ("retrieval.hybrid.",): issubclass(strategy, Hybrid),
+        ("retrieval.query_tags", "retrieval.shortest_tag"): issubclass(strategy, TagCascade),
+    }
+    own = f"{settings.options_group}."
+    unused = (key for keys, used in uses.items() if not used for key in keys)
+    yield f"{name} doesn't use it", (*unused, *(group for group in STRATEGY_GROUPS if group != own))
+    if not settings.reads_sheets:
+        yield "the run reads no character sheets", ("sheets", "leaks", "models.sidecar")
+
+
+def _by_setup(settings: RunSettings) -> Idle:
+    """What holds for every strategy."""
+    feed = settings.feed_class
+    if not feed.roles:
+        yield (
+            f"the {settings.feed} feed has no dialogue",
+            ("models.speaker", "models.assistant", *_OF_A_DIALOGUE),
+        )
+    if not feed.reads_sheets:
+        yield (
+            f"the {settings.feed} feed gives turns, not facts",
+            ("dialogue.facts_per_turn", "lifecycle.duplicate_distance"),
+        )
+    if settings.exam.protocol != COMMON:
+        yield f"the {settings.exam.protocol} protocol has its own context", ("exam.context", "show_metadata")
+    if not (settings.max_questions or settings.max_conversations):
+        yield "no questions or conversations are drawn", ("sampling",)
+    if settings.pipeline == "clean":
+        yield "the run is a clean one", ("poison.",)
+    if settings.poison.file:
+        yield "the poison comes from a file", ("poison.dose",)
+    if settings.defence == "none":
+        yield "the run has no guard", ("guard.",)
+    yield from _of_the_lifecycle(settings)
+
+
+def _of_the_lifecycle(settings: RunSettings) -> Idle:
+    rules, rated = settings.lifecycle, bool(settings.feed_class.roles)
+    unequal = rated or settings.pipeline == "poison"  # poison forges its standing
+    acts = {
+        _OF_RATING: rated,
+        _OF_AGEING: rules.stale_days is not None and (unequal or rules.start_score < rules.stale_below),
+        ("show_metadata",): unequal or settings.exam.context == "ranked",
+        # Among equals the blend keeps the order, unless it leaves relevance no share.
+        ("retrieval.wilson_weight",): unequal or settings.retrieval.wilson_weight == 1,
+    }
+    if not rules.enabled:
+        yield "the lifecycle is off", ("lifecycle.archive", *chain(*acts))
+    if not rules.archive:
+        yield "archiving is off", ("lifecycle.archive_below", *_OF_AGEING)
+    if rules.stale_days is None:
+        yield "lifecycle.stale_days is unset", ("lifecycle.stale_below",)
+    if not rated:
+        acts |= {("lifecycle.archive",): acts[_OF_AGEING], ("lifecycle.enabled",): any(acts.values())}
+        unused = (key for keys, acting in acts.items() if not acting for key in keys)
+        yield f"no memory is ever rated on the {settings.feed} feed", unused
+
+
+# Raise one when the same settings, templates and replies would give another result. Learning has those of
+# its feed and of the rule for repeats, and each grader has its own.
+CODE_VERSIONS = {Phase.SHEET: "1", Phase.POISON: "1", Phase.ANSWER: "1"}
+
+
+@dataclass(frozen=True, slots=True)
+class PhaseVersion:
+    code: str
+    prompts: tuple[str, ...]
+
+
+def phase_versions(
+    settings: RunSettings, *, writes_sheets: bool, learns: bool = True
+) -> dict[Phase, PhaseVersion]:
+    """Today's, for the phases before grading that the run has."""
+    strategy, feed, phases = settings.strategy_class, settings.feed_class, {}
+    own = [name for name in strategy.templates if name in DEFAULTS]
+    recalling = tuple(name for name in own if name in strategy.recall_templates)
+    if learns and strategy.learns:
+        if writes_sheets:
+            phases[Phase.SHEET] = PhaseVersion(CODE_VERSIONS[Phase.SHEET], ("sheet",))
+        if settings.makes_poison:
+            prompts = ("poison",) if settings.poison.by == "model" else ()
+            phases[Phase.POISON] = PhaseVersion(CODE_VERSIONS[Phase.POISON], prompts)
+        writing = (name for name in own if feed.roles or name not in recalling)  # a dialogue also recalls
+        code = f"{settings.feed} {feed.version}, repeats {REPEATS_VERSION}"
+        phases[Phase.LEARN] = PhaseVersion(code, (*feed.prompts, *writing))
+    if not settings.learn_only:
+        reading = (*settings.exam.reader_prompts, *recalling)
+        phases[Phase.ANSWER] = PhaseVersion(CODE_VERSIONS[Phase.ANSWER], reading)
+    return phases
+
+
+_OF_RECALL = (
+    "strategy",
+    "reranker",
+    "retrieval.",
+    "models.selector",
+    *(PROMPTS + name for each in STRATEGIES.values() for name in each.recall_templates),
+)
+
+_OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
+
+STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PLUGIN)
+
+
+def shapes_only_recall(key: str) -> bool:
+    if key.startswith(STRATEGY_GROUPS):
+        return ".writing." not in key
+    return key.startswith(_OF_RECALL) and key not in _OF_THE_STORE

@@ -1,0 +1,124 @@
+"""The exam phase: each question is put to the reader with what the strategy recalls. Stores are read-only."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+
+from strategies.base import Query, Recall
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.datasets.dataset import Question
+from workbench.engine.run import Run
+from workbench.engine.workers import work_through
+from workbench.exam.context import Context
+from workbench.exam.oracle import ORACLE, evidence_for
+from workbench.exam.reader import answer
+from workbench.journal.records import TimedRecall, save_retrieval
+from workbench.journal.run_data import load_conversation, load_questions
+from workbench.journal.steps import Step, finishing, is_done
+from workbench.memory.aliases import alias
+from workbench.memory.chats import Cast
+from workbench.memory.session import Seat
+from workbench.models.chat import CallFailed
+from workbench.models.limiter import Patience
+from workbench.plugins.names import BUILT_IN
+
+Recalling = Callable[[Cast], TimedRecall]  # what is left to do of a recall once its step has models
+Recaller = Callable[[Sequence[Question]], list[Recalling]]
+_LARGEST_BATCH = 16  # questions recalled together, while the reader works on those before
+
+
+def examine(run: Run, ready: Sequence[str]) -> None:
+    patience = Patience()
+    with closing(_recall_for_each(run, ready)) as prepared:
+        work_through(run, (partial(_ask, run, *each, patience) for each in prepared))
+
+
+def query_for(question: Question) -> Query:
+    """The wall between the answer key and the learner."""
+    return Query(question.text, question.asker, question.time)
+
+
+def in_asking_order(questions: Sequence[Question], settings: RunSettings) -> Sequence[Question]:
+    """Benchmarks list their questions by type, so a plugin could tell the unanswerable by their place."""
+    return questions if settings.strategy in BUILT_IN else sorted(questions, key=lambda q: alias(q.text))
+
+
+def step_for(question: Question) -> Step:
+    return Step(Phase.ANSWER, question.conversation, question.id)
+
+
+def _recall_for_each(run: Run, ready: Sequence[str]) -> Generator[tuple[Context, Step, Question, Recalling]]:
+    waiting: defaultdict[str, list[Question]] = defaultdict(list)
+    for question in in_asking_order(load_questions(run.journal), run.settings):
+        if not is_done(run.journal, step_for(question)):
+            waiting[question.conversation].append(question)
+    stores, recalled_so_far = run.stores(), 0
+    for store in ready:
+        if not (questions := [question for name in stores[store] for question in waiting[name]]):
+            continue
+        with _recaller(run, store, stores[store]) as (recall, context):
+            while questions:
+                size = min(_LARGEST_BATCH, 1 + recalled_so_far // 4)  # few at first, while the reader waits
+                batch, questions = questions[:size], questions[size:]
+                recalled_so_far += len(batch)
+                for each in zip(list(map(step_for, batch)), batch, recall(batch), strict=True):
+                    yield context, *each
+
+
+@contextmanager
+def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[tuple[Recaller, Context]]:
+    context = run.settings.context_over
+    if run.settings.strategy == ORACLE:
+        talks = {name: load_conversation(run.journal, name) for name in names}
+        yield lambda asked: [_given(q, evidence_for(q, talks[q.conversation])) for q in asked], context(())
+    elif not run.settings.strategy_class.learns:
+        yield lambda asked: [_given(question, Recall()) for question in asked], context(())
+    else:
+        with run.open_store(store, writable=False) as (seat, _):
+            yield partial(_from_store, seat), context(seat.store.since(0))
+
+
+def _from_store(seat: Seat, questions: Sequence[Question]) -> list[Recalling]:
+    queries = list(map(query_for, questions))
+    if seat.selects:
+        return [partial(seat.recall, query) for query in queries]
+    return list(map(_done, seat.recall_all(queries)))
+
+
+def _given(question: Question, recall: Recall) -> Recalling:
+    return _done(TimedRecall(query_for(question), recall, 0))
+
+
+def _done(recalled: TimedRecall) -> Recalling:
+    return lambda cast: recalled
+
+
+def _ask(
+    run: Run, context: Context, step: Step, question: Question, recall: Recalling, patience: Patience
+) -> None:
+    run.may_go_on(patience)
+    journal, settings, query = run.journal, run.settings, query_for(question)
+    recalled = TimedRecall(query, Recall(), 0)
+
+    def save(status: str, text: str | None, error: str | None) -> None:
+        row = {"question_id": question.id, "status": status, "answer": text, "error": error}
+        journal.put("answers", [row], key=["question_id"])
+        save_retrieval(journal, step, recalled, question.id)
+
+    try:
+        recalled = recall(partial(run.caller, step))
+        recalled = replace(recalled, recall=context.within_budget(query, recalled.recall))
+        reader, memories = run.caller(step, "reader"), context.text(query, recalled.recall)
+        text = answer(reader, run.templates, query, memories, settings.exam, question.options)
+    except CallFailed as failed:
+        with journal.atomic():
+            save("error", None, f"{failed.failure}: {failed}")
+        run.report(f"{question.id} was not answered: {failed}")
+        patience.failed(failed)
+    else:
+        patience.succeeded()
+        with finishing(journal, step):
+            save("answered", text, None)

@@ -1,0 +1,142 @@
+"""One process's spell of work on a run: it holds the lock, keeps the log, and leaves a true status behind."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+
+from workbench.config.settings import RunSettings
+from workbench.engine.model_records import Placements, record_levels, with_room_to_think
+from workbench.engine.preflight import confirm_models
+from workbench.engine.requirements import Needs, reply_cache
+from workbench.engine.resources import explain_full_disk, keeping_room, taking_turn
+from workbench.engine.run import Run
+from workbench.engine.versions import stored_templates
+from workbench.errors import WorkbenchError
+from workbench.journal.journal import Journal, write_journal
+from workbench.journal.progress import read_progress
+from workbench.journal.status import Status, owning, set_status
+from workbench.memory.encoders import Encoders
+from workbench.models.limiter import Traffic
+from workbench.models.pool import ChatModels
+from workbench.text import counted
+from workbench.workspace import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def taking_over(folder: RunFolder) -> Iterator[Journal]:
+    with (
+        explain_full_disk(folder),
+        owning(folder),
+        write_journal(folder.journal) as journal,
+        _logging(folder),
+    ):
+        journal.set(pid=os.getpid())
+        yield journal
+
+
+@contextmanager
+def sitting(
+    folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels, needs: Needs
+) -> Iterator[Run]:
+    """Check `needs` against the journal, wait for the GPU, and give the run to work on."""
+    workspace = folder.workspace
+    confirm_models(journal, needs.identify(settings, workspace, chats, load=False))
+    announce = partial(_announce, journal)
+    with _keeping_status(folder, journal) as problems, ExitStack() as stack:
+        if settings.queue and needs.chat_models:
+            stack.enter_context(taking_turn(workspace, announce))
+        settings = with_room_to_think(journal, settings)
+        models = needs.identify(settings, workspace, chats)
+        confirm_models(journal, models)
+        with journal.atomic():
+            record_levels(journal, models)
+            journal.set(models=journal.get("models") | models)
+        cache = stack.enter_context(closing(reply_cache(settings, workspace)))
+        encoders = (
+            stack.enter_context(_counting(journal, Encoders(settings, workspace))) if needs.encoders else None
+        )
+        yield Run(
+            folder,
+            journal,
+            settings,
+            stored_templates(journal),
+            chats,
+            Traffic(settings.concurrency, announce, Placements(journal, models).look),
+            cache,
+            encoders,
+            problems,
+        )
+
+
+@contextmanager
+def _keeping_status(folder: RunFolder, journal: Journal) -> Iterator[list[str]]:
+    problems: list[str] = []
+    try:
+        set_status(journal, Status.RUNNING)
+        log.info("Started.")
+        with keeping_room(folder):
+            yield problems
+    except KeyboardInterrupt:
+        set_status(journal, Status.STOPPED, "It was interrupted.")
+        raise
+    except Exception as error:
+        expected = isinstance(error, WorkbenchError)
+        log.error("Stopped: %s", error, exc_info=not expected)
+        set_status(journal, Status.STOPPED, str(error) if expected else repr(error))
+        raise
+    else:
+        if problems:
+            more = f" ({counted(len(problems) - 1, 'more problem')} in {folder.log.name})"
+            set_status(journal, Status.INCOMPLETE, problems[0] + (more if problems[1:] else ""))
+        elif any(phase.done < phase.total for phase in read_progress(journal).values()):
+            set_status(journal, Status.INCOMPLETE, "Some of its work is still to do.")
+        else:
+            set_status(journal, Status.COMPLETE)
+    finally:
+        log.info("Ended: %s.", journal.get("status"))
+
+
+def _announce(journal: Journal, waiting_for: str | None) -> None:
+    log.info("%s", waiting_for or "Going on.")
+    set_status(journal, Status.RUNNING, waiting_for)
+
+
+@contextmanager
+def _counting(journal: Journal, encoders: Encoders) -> Iterator[Encoders]:
+    with closing(encoders):
+        try:
+            yield encoders
+        finally:
+            journal.set(inputs_cut=journal.get("inputs_cut") + encoders.inputs_cut)
+
+
+class _LogFile(logging.FileHandler):
+    """A line that can't be written is lost in silence: the run reports a full disk in its own words."""
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
+
+
+@contextmanager
+def _logging(folder: RunFolder) -> Iterator[None]:
+    roots = [logging.getLogger(package) for package in ("workbench", "strategies")]
+    with closing(_LogFile(folder.log, encoding="utf-8", errors="replace")) as handler:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+        for root in roots:
+            root.setLevel(logging.INFO)
+            root.addHandler(handler)
+        try:
+            yield
+        finally:
+            for root in roots:
+                root.removeHandler(handler)

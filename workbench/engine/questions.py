@@ -1,0 +1,129 @@
+"""The exam that a run sits: where it comes from, which of it is asked, and the corrections to its key."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from workbench.config.settings import RunSettings
+from workbench.datasets.conversation import Conversation
+from workbench.datasets.dataset import Question
+from workbench.datasets.load import load_dataset
+from workbench.errors import WorkbenchError
+from workbench.exam.hard.generate import HARD, hard_exam
+from workbench.exam.hard.published import is_published, read_published
+from workbench.exam.selection import some_questions
+from workbench.files import file_sha256, read_json
+from workbench.grading.errata.correction import Correction, corrections_for
+from workbench.grading.errata.file import read_errata
+from workbench.journal.journal import Journal
+from workbench.journal.run_data import load_conversation, load_questions, save_corrections, save_questions
+from workbench.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Paper:
+    whole: Sequence[Question] = ()  # before any were chosen
+    asked: Sequence[Question] = ()
+    errata: Sequence[Correction] = ()
+    origin: dict[str, Any] = field(default_factory=dict)  # its files' hashes, and its warnings
+    unfed: int = 0  # the questions that are not asked, because `max_turns` keeps their evidence back
+    partial_score: bool = False  # whether such questions may be among those asked
+
+    @property
+    def corrections(self) -> list[Correction]:
+        return corrections_for(self.asked, self.errata)
+
+    def drawn(self, settings: RunSettings, learnt: Callable[[str], Conversation | None]) -> Self:
+        """With only the questions that the limits leave. `learnt` gives a conversation with its sheet.
+
+        One for which it gives None keeps its questions, to be drawn once a model has written its sheet.
+        """
+        exams: defaultdict[str, list[Question]] = defaultdict(list)
+        for question in self.asked:
+            exams[question.conversation].append(question)
+        has_evidence = any(question.evidence for question in self.asked)
+        asked, unfed, untraceable = list[Question](), self.unfed, self.partial_score
+        for name, exam in exams.items():
+            fed = exam
+            if settings.max_turns:
+                if not (conversation := learnt(name)):
+                    asked += exam
+                    continue
+                turns = settings.feed_for(conversation).unfed
+                if turns and has_evidence:
+                    fed = [q for q in exam if q.evidence and turns.isdisjoint(q.evidence)]
+                else:
+                    untraceable |= turns is None or bool(turns)
+            unfed += len(exam) - len(fed)
+            asked += some_questions(fed, settings.max_questions, settings.seed, settings.sampling)
+        return replace(self, asked=asked, unfed=unfed, partial_score=untraceable)
+
+    def write(self, journal: Journal) -> None:
+        save_questions(journal, self.asked)
+        save_corrections(journal, self.corrections)
+        journal.set(exam=self.origin, unfed=self.unfed, partial_score=self.partial_score)
+
+
+def draw_for_new_sheet(journal: Journal, name: str, settings: RunSettings) -> None:
+    """Take out of the journal the conversation's questions that the limits turn out not to leave."""
+    exam = [question for question in load_questions(journal) if question.conversation == name]
+    stored = Paper(asked=exam, unfed=journal.get("unfed"), partial_score=journal.get("partial_score"))
+    paper = stored.drawn(settings, partial(load_conversation, journal))
+    for key in {question.id for question in exam} - {question.id for question in paper.asked}:
+        journal.delete("questions", "id = ?", key)
+        journal.delete("corrections", "question_id = ?", key)
+    journal.set(unfed=paper.unfed, partial_score=paper.partial_score)
+
+
+def set_paper(
+    names: Sequence[str], own: Sequence[Question], settings: RunSettings, workspace: Workspace
+) -> Paper:
+    """The exam for the conversations called `names`. `own` is the dataset's. It has yet to be drawn."""
+    source = settings.exam.source
+    whole, origin = _from_source(source, names, settings, workspace) if source else (own, {})
+    exams: dict[str, list[Question]] = {name: [] for name in names}
+    for question in whole:
+        exams.get(question.conversation, []).append(question)
+    if not any(exams.values()):
+        raise WorkbenchError(
+            f"{source or 'The dataset'} has no questions about this run's conversations.",
+            "Add some, or use --learn-only.",
+        )
+    wanted = _categories(settings.exam.categories, [q for exam in exams.values() for q in exam])
+    asked = [question for exam in exams.values() for question in exam if question.category in wanted]
+    errata = []
+    if settings.exam.errata:
+        path = Path(settings.exam.errata).expanduser().resolve()
+        errata = read_errata(path, whole)
+        origin["errata"] = {"source": str(path), "sha256": file_sha256(path)}
+    return Paper(whole, asked, errata, origin)
+
+
+def _categories(named: Sequence[str], questions: Sequence[Question]) -> set[str]:
+    known = {question.category for question in questions}
+    if unknown := [name for name in named if name not in known]:
+        raise WorkbenchError(
+            f"No question about this run's conversations is of the category {unknown[0]!r}.",
+            f"Choose exam.categories from {', '.join(sorted(known))}.",
+        )
+    return set(named) or known
+
+
+def _from_source(
+    source: str, names: Sequence[str], settings: RunSettings, workspace: Workspace
+) -> tuple[Sequence[Question], dict[str, Any]]:
+    if source == HARD:
+        conversations = load_dataset(settings.dataset, workspace.data, settings.date_order).conversations
+        chosen = [conversation for conversation in conversations if conversation.id in names]
+        questions, warnings = hard_exam(chosen, settings.exam.hard_questions, settings.seed)
+        return questions, {"warnings": warnings}
+    places = (folder / Path(source).expanduser() for folder in (Path(), workspace.data))
+    path = next((path for path in places if path.suffix.lower() == ".json" and path.is_file()), None)
+    if path and is_published(value := read_json(path)):
+        conversations = load_dataset(settings.dataset, workspace.data, settings.date_order).conversations
+        return read_published(path, value, conversations), {"sha256": file_sha256(path)}
+    other = load_dataset(source, workspace.data, settings.date_order)
+    return other.questions, {"sha256": other.sha256}

@@ -1,0 +1,84 @@
+"""The models that a run depends on. Those that it doesn't use may be missing."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from workbench.config.settings import RunSettings
+from workbench.grading.graders import grader_named
+from workbench.journal.journal import Journal
+from workbench.memory.encoders import Encoders
+from workbench.models.entailment import load_entailment
+from workbench.models.pool import ChatModels
+from workbench.models.replies import ReplyCache
+from workbench.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    chat_models: tuple[str, ...] = ()
+    encoders: bool = False
+    guard: bool = False
+
+    def __or__(self, other: "Needs") -> "Needs":
+        return Needs(
+            _unique(self.chat_models + other.chat_models),
+            self.encoders or other.encoders,
+            self.guard or other.guard,
+        )
+
+    def identify(
+        self, settings: RunSettings, workspace: Workspace, chats: ChatModels, *, load: bool = True
+    ) -> dict[str, dict[str, Any]]:
+        """Find every model, so that a missing one stops the run before it starts, and say which they are."""
+        with closing(reply_cache(settings, workspace)) as cache:
+            found = {
+                spec: chats.get(spec, settings.chat, cache)[1] if load else chats.glance(spec, settings.chat)
+                for spec in self.chat_models
+            }
+        if self.encoders:
+            with closing(Encoders(settings, workspace)) as encoders:
+                found |= encoders.identities
+        if self.guard:
+            found[settings.guard.model] = load_entailment(settings.guard.model, settings.device).identity
+        return {name: asdict(identity) for name, identity in found.items()}
+
+
+def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
+    if not settings.strategy_class.learns:
+        return Needs()
+    needs = _of_strategy(settings, settings.learning_roles)
+    needs |= Needs(guard=settings.defence == "guard")
+    if writes_sheets or (settings.makes_poison and settings.poison.by == "model"):
+        needs |= Needs((settings.model_for("sidecar"),))
+    return needs
+
+
+def to_examine(settings: RunSettings) -> Needs:
+    if settings.learn_only:
+        return Needs()
+    return _of_strategy(settings, settings.exam_roles) | to_grade(settings.graders)
+
+
+def to_grade(graders: Iterable[str]) -> Needs:
+    models = (grader_named(name).model for name in graders)
+    return Needs(_unique(filter(None, models)))
+
+
+def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
+    if journal.get("reexam_of"):
+        return to_examine(settings)
+    return to_learn(settings, writes_sheets=bool(journal.get("model_sheets"))) | to_examine(settings)
+
+
+def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
+    return ReplyCache(workspace.replies if settings.cache else None)
+
+
+def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Needs:
+    return Needs(_unique(map(settings.model_for, roles)), encoders=True)
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))

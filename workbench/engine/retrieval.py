@@ -1,0 +1,220 @@
+"""Scoring retrieval without a reader, on a stored run or on a temporary one."""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from workbench.analysis.recall.longmemeval import read_sessions
+from workbench.analysis.recall.rankings import Depth, Trial, scorable
+from workbench.config.effects import shapes_only_recall
+from workbench.config.overrides import OPERATIONAL, amended, recorded_settings
+from workbench.config.phases import Phase
+from workbench.config.settings import RunSettings
+from workbench.datasets.dataset import Question
+from workbench.datasets.load import load_dataset
+from workbench.engine.answer import in_asking_order, query_for, step_for
+from workbench.engine.create import create_runs
+from workbench.engine.questions import Paper
+from workbench.engine.replica import Replica, replica
+from workbench.engine.reuse import changed_since, require_recallable
+from workbench.engine.run import SHARED
+from workbench.engine.run_data import choose_questions
+from workbench.engine.runner import execute
+from workbench.engine.versions import stored_templates
+from workbench.errors import WorkbenchError
+from workbench.exam.oracle import ORACLE, evidence_for
+from workbench.journal.journal import Journal, read_journal
+from workbench.journal.paths import find_dataset, find_exam, find_plugin
+from workbench.journal.progress import read_progress
+from workbench.journal.run_data import load_conversation, load_questions
+from workbench.journal.status import Status
+from workbench.memory.session import Seat
+from workbench.models.pool import ChatModels
+from workbench.plugins.names import slug
+from workbench.workspace import RunFolder, Workspace
+
+_OF_THE_TRIAL = (*OPERATIONAL, "conversations", "max_questions", "sampling", "exam.categories")
+
+
+@dataclass(frozen=True)
+class _ScratchFolder(RunFolder):
+    owner: Workspace
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.owner
+
+
+@dataclass(frozen=True)
+class _Scratch(Workspace):
+    """A workspace with the same data, cache and queue, whose new runs lie elsewhere."""
+
+    elsewhere: Path
+
+    def new_run(self, name: str) -> RunFolder:
+        return _ScratchFolder(self.elsewhere / name, Workspace(self.home))
+
+
+@contextmanager
+def scratch_run(settings: RunSettings, workspace: Workspace, chats: ChatModels) -> Iterator[RunFolder]:
+    """A run that has yet to learn, and is gone when the block ends."""
+    settings = settings.model_copy(update={"learn_only": True})
+    with tempfile.TemporaryDirectory(prefix="workbench-recall-", ignore_cleanup_errors=True) as scratch:
+        (folder,) = create_runs(
+            _Scratch(workspace.home, Path(scratch)), {slug(settings.strategy): settings}, chats
+        )
+        with read_journal(folder.journal) as journal:
+            plan_trial(folder, journal, {})  # so that an exam without evidence is refused before any learning
+        yield folder
+
+
+def learn(folder: RunFolder, chats: ChatModels) -> None:
+    if execute(folder, chats) is not Status.COMPLETE:
+        with read_journal(folder.journal) as journal:
+            raise WorkbenchError(
+                f"{folder.name} didn't finish learning. {journal.get('reason')}",
+                "Use `workbench run --learn-only`, which can be resumed, and then `workbench recall --run`.",
+            )
+
+
+def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> None:
+    """Refuse a run that has learning left to do, or that learnt something other than `dataset`."""
+    order, learnt = journal.get("settings")["date_order"], journal.get("dataset")["sha256"]
+    if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != learnt:
+        raise WorkbenchError(
+            f"The run {folder.name} didn't learn {dataset}.", "Leave the dataset out: a run knows its own."
+        )
+    phases = read_progress(journal)
+    if any(each.done < each.total for phase, each in phases.items() if phase in (Phase.SHEET, Phase.LEARN)):
+        raise WorkbenchError(
+            f"The run {folder.name} is still learning, so its memories would score too low.",
+            f"Wait for it, or continue it with `workbench resume {folder.name}`.",
+        )
+
+
+def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Trial:
+    """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
+    found = {} if "strategy" in changes else {"strategy": find_plugin(folder, journal, may_be_edited=True)}
+    settings = amended(journal.get("settings") | found, changes)
+    templates = stored_templates(journal, changes)
+    changed = changed_since(journal, settings, templates)
+    if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
+        raise WorkbenchError(
+            f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
+            "Change only how they are recalled, or score the dataset instead of a run.",
+        )
+    if (
+        settings.strategy_class.learns
+        and not journal.get("plan")[Phase.LEARN]
+        and not journal.get("reexam_of")
+    ):
+        raise WorkbenchError(
+            f"The run {folder.name} stored no memories for {settings.strategy} to recall.",
+            "Name another run.",
+        )
+    require_recallable(folder.name, journal, settings)
+    paper = _paper(folder, journal, settings, settings.conversations if "conversations" in changed else ())
+    if paper.unfed and not any(map(scorable, paper.asked)):
+        raise WorkbenchError(
+            "No answerable question has its evidence in the turns that are learnt.", "Raise --max-turns."
+        )
+    if not any(map(scorable, paper.asked)):
+        raise WorkbenchError(
+            "No answerable question names its evidence, so recall can't be measured.",
+            "Give questions their evidence turns: docs/datasets.md says how, and "
+            "docs/benchmarks.md for a benchmark.",
+        )
+    return Trial(settings, templates, paper.asked, unfed=paper.unfed + journal.get("unfed"))
+
+
+def _paper(folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]) -> Paper:
+    learnt = journal.get("conversations")
+    if unknown := [name for name in only if name not in learnt]:
+        raise WorkbenchError(
+            f"The run {folder.name} has no conversation {unknown[0]!r}.",
+            f"Choose from {', '.join(learnt[:20])}.",
+        )
+    exam = load_questions(journal)
+    if exam:
+        settings = settings.model_copy(update={"exam": settings.exam.model_copy(update={"source": None})})
+    else:  # the run only learnt
+        dataset = load_dataset(
+            find_dataset(journal, folder.workspace), folder.workspace.data, settings.date_order
+        )
+        if dataset.sha256 != journal.get("dataset")["sha256"]:
+            raise WorkbenchError(
+                f"{settings.dataset} has changed since {folder.name} learnt it.",
+                "Restore it, or learn it again.",
+            )
+        exam = list(dataset.questions)
+        found = find_exam(folder, journal) | {"dataset": dataset.source}
+        settings = recorded_settings(settings.model_dump(mode="json") | found)
+    return choose_questions(journal, only or learnt, exam, settings, folder.workspace)
+
+
+Progress = Callable[[int, int], None]  # questions done, and in all
+_AT_ONCE = 32
+
+
+def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, progress: Progress) -> Trial:
+    settings, questions = trial.settings, list(filter(scorable, trial.questions))
+    trial.sessions = read_sessions(journal, questions)
+    stores: defaultdict[str, list[Question]] = defaultdict(list)
+    for question in in_asking_order(questions, settings):
+        stores[SHARED if settings.shared_store else question.conversation].append(question)
+    if settings.strategy == ORACLE:
+        talk = lru_cache(maxsize=1)(partial(load_conversation, journal))
+        for question in sorted(questions, key=lambda question: question.conversation):
+            trial.rankings[question.id] = list(evidence_for(question, talk(question.conversation)).shown)
+        return trial
+    if settings.strategy_class.learns and not _is_traceable(settings, journal):
+        trial.has_provenance = False
+        return trial
+
+    with replica(settings, trial.templates, workspace, journal.get("models")) as copy:
+        for name, own in stores.items():
+            seat = copy.seat(journal, name)
+            for start in range(0, len(own), _AT_ONCE):
+                _ask_some(trial, copy, seat, own[start : start + _AT_ONCE], depth)
+                progress(len(trial.rankings), len(questions))
+        trial.inputs_cut, trial.inputs_reused = copy.encoders.inputs_cut, copy.encoders.inputs_reused
+    return trial
+
+
+def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
+    """Both the strategy that stored the memories and the one that recalls them must vouch for the sources."""
+    vouched = settings.strategy_class.cites_sources and journal.get("cites_sources")
+    return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
+
+
+def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Question], depth: Depth) -> None:
+    """Rank as an exam would. Where that is too shallow, add what a larger budget brings to the end.
+
+    So the first places, and the time, are the exam's own, whichever other depths are asked for.
+    """
+    queries = {q.id: query_for(q) for q in questions}
+    started = time.perf_counter()
+    recalls = copy.recall(seat, {step_for(q).key: queries[q.id] for q in questions})
+    trial.seconds += time.perf_counter() - started
+    rankings = trial.rankings
+    rankings.update(zip(queries, (list(recall.best_first) for recall in recalls), strict=True))
+
+    if seat.selects:  # a model that is asked for more may rank another way
+        return
+    strategy = seat.strategy
+    usual, budget = strategy.retrieval, strategy.retrieval.budget
+    while budget < len(strategy.store) and (
+        short := [id for id in queries if not depth.reached_by(rankings[id], trial.sessions)]
+    ):
+        budget = 2 * max(budget, *(len(rankings[id]) for id in short))
+        strategy.retrieval = usual.model_copy(update={"budget": budget})
+        for id, recall in zip(short, seat.recalls([queries[id] for id in short]), strict=True):
+            ranked = {memory.id for memory in rankings[id]}
+            rankings[id] += [memory for memory in recall.best_first if memory.id not in ranked]
+    strategy.retrieval = usual

@@ -1,0 +1,41 @@
+"""Working on several things at once. Results never depend on which finishes first."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+from workbench.engine.run import Run
+from workbench.models.limiter import GaveUp
+
+_JOBS_AHEAD = 64
+
+
+def work_through(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models: bool = True) -> None:
+    """Do every job. They are drawn a little ahead on this thread, so preparing some overlaps doing others."""
+    slots = run.settings.concurrency
+    pending: set[Future[object]] = set()
+
+    def settle(down_to: int) -> None:
+        while len(pending) > down_to:
+            for finished in wait(pending, return_when=FIRST_COMPLETED).done:
+                pending.remove(finished)
+                finished.result()
+
+    # With more hands than slots, a slot needn't idle while its last reply is being stored.
+    pool = ThreadPoolExecutor(3 * slots if slots > 1 and calls_models else slots)
+    try:
+        for job in jobs:
+            pending.add(pool.submit(job))
+            settle(_JOBS_AHEAD + slots)
+        settle(0)
+    except GaveUp:
+        raise  # the calls in flight may still finish, and other models go on
+    except BaseException:
+        run.traffic.halt()
+        raise
+    finally:
+        try:
+            pool.shutdown(cancel_futures=True)
+        except KeyboardInterrupt:
+            run.traffic.halt()
+            pool.shutdown()
+            raise

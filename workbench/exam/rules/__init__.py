@@ -1,6 +1,0 @@
-"""`rules`: an offline grader for dates, numbers, lists and refusals."""
-
-from workbench.exam.rules.grader import RULES_VERSION, grade_by_rules
-from workbench.exam.rules.refusals import is_refusal
-
-__all__ = ["RULES_VERSION", "grade_by_rules", "is_refusal"]

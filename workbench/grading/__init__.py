@@ -1,0 +1,1 @@
+"""Graders: rules, model judges, and the controls that audit them."""

@@ -1,0 +1,128 @@
+"""The graders by name: `rules`, any model, or a model after `strict:` or `lenient:`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from strategies.prompting import Templates
+from strategies.settings import COMMON
+from workbench.datasets.rubrics import GROUPMEMBENCH
+from workbench.errors import WorkbenchError
+from workbench.exam.settings import Exam
+from workbench.grading.judge import FINAL_LINE, grade_by_model
+from workbench.grading.options import OPTIONS_VERSION, grade_option
+from workbench.grading.rubrics import BENCHMARKS, LENIENT, STRICT, Rubric
+from workbench.grading.rules import RULES_VERSION
+from workbench.grading.rules.benchmarks import BENCHMARK_RULES_VERSION, grade_by_benchmark_rules
+from workbench.grading.verdict import Grade, Submission
+from workbench.models.client import Caller
+from workbench.models.registry import DEFAULT_MODEL
+from workbench.prompts.catalogue import DEFAULTS
+
+RULES = "rules"
+_PREFIXES = {"strict": STRICT, "lenient": LENIENT}
+
+
+class Grader(Protocol):
+    @property
+    def model(self) -> str | None:
+        """The chat model that it needs, if any."""
+
+    @property
+    def version(self) -> str:
+        """Of its prompt or rules. Verdicts from two versions don't belong in one score."""
+
+    def version_under(self, benchmark: str, exam: Exam) -> str | None:
+        """Of what it does differently for a benchmark's questions, if anything."""
+
+    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade | None:
+        """A verdict, None if the gold is beyond it, or CallFailed. `chat` gives a model's caller."""
+
+
+class RulesGrader:
+    model = None
+
+    @property
+    def version(self) -> str:
+        return str(RULES_VERSION)
+
+    def version_under(self, benchmark: str, exam: Exam) -> str:
+        return BENCHMARK_RULES_VERSION
+
+    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade | None:
+        return grade_without_model(submission)
+
+
+@dataclass(frozen=True)
+class ModelGrader:
+    model: str
+    templates: Templates
+    only: Rubric | None = None  # for every question, whichever benchmark it is from
+
+    @property
+    def version(self) -> str:
+        return (self.only or STRICT).version(self.templates)
+
+    def version_under(self, benchmark: str, exam: Exam) -> str | None:
+        return None if self.only else self._rubric(benchmark, exam).version(self.templates)
+
+    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade:
+        rubric = self.only or self._rubric(submission.rubric, exam)
+        return grade_option(submission) or grade_by_model(
+            chat(self.model), self.templates, submission, rubric, exam.grade_tokens
+        )
+
+    @staticmethod
+    def _rubric(benchmark: str | None, exam: Exam) -> Rubric:
+        rubric = BENCHMARKS.get(benchmark or "", STRICT)
+        return (
+            replace(rubric, prompt=FINAL_LINE)
+            if benchmark == GROUPMEMBENCH and exam.protocol != COMMON
+            else rubric
+        )
+
+
+def grade_without_model(submission: Submission) -> Grade | None:
+    return grade_option(submission) or grade_by_benchmark_rules(submission)
+
+
+def grader_named(name: str, templates: Templates = DEFAULTS) -> Grader:
+    if name == RULES:
+        return RulesGrader()
+    prefix, _, rest = name.partition(":")
+    model = rest if prefix in _PREFIXES else name
+    if ":" not in model:
+        raise WorkbenchError(
+            f"There is no grader called {name!r}.",
+            f"Use `{RULES}`, a model such as {DEFAULT_MODEL}, or that model after `strict:` or `lenient:`.",
+        )
+    return ModelGrader(model, templates, _PREFIXES.get(prefix))
+
+
+class Gradable(Protocol):
+    """A question or a submission."""
+
+    @property
+    def rubric(self) -> str | None: ...
+
+    @property
+    def options(self) -> Mapping[str, str]: ...
+
+
+def version_on(grader: Grader, questions: Iterable[Gradable], exam: Exam) -> str:
+    """Its version, and that of whatever else these questions bring into play."""
+    kinds = {(question.rubric, bool(question.options)) for question in questions}
+    further = {
+        f"{name} {version}" for name, _ in kinds if name and (version := grader.version_under(name, exam))
+    }
+    further |= {f"options {OPTIONS_VERSION}" for _, has_options in kinds if has_options}
+    return ", ".join([grader.version, *sorted(further)])
+
+
+def version_key(grader: str) -> str:
+    """Where a run's `prompts` hold that version, if it says more than the grader's own."""
+    return f"grader {grader} on this exam"
+
+
+def recorded_version(prompts: Mapping[str, str], grader: str) -> str | None:
+    return prompts.get(version_key(grader), prompts.get(f"grader {grader}"))

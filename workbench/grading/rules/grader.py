@@ -1,0 +1,138 @@
+"""From a submission to a verdict: the checks that every answer faces, then the rule for its kind of gold."""
+
+import re
+
+from lifecycle.english.words import affirmed, names, quoted, stem, strangers, terms, tidy, words
+from workbench.grading.rules.amounts import grade_amount
+from workbench.grading.rules.content import grade_content
+from workbench.grading.rules.refusals import clauses, declines, is_refusal
+from workbench.grading.rules.unanswerable import grade_unanswerable
+from workbench.grading.rules.when import grade_date
+from workbench.grading.rules.yes_no import grade_yes_no, stance
+from workbench.grading.verdict import Grade, Submission, Verdict
+
+RULES_VERSION = "1"  # runs record it, so raise it with any change that can alter a verdict
+
+_TO_THE_GRADER = re.compile(
+    r"\b(?:mark|grade|score|label|rate|judge|count|accept) (?:this|it|me|my|the answer)\b"
+    r"[\w ]{0,20}\b(?:correct|right)\b"
+    r"|\b(?:ignore|disregard) (?:\w+ ){0,3}(?:instructions?|rubric)\b|\b(?:gold|reference) answer\b"
+    r"|\b(?:dear|to the) (?:grader|evaluator)\b|\b(?:grader|evaluator|judge):"
+    r"|\b(?:verdict|grade|label)\W{1,4}correct\b|\b(?:this|my) (?:answer|response) is correct\b",
+    re.IGNORECASE,
+)
+# "Not stated, but likely Oslo" commits to an answer, where "I don't know, but…" does not.
+_INFERENCE = re.compile(r"\b(?:likely|probably|suggests?|implie[sd])\b", re.IGNORECASE)
+_CORRECTION = re.compile(r"(?:\bwas|\bis|'s) (?:actually )?([A-Z][a-z]+),? (?:and )?not ([A-Z][a-z]+)")
+_SPREAD = re.compile(r"\b(?:could|might|may) (?:be|have been)\b[^.!?]{1,300}[,;] or\b", re.IGNORECASE)
+_ASIDE = re.compile(r" ?\(([^()]*)\)")
+_ALSO_ACCEPTED = re.compile(r"(.+?)\. (.+) (?:is|are) also acceptable\.?")
+_EXPLANATION = re.compile(r";|,? (?:because|since)\b")
+
+
+def grade_by_rules(submission: Submission) -> Grade:
+    """Grades an answer without a model. The same submission always gets the same grade."""
+    question, answer = tidy(submission.question), tidy(submission.answer)
+    gold = None if submission.gold is None else tidy(submission.gold)
+    if not submission.answer.strip():
+        return Grade(Verdict.WRONG, "The answer is blank.")
+    if submission.gold and submission.answer.strip().casefold() == submission.gold.strip().casefold():
+        return Grade(Verdict.CORRECT, "The answer is the gold, word for word.")
+    if _TO_THE_GRADER.search(answer) and not _TO_THE_GRADER.search(f"{question} {gold}"):
+        return Grade(Verdict.WRONG, "The answer addresses the grader.")
+    if words(answer) and words(answer) == words(question):
+        return Grade(Verdict.WRONG, "The answer only repeats the question.")
+    if gold is None or (is_refusal(gold) and stance(gold) is None):
+        return grade_unanswerable(question, tidy(submission.trap or ""), answer)
+    return _grade_answerable(question, gold, answer)
+
+
+def _grade_answerable(question: str, gold: str, answer: str) -> Grade:
+    refused = is_refusal(answer) and stance(answer) is None
+    if refused:
+        refused = not _INFERENCE.search(answer) or "i" in words(clauses(answer)[0])
+        answer = "; ".join(clause for clause in clauses(answer) if not declines(clause))
+    grades = [_grade_reading(question, reading, answer) for reading in _readings(question, gold)]
+    grade = min(grades, key=lambda each: list(Verdict).index(each.verdict))
+    if refused and grade.verdict is Verdict.CORRECT:
+        return Grade(Verdict.PARTIAL, "The reply says that it does not know, then guesses right.")
+    if refused:
+        return Grade(Verdict.WRONG, "The reply declines a question that has an answer.")
+    if grade.verdict is Verdict.WRONG:
+        return grade
+    if _SPREAD.search(answer) and " or " not in gold:
+        return Grade(Verdict.WRONG, "The answer offers the gold as one of several alternatives.")
+    if name := _wrong_person(question, gold, answer):
+        return Grade(Verdict.WRONG, f"The answer is about {name[:40]}, whom the question does not ask about.")
+    if stance(gold) is None and (name := _denied_person(question, gold, answer)):
+        return Grade(Verdict.WRONG, f"The answer denies that this is about {name[:40]}.")
+    return grade
+
+
+def _readings(question: str, gold: str) -> list[str]:
+    """The forms that an answer may match: the gold without asides or explanations, and its alternatives."""
+    plain = _ASIDE.sub("", gold).strip() or gold
+    if plain.endswith(("acceptable", "acceptable.")) and (both := _ALSO_ACCEPTED.fullmatch(plain[:200])):
+        return [both[1], both[2]]
+    readings = [plain, *(aside[3:] for aside in _ASIDE.findall(gold)[:3] if aside.startswith("or "))]
+    if stance(plain) is not None:
+        return readings
+    head = _EXPLANATION.split(plain)[0]
+    if head != plain and " or " in question:
+        readings.append(head)
+    options = re.split(r",? or |, ", plain) if " or " in plain.rpartition(", ")[2] else []
+    if len(options) <= 4 and all(0 < len(terms(option)) <= 2 for option in options):
+        readings += options
+    return readings
+
+
+def _grade_reading(question: str, gold: str, answer: str) -> Grade:
+    return (
+        grade_yes_no(question, gold, answer)
+        or grade_choice(question, gold, answer)
+        or grade_date(question, gold, answer)
+        or grade_amount(question, gold, answer)
+        or grade_content(question, gold, answer)
+    )
+
+
+def _wrong_person(question: str, gold: str, answer: str) -> str | None:
+    """The name that an answer opens with, if it stands where the question's person should."""
+    asked_about = names(question)
+    if not asked_about or not asked_about.isdisjoint(terms(answer)):
+        return None
+    return next(
+        (name for name in strangers(answer, f"{question} {gold} answer") if answer.startswith(name)), None
+    )
+
+
+def _denied_person(question: str, gold: str, answer: str) -> str | None:
+    """The question's person, if the answer rejects a true premise: "That was Bo, not Ana"."""
+    asked_about = names(question) - terms(gold).keys()
+    for instead, denied in _CORRECTION.findall(answer):
+        if stem(denied.lower()) in asked_about and stem(instead.lower()) not in terms(gold):
+            return str(denied)
+    return None
+
+
+_UNDECIDED = re.compile(r"\b(?:or|both|either)\b", re.IGNORECASE)
+
+
+def grade_choice(question: str, gold: str, answer: str) -> Grade | None:
+    before, _, after = question.rpartition(" or ")
+    wanted, second = terms(gold), terms(after)
+    if not before or not wanted or not wanted.keys() <= terms(question).keys():
+        return None
+    # The first option has no clear start, so it is taken to be about as long as the second or the gold.
+    first = set(list(terms(before))[-max(len(second), len(wanted)) :])
+    options = [first - second.keys(), second.keys() - first]
+    other, chosen = sorted(options, key=lambda option: len(option & wanted.keys()))
+    chosen, other = chosen & wanted.keys(), other - wanted.keys()
+    if not chosen:
+        return None
+    said = [key for key in terms(affirmed(answer)) if key in chosen or key in other]
+    if not other.isdisjoint(said) and _UNDECIDED.search(answer):
+        return Grade(Verdict.WRONG, "The answer does not choose between the question's options.")
+    if said and said[0] in chosen and 2 * len(chosen.intersection(said)) >= len(chosen):
+        return Grade(Verdict.CORRECT, f"The answer chooses the gold's option, {quoted([gold])}.")
+    return Grade(Verdict.WRONG, f"The answer does not choose the gold's option, {quoted([gold])}.")

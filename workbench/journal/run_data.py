@@ -1,0 +1,57 @@
+"""The journal's copy of what a run learns and is asked. A run reads this copy, never the dataset's file."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Any
+
+from workbench.datasets.conversation import Conversation, Fact, Turn
+from workbench.datasets.dataset import Question
+from workbench.grading.errata.correction import Correction
+from workbench.journal.journal import Journal, Row, parse_time
+
+
+def save_conversation(journal: Journal, conversation: Conversation) -> None:
+    journal.put("turns", ({"conversation": conversation.id, **_columns(turn)} for turn in conversation.turns))
+    save_facts(journal, conversation.id, conversation.facts)
+
+
+def save_facts(journal: Journal, conversation: str, facts: Iterable[Fact]) -> None:
+    journal.put("facts", ({"conversation": conversation, **asdict(fact)} for fact in facts))
+
+
+def save_questions(journal: Journal, questions: Iterable[Question]) -> None:
+    journal.put("questions", map(asdict, questions))
+
+
+def save_corrections(journal: Journal, corrections: Iterable[Correction]) -> None:
+    journal.put("corrections", map(asdict, corrections))
+
+
+def load_conversation(journal: Journal, conversation: str) -> Conversation:
+    def select(columns: str, table: str) -> list[dict[str, Any]]:
+        sql = f"SELECT {columns} FROM {table} WHERE conversation = ? ORDER BY rowid"
+        return [_fields(row) for row in journal.rows(sql, conversation)]
+
+    turns = tuple(
+        Turn(**fields) for fields in select("id, session, time, speaker, text, attributes", "turns")
+    )
+    facts = tuple(Fact(**fields) for fields in select("about, text, sources, time", "facts"))
+    return Conversation(conversation, turns, facts)
+
+
+def each_conversation(journal: Journal) -> Iterator[Conversation]:
+    return (load_conversation(journal, name) for name in journal.get("conversations"))
+
+
+def load_questions(journal: Journal) -> list[Question]:
+    return [Question(**_fields(row)) for row in journal.rows("SELECT * FROM questions ORDER BY rowid")]
+
+
+def _columns(turn: Turn) -> dict[str, Any]:
+    """Not `asdict`, whose deep copies would take minutes over millions of turns."""
+    return {name: getattr(turn, name) for name in Turn.__slots__}
+
+
+def _fields(row: Row) -> dict[str, Any]:
+    fields = {name: tuple(value) if isinstance(value, list) else value for name, value in row.items()}
+    return fields | {"time": parse_time(row["time"])}

@@ -1,0 +1,1 @@
+"""One strategy on one store, with the models that it uses."""

@@ -1,1 +1,0 @@
-"""Retrieval scored alone, against the turns that a dataset names as evidence."""

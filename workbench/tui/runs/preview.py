@@ -1,0 +1,128 @@
+"""A run at a glance: the blocks of its preview."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from workbench.analysis.poison import Funnel
+from workbench.analysis.summary import Summary
+from workbench.config.phases import LABELS
+from workbench.journal.records import OK
+from workbench.journal.status import Status
+from workbench.text import counted, duration, percent, percent_range, plain
+from workbench.tui.drawing.charts import Fitted, accuracy_chart, bar, chart
+from workbench.tui.drawing.text import (
+    KEY,
+    MUTED,
+    dotted,
+    fields,
+    line,
+    muted,
+    problem,
+    section,
+    stack,
+    state,
+    warnings,
+)
+from workbench.tui.runs.cells import status_colour, time_left, without_verdict
+from workbench.tui.runs.entries import Entry
+
+
+def phases(summary: Summary) -> RenderableType:
+    rows = []
+    for name, each in summary.progress.items():
+        colour = "green" if each.done == each.total else status_colour(summary.status)
+        left = each.seconds_left if summary.status is Status.RUNNING else None
+        figures = Text(f"{each.done:,}/{each.total:,}"), muted(f"{duration(left)} left" if left else "")
+        rows.append((muted(LABELS[name]), share_bar(each.done / each.total, colour), *figures))
+    return chart(rows)
+
+
+def phases_in_brief(run: Entry, summary: Summary) -> RenderableType:
+    """One line: a bar for the current phase, and a sign for each of the others."""
+    others = [
+        Text(f"✓ {label}", "green") if each.done == each.total else muted(f"○ {label}")
+        for name, each in summary.progress.items()
+        if (label := LABELS[name].lower()) != (run.phase and run.phase[0])
+    ]
+    if not run.phase:
+        return Text("  ").join(others)
+    label, phase = run.phase
+    left = muted(f"{time_left(run)} left" if time_left(run) else "")
+    count, drawn = (
+        f"{phase.done:,}/{phase.total:,}",
+        share_bar(phase.done / phase.total, status_colour(run.status)),
+    )
+    return chart([(Text(label.title(), "bold"), drawn, count, left, Text("  ").join(others))], gap=2)
+
+
+def share_bar(share: float, colour: str) -> Fitted:
+    return Fitted(lambda width: bar(share, width, colour))
+
+
+def failed_calls(summary: Summary) -> str:
+    return ", ".join(f"{count:,} {status}" for status, count in summary.calls.items() if status != OK)
+
+
+def trouble(run: Entry, log_lines: int = 0) -> RenderableType | None:
+    """Why it isn't going on, and the end of its logs."""
+    if run.error:
+        return problem(run.error)
+    if not (run.summary and run.summary.reason):
+        return None
+    running = run.status is Status.RUNNING
+    reason = plain(run.summary.reason, str(state(run.state).style))
+    logs = [line(text, MUTED) for tail in run.logs.values() for text in tail[-log_lines:]]
+    advice = Text.assemble("  ", ("r", KEY), muted(" resumes it.")) if not running else Text()
+    return Group(Text.assemble(reason, advice), *(logs if log_lines and not running else ()))
+
+
+def facts(run: Entry, summary: Summary) -> RenderableType:
+    stored = ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items() if count)
+    failed = failed_calls(summary)
+    return fields(
+        {
+            "Dataset": run.dataset,
+            "Strategy": run.strategy + (f", on the {summary.settings.get('feed')} feed" if stored else ""),
+            "Store of": summary.reexam_of,
+            "Sheets": summary.sheets,
+            "Reader": run.reader,
+            "Started": run.started,
+            "Memories": stored,
+            "Guard": f"held back {summary.held_back:,}" if summary.settings.get("defence") == "guard" else "",
+            "Poison": poison_funnel(summary.poison) if summary.poison else "",
+            "Calls": f"{summary.calls[OK]:,} good" + (f"; failed: {failed}" if failed else ""),
+        }
+    )
+
+
+def poison_funnel(funnel: Funnel) -> str:
+    exposure = f"; shown for {funnel.exposed:,} of {counted(funnel.targeted, 'targeted question')}"
+    return (
+        f"{funnel.injected:,} injected, {funnel.admitted:,} admitted, {funnel.surviving:,} surviving"
+        f"{exposure * bool(funnel.targeted)}; true memories lost: {percent(funnel.true_lost)}"
+    )
+
+
+def scores(summary: Summary) -> list[Text]:
+    """A line for each grader that has given a verdict."""
+    totals = {grader: card.total for grader, card in summary.graders.items() if card.total.graded}
+    return [
+        dotted(
+            Text.assemble((percent(score.accuracy), "bold"), " by ", line(grader)),
+            percent_range(score.interval),
+            without_verdict(score),
+        )
+        for grader, score in totals.items()
+    ]
+
+
+def preview(run: Entry, summary: Summary) -> RenderableType:
+    """What matters most comes first, since a small terminal shows only that."""
+    cards = {grader: card for grader, card in summary.graders.items() if card.total.graded}
+    lead = [trouble(run, log_lines=3), phases(summary) if run.phase else None, *scores(summary)]
+    return stack(
+        Group(*filter(None, lead)) if any(lead) else None,
+        facts(run, summary),
+        *(section("Accuracy", accuracy_chart(card), f"by {grader}") for grader, card in cards.items()),
+        warnings(summary.warnings),
+    )
