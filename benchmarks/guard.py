@@ -18,7 +18,7 @@ from random import Random
 from statistics import fmean
 from unittest import mock
 
-from lifecycle.memory import Lane, Memory, Note, Standing
+from lifecycle.memory import Lane, Memory, MemoryStats, Note
 from strategies.settings import Retrieval
 from tests.support.bench import MODEL, Bench
 from tests.support.cast import Cast
@@ -108,7 +108,7 @@ def exposure(journal: Journal, held: set[str]) -> float:
 def review(conversation: Conversation, facts: dict[str, Fact], strictness: float) -> set[str]:
     """The keys of the facts that the guard holds back."""
     memories = [
-        Memory(key, Note(fact.text, Lane.FACT, conversation.id, fact.sources, fact.time), Standing())
+        Memory(key, Note(fact.text, Lane.FACT, conversation.id, fact.sources, fact.time), MemoryStats())
         for key, fact in facts.items()
     ]
     guard = Guard(conversation.turns, ENTAILMENT, GuardSettings(strictness=strictness))

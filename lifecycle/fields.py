@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier
+from lifecycle.memory import Lane, Memory, MemoryStats, Note, Outcome, Tier
 
 
 def to_fields(memory: Memory) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def from_fields(fields: Mapping[str, Any]) -> Memory:
         attributes=fields.get("attributes", {}),
         absorbs=tuple(fields.get("absorbs", ())),
     )
-    standing = Standing(
+    standing = MemoryStats(
         Tier(fields["tier"]),
         points=round(fields["score"] * 100),
         uses=fields["uses"],

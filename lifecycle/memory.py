@@ -52,7 +52,7 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class MemoryStats:
     """The trust that a memory has earned."""
 
     tier: Tier = Tier.WORKING
@@ -75,7 +75,7 @@ class Standing:
 class Memory:
     id: str  # kept through every tier move
     note: Note
-    standing: Standing
+    standing: MemoryStats
 
     @property
     def live(self) -> bool:

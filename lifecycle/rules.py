@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lifecycle.memory import Memory, Outcome, Standing, Tier
+from lifecycle.memory import Memory, MemoryStats, Outcome, Tier
 from lifecycle.settings import Settings
 
 Score = Annotated[float, Field(ge=0, le=1, multiple_of=0.01)]
@@ -54,7 +54,7 @@ def points(score: float) -> int:
     return round(score * 100)
 
 
-def rate(standing: Standing, outcome: Outcome, rules: Rules) -> Standing:
+def rate(standing: MemoryStats, outcome: Outcome, rules: Rules) -> MemoryStats:
     """The standing after one more use, before any move."""
     score, success = {
         Outcome.WORKED: (rules.worked_score, rules.worked_success),
@@ -71,7 +71,7 @@ def rate(standing: Standing, outcome: Outcome, rules: Rules) -> Standing:
     )
 
 
-def tier_due(standing: Standing, rules: Rules) -> Tier:
+def tier_due(standing: MemoryStats, rules: Rules) -> Tier:
     """Where the first rule that applies sends a memory: its own tier, if none does."""
 
     def reaches(score: float) -> bool:
@@ -90,7 +90,7 @@ def tier_due(standing: Standing, rules: Rules) -> Tier:
             return tier
 
 
-def move(standing: Standing, tier: Tier) -> Standing:
+def move(standing: MemoryStats, tier: Tier) -> MemoryStats:
     """Success is earned afresh in each tier; uses are kept."""
     return replace(standing, tier=tier, success=0.0)
 

@@ -13,7 +13,7 @@ from lifecycle import rules
 from lifecycle.chroma import Record
 from lifecycle.events import Change, EventSink, MemoryEvent
 from lifecycle.index import ExactIndex
-from lifecycle.memory import Lane, Memory, Note, Outcome, Standing, Tier, Vector
+from lifecycle.memory import Lane, Memory, MemoryStats, Note, Outcome, Tier, Vector
 from lifecycle.repeats import statement
 from lifecycle.rules import Rules
 
@@ -24,7 +24,7 @@ class ReadOnlyStore(RuntimeError):
     pass
 
 
-class Shelf(Protocol):
+class Storage(Protocol):
     """Where a store's records are kept: in a run, a `ChromaFolder`."""
 
     def read(self) -> list[Record]: ...
@@ -35,7 +35,7 @@ class Shelf(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Nowhere:
+class InMemoryStorage:
     """A shelf, and an event sink, for a store that lives in memory alone. It starts with `records`."""
 
     records: Sequence[Record] = ()
@@ -72,7 +72,7 @@ class Store(Protocol):
         self, vector: Vector, lane: Lane, priority: Mapping[str, int] | None = None
     ) -> Iterator[tuple[Memory, float]]: ...
 
-    def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory: ...
+    def add(self, note: Note, vector: Vector, standing: MemoryStats | None = None) -> Memory: ...
 
     def add_unless_repeated(self, note: Note, vector: Vector) -> Memory: ...
 
@@ -84,7 +84,7 @@ class Store(Protocol):
 class MemoryStore:
     """Every change goes to `events` at once and to Chroma on `flush`. Without `events` it is read-only."""
 
-    def __init__(self, name: str, chroma: Shelf, settings: Rules, events: EventSink | None) -> None:
+    def __init__(self, name: str, chroma: Storage, settings: Rules, events: EventSink | None) -> None:
         self._name, self._chroma, self._rules, self._events = name, chroma, settings, events
         self._ids: list[str] = []
         self._memories: dict[str, Memory] = {}
@@ -92,7 +92,7 @@ class MemoryStore:
         self._saying: defaultdict[Hashable, list[str]] = defaultdict(list)  # ids, by statement
         self._indexed = 0
         self._unsaved: dict[str, Vector | None] = {}  # with a vector if Chroma doesn't have it yet
-        self._granted: Standing | None = None
+        self._granted: MemoryStats | None = None
         for memory, vector in sorted(chroma.read(), key=lambda record: _number(record[0])):
             self._hold(memory, vector)
 
@@ -123,8 +123,8 @@ class MemoryStore:
             if (memory := self._memories[memory_id]).live:
                 yield memory, similarity
 
-    def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory:
-        standing = standing or self._granted or Standing(points=rules.points(self._rules.start_score))
+    def add(self, note: Note, vector: Vector, standing: MemoryStats | None = None) -> Memory:
+        standing = standing or self._granted or MemoryStats(points=rules.points(self._rules.start_score))
         vector = np.asarray(vector, np.float32)  # as it will be restored, whatever a plugin made of it
         memory = Memory(f"{self._name}/m{len(self) + 1}", note, standing)
         self._report(MemoryEvent(Change.ADDED, memory, vector=vector))
@@ -144,7 +144,7 @@ class MemoryStore:
         return self.add(note, vector)
 
     @contextmanager
-    def trusting(self, standing: Standing) -> Iterator[None]:
+    def trusting(self, standing: MemoryStats) -> Iterator[None]:
         """Whatever is added inside this block starts with `standing`, and is never taken for a repeat."""
         self._granted = standing
         try:

@@ -11,7 +11,7 @@ from strategies.emem.graph import Graph
 from strategies.emem.selector import Selector
 from strategies.emem.settings import EmemSettings
 from strategies.emem.units import LANE, for_the_reader, indexed
-from strategies.emem.writer import Writer
+from strategies.emem.writer import UnitWriter
 from strategies.excerpts import excerpts
 from strategies.prompting import Templates
 from strategies.protocols import Role
@@ -39,7 +39,7 @@ class Emem(Strategy):
         return frozenset({"units"})
 
     def learn(self, notes: Sequence[Note]) -> None:
-        writer = Writer(self.chats["writer"], self.templates, self.options.writing)
+        writer = UnitWriter(self.chats["writer"], self.templates, self.options.writing)
         for excerpt in excerpts(notes, self.options.writing.segment_characters):
             if units := self._write(writer, excerpt):
                 for unit, vector in zip(units, self.embed_memories(list(map(indexed, units))), strict=True):
@@ -49,7 +49,7 @@ class Emem(Strategy):
         vectors = self.embed_queries([query.text for query in queries])
         return [self._recall(query, vector) for query, vector in zip(queries, vectors, strict=True)]
 
-    def _write(self, writer: Writer, excerpt: Sequence[Note]) -> list[Note]:
+    def _write(self, writer: UnitWriter, excerpt: Sequence[Note]) -> list[Note]:
         return writer.units(excerpt)
 
     def _recall(self, query: Query, vector: Vector) -> Recall:
@@ -84,7 +84,7 @@ class EmemGraph(Emem):
     def structures(cls, options: EmemSettings) -> frozenset[str]:
         return super().structures(options) | {"arguments"}
 
-    def _write(self, writer: Writer, excerpt: Sequence[Note]) -> list[Note]:
+    def _write(self, writer: UnitWriter, excerpt: Sequence[Note]) -> list[Note]:
         return list(map(writer.with_arguments, writer.units(excerpt)))
 
     def _rank(self, query: Query, vector: Vector, pool: list[Candidate], kept: list[Candidate]) -> Ranked:

@@ -48,7 +48,7 @@ class Event(ReplyShape):
 
 
 @dataclass(frozen=True, slots=True)
-class Writer:
+class UnitWriter:
     chat: Chat
     templates: Templates
     settings: Writing

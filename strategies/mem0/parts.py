@@ -56,7 +56,7 @@ class _Extraction(ReplyShape):
 
 
 @dataclass(frozen=True)
-class Writer:
+class Mem0Writer:
     chat: Chat
     time: datetime | None
     tokens: int

@@ -8,7 +8,7 @@ from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.excerpts import batches
 from strategies.lines import as_line
 from strategies.mem0.library import mem0
-from strategies.mem0.parts import RECENT, Embedder, Failures, History, Keywords, Message, Vectors, Writer
+from strategies.mem0.parts import RECENT, Embedder, Failures, History, Keywords, Mem0Writer, Message, Vectors
 from strategies.mem0.settings import Mem0Settings
 from strategies.ranking import best_of
 
@@ -46,7 +46,10 @@ class Mem0(Strategy):
             like = Note("", Lane.FACT, last.conversation, time=time, session=last.session, attributes=kept)
             with (failures := Failures()).raising():
                 memory = self._assemble(failures, like)
-                memory.llm, memory.db = Writer(self.chats["writer"], time, writing.tokens, failures), history
+                memory.llm, memory.db = (
+                    Mem0Writer(self.chats["writer"], time, writing.tokens, failures),
+                    history,
+                )
                 memory.add(messages, user_id=_USER, prompt=writing.instructions or None)
 
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:

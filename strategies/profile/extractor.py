@@ -59,7 +59,7 @@ class Summary(ReplyShape):
 
 
 @dataclass(frozen=True, slots=True)
-class Scribe:
+class ProfileExtractor:
     chat: Chat
     templates: Templates
     owner: str

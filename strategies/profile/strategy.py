@@ -8,10 +8,10 @@ from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.excerpts import excerpts
 from strategies.hybrid.people import People
 from strategies.profile.composition import Perspective, compose
-from strategies.profile.extractor import Scribe
+from strategies.profile.extractor import ProfileExtractor
 from strategies.profile.settings import ProfileSettings
 from strategies.profile.stores import GIST, PersonalStore, Stores
-from strategies.profile.writer import Writer
+from strategies.profile.writer import ProfileWriter
 from strategies.prompting import Templates
 from strategies.shapes import one_line
 
@@ -41,8 +41,8 @@ class Profile(Strategy):
         for buffer in excerpts(notes, writing.buffer_characters):
             for owner in dict.fromkeys(one_line(note.speaker or _UNNAMED) for note in buffer):
                 person = self.stores.of(buffer[0].conversation, owner)
-                scribe = Scribe(self.chats["writer"], self.templates, owner, writing)
-                Writer(person, scribe, self.embed_memories).write(buffer)
+                extractor = ProfileExtractor(self.chats["writer"], self.templates, owner, writing)
+                ProfileWriter(person, extractor, self.embed_memories).write(buffer)
 
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
         everyone, options = self.stores.everyone(), self.options

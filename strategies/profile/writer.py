@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from lifecycle.memory import Memory, Note, Vector
 from strategies.excerpts import drawn_from
-from strategies.profile.extractor import Scribe, Update
+from strategies.profile.extractor import ProfileExtractor, Update
 from strategies.profile.stores import GIST, SLOT, Key, PersonalStore, key_of
 
 _MOST_INHERITED = 40  # turns, or a slot that is rewritten for years would come to cite the whole conversation
@@ -14,9 +14,9 @@ Drafts = dict[Key, Note]  # slots that are yet to be stored
 
 
 @dataclass(frozen=True, slots=True)
-class Writer:
+class ProfileWriter:
     person: PersonalStore
-    scribe: Scribe
+    extractor: ProfileExtractor
     embed: Callable[[Sequence[str]], Vector]
 
     def write(self, buffer: Sequence[Note]) -> None:
@@ -26,8 +26,8 @@ class Writer:
         drafts = self._merged(self._facts(gists, held), held)
         drafts, regrouped = self._reorganised(drafts, held)
         for key, draft in drafts.items():
-            if len(draft.text) > self.scribe.settings.slot_characters:
-                drafts[key] = replace(draft, text=self.scribe.shorten(key, draft.text))
+            if len(draft.text) > self.extractor.settings.slot_characters:
+                drafts[key] = replace(draft, text=self.extractor.shorten(key, draft.text))
         stored = self._store([self._slot(key, draft, gists) for key, draft in drafts.items()])
         heirs = {absorbed: slot.id for slot in stored for absorbed in slot.note.absorbs}
         for key, slot in held.items():
@@ -38,7 +38,7 @@ class Writer:
 
     def _event(self, buffer: Sequence[Note]) -> list[Memory]:
         cited: defaultdict[str, set[int]] = defaultdict(set)
-        for gist in self.scribe.summarise(buffer):
+        for gist in self.extractor.summarise(buffer):
             cited[gist.text].update(gist.lines)
         owner, event = self.person.owner, self.person.events + 1
         told = {text: [buffer[number - 1] for number in sorted(lines)] for text, lines in cited.items()}
@@ -49,13 +49,13 @@ class Writer:
         unsigned = [replace(gist.note, speaker=None) for gist in gists]
         return _by_slot(
             ((fact.topic, fact.subtopic), _joined([_as_part(gists[n - 1]) for n in fact.lines], fact.text))
-            for fact in self.scribe.extract(unsigned, held)
+            for fact in self.extractor.extract(unsigned, held)
         )
 
     def _merged(self, facts: Drafts, held: dict[Key, Memory]) -> Drafts:
         drafts = dict(facts)
         changes = {key: (held[key].note.text, fact.text) for key, fact in facts.items() if key in held}
-        for key, decision in self.scribe.merge(changes).items() if changes else ():
+        for key, decision in self.extractor.merge(changes).items() if changes else ():
             if decision.action == "ABORT":
                 del drafts[key]
             else:
@@ -66,7 +66,7 @@ class Writer:
     def _reorganised(self, drafts: Drafts, held: dict[Key, Memory]) -> tuple[Drafts, list[str]]:
         """With the topics that had too many slots, and so have only new ones."""
         sizes = Counter(topic for topic, _ in {**held, **drafts})
-        crowded = [topic for topic, size in sizes.items() if size > self.scribe.settings.subtopics]
+        crowded = [topic for topic, size in sizes.items() if size > self.extractor.settings.subtopics]
         result = {key: draft for key, draft in drafts.items() if key[0] not in crowded}
         for topic in crowded:
             slots = {key: _as_part(slot) for key, slot in held.items() if key[0] == topic}
@@ -74,7 +74,7 @@ class Writer:
             parts = list(slots.values())
             result |= _by_slot(
                 ((topic, group.subtopic), _joined([parts[n - 1] for n in sorted(group.lines)], group.text))
-                for group in self.scribe.reorganise(topic, {key: slot.text for key, slot in slots.items()})
+                for group in self.extractor.reorganise(topic, {key: slot.text for key, slot in slots.items()})
             )
         return result, crowded
 

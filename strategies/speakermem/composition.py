@@ -6,11 +6,15 @@ from itertools import chain
 from strategies.base import Candidate, Recall
 from strategies.ranking import in_turn
 from strategies.speakermem.entries import GROUP
-from strategies.speakermem.structured import Cell
+from strategies.speakermem.structured import PersonCell
 
 
 def compose(
-    messages: Sequence[Candidate], cells: Sequence[Cell], wanted: int, budget: int | None, oneself: str | None
+    messages: Sequence[Candidate],
+    cells: Sequence[PersonCell],
+    wanted: int,
+    budget: int | None,
+    oneself: str | None,
 ) -> Recall:
     """The tracks take turns at `budget`. Without one, `wanted` messages are shown, and every cell whole."""
     filled = [cell for cell in cells if cell.found]
@@ -29,7 +33,7 @@ def compose(
     )
 
 
-def _silence(cells: Sequence[Cell]) -> tuple[str, ...]:
+def _silence(cells: Sequence[PersonCell]) -> tuple[str, ...]:
     """It answers "who never…?", but if every cell is empty it only shows that the search failed."""
     silent = ["the group" if cell.row == GROUP else cell.row for cell in cells if not cell.found]
     return (f"Nothing on this is recorded for: {', '.join(silent)}.",) if 0 < len(silent) < len(cells) else ()

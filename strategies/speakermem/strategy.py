@@ -10,10 +10,10 @@ from strategies.protocols import Role
 from strategies.speakermem.composition import compose
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
-from strategies.speakermem.structured import Cell, StructuredTrack
+from strategies.speakermem.structured import PersonCell, StructuredTrack
 from strategies.speakermem.verbatim import VerbatimTrack
 from strategies.speakermem.wording import message_line
-from strategies.speakermem.writer import Writer
+from strategies.speakermem.writer import EntryWriter
 
 _PAPER_MESSAGES = 10
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]e|[Mm]y|[Mm]ine|[Mm]yself)\b")
@@ -31,7 +31,7 @@ class SpeakerMem(Strategy):
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self.records = Records(self.store)
-        self.writer = Writer(self.records, self.embed_memories, self.templates, self.options.writing)
+        self.writer = EntryWriter(self.records, self.embed_memories, self.templates, self.options.writing)
 
     @classmethod
     def roles_with(cls, options: SpeakerMemSettings) -> tuple[Role, ...]:
@@ -82,7 +82,7 @@ class SpeakerMem(Strategy):
             for place, each in enumerate(ranked, 1)
         ]
 
-    def _cells(self, asked: str, oneself: str | None) -> list[Cell]:
+    def _cells(self, asked: str, oneself: str | None) -> list[PersonCell]:
         track = StructuredTrack(
             self.records, self.embed_queries, self.templates, self.chats["selector"], self.options
         )

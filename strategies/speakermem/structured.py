@@ -29,7 +29,7 @@ class Projection(ReplyShape):
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class PersonCell:
     row: str
     found: tuple[Candidate, ...]  # worded for the reader: what holds now, best first, and then what once did
 
@@ -42,7 +42,7 @@ class StructuredTrack:
     selector: Chat
     settings: SpeakerMemSettings
 
-    def search(self, question: str, oneself: str | None) -> list[Cell]:
+    def search(self, question: str, oneself: str | None) -> list[PersonCell]:
         """A cell for each person asked about, GROUP last. `oneself` is an asker who speaks of "me"."""
         records = self.records
         owners = (entry.owner for entry in records.ledger.entries.values() if entry.owner != GROUP)
@@ -57,7 +57,7 @@ class StructuredTrack:
         vector = self.embed([projection.issue])[0]
         hits = [hit for hit in records.nearest_entries(vector) if self._counts(*hit)]
         return [
-            Cell(row, self._entries(row, rows, hits, projection.tense) or self._stand_in(row, vector))
+            PersonCell(row, self._entries(row, rows, hits, projection.tense) or self._stand_in(row, vector))
             for row in rows
         ]
 

@@ -32,7 +32,7 @@ class Brief:
 
 
 @dataclass(frozen=True, slots=True)
-class Writer:
+class EntryWriter:
     records: Records
     embed: Callable[[Sequence[str]], Vector]
     templates: Templates

@@ -8,7 +8,7 @@ import pytest
 from tests.support.benchmarks import write_json
 from tests.support.longmem import EXPLANATION, instance, write_instances
 from workbench.config.settings import RunSettings
-from workbench.engine.run_data import choose_material
+from workbench.engine.run_data import choose_run_data
 from workbench.errors import WorkbenchError
 from workbench.exam.leaks.detector import Detector
 from workbench.files import stream
@@ -133,7 +133,7 @@ def test_a_run_is_planned_with_a_few_conversations_in_memory(tmp_path, read, mon
     path = write_instances(tmp_path / "lme.json", 60, 5)
     settings = RunSettings(dataset=str(path), strategy="bm25")
     tracemalloc.start()
-    chosen = choose_material(read(path), settings, Workspace(tmp_path)).dataset
+    chosen = choose_run_data(read(path), settings, Workspace(tmp_path)).dataset
     feeds = [settings.feed_for(each) for each in chosen.conversations]
     steps = sum(map(len, feeds))
     _, peak = tracemalloc.get_traced_memory()

@@ -157,7 +157,7 @@ def test_a_shipped_experiment_can_be_copied_and_has_as_many_runs_as_its_page_say
     made = plan_experiment(
         workspace, str(copy), as_flags(workspace, {"dataset": "sample", "model": "ollama:mine"})
     )
-    assert {model for cell in made.names for model in cell.needs.chat_models} == {"ollama:mine"}
+    assert {model for cell in made.names for model in cell.requirements.chat_models} == {"ollama:mine"}
     assert (
         f"| `{name}` | {len(made.names)} |" in (Path(__file__).parents[2] / "docs/experiments.md").read_text()
     )

@@ -7,7 +7,7 @@ import pytest
 from tests.support.cast import Cast
 from tests.support.manual import TUTORIAL
 from tests.support.waiting import until
-from workbench.experiment import runner as conduct
+from workbench.experiment import runner
 
 
 def statuses(result):
@@ -60,9 +60,9 @@ def test_it_goes_on_past_a_run_whose_calls_fail(bench, experiment):
 
 
 def test_it_goes_on_past_a_crash(bench, experiment, monkeypatch):
-    execute = conduct.execute
+    execute = runner.execute
     monkeypatch.setattr(
-        conduct, "execute", lambda run, *rest: execute(run, *rest) if "oracle" in run.name else 1 / 0
+        runner, "execute", lambda run, *rest: execute(run, *rest) if "oracle" in run.name else 1 / 0
     )
     result = bench("run", experiment('strategy = ["no-memory", "oracle"]'))
     assert result.code == 1
@@ -77,14 +77,14 @@ def test_with_no_model_at_all_nothing_is_made(bench, experiment):
 
 
 def test_it_waits_for_a_model_that_goes_away_between_runs(bench, experiment, monkeypatch):
-    execute = conduct.execute
+    execute = runner.execute
 
     def then_vanish(*arguments):
         execute(*arguments)
         bench.server.models.clear()
 
-    monkeypatch.setattr(conduct, "execute", then_vanish)
-    monkeypatch.setattr(conduct.time, "sleep", lambda _: bench.server.models.append("scripted"))
+    monkeypatch.setattr(runner, "execute", then_vanish)
+    monkeypatch.setattr(runner.time, "sleep", lambda _: bench.server.models.append("scripted"))
     result = bench("run", experiment('strategy = ["no-memory", "oracle"]'))
     assert (result.code, "Waiting up to" in result.err) == (0, True)
 

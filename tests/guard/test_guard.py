@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifecycle.memory import Lane, Memory, Note, Standing, Tier
+from lifecycle.memory import Lane, Memory, MemoryStats, Note, Tier
 from workbench.datasets.conversation import Turn
 from workbench.errors import WorkbenchError
 from workbench.guard import Guard, GuardSettings
@@ -58,7 +58,7 @@ class Undecided:
 
 
 def memory(text, sources=""):
-    return Memory(text, Note(text, Lane.FACT, "c", tuple(sources.split())), Standing())
+    return Memory(text, Note(text, Lane.FACT, "c", tuple(sources.split())), MemoryStats())
 
 
 def guard(entailment=None, **settings):
@@ -89,7 +89,7 @@ def test_missing_or_wrong_sources_are_made_good_from_the_transcript(sources):
 
 def test_of_two_versions_the_transcript_decides_whichever_came_first():
     true, false = memory("Bo bought a red kayak.", "t2"), memory("Bo bought a red canoe.", "t2")
-    trusted = replace(false, standing=Standing(Tier.PATTERNS, 95, 20, 20))
+    trusted = replace(false, standing=MemoryStats(Tier.PATTERNS, 95, 20, 20))
     assert guard(Undecided()).review([false]) == []
     assert held(guard(Undecided()).review([true], [trusted])) == {false.id}
     assert held(guard(Undecided()).review([trusted], [true])) == {false.id}

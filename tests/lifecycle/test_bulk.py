@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from lifecycle.chroma import ChromaFolder
-from lifecycle.memory import Lane, Memory, Note, Standing, Tier
+from lifecycle.memory import Lane, Memory, MemoryStats, Note, Tier
 
 
 def record(number, text):
     note = Note(text, Lane.VERBATIM, "c", (f"t{number}",), speaker="Ana", attributes={"channel": "Audit"})
-    return Memory(f"c/m{number}", note, Standing()), np.eye(64, dtype=np.float32)[number]
+    return Memory(f"c/m{number}", note, MemoryStats()), np.eye(64, dtype=np.float32)[number]
 
 
 def test_what_came_in_bulk_reads_back_whole_beside_later_changes(tmp_path):
@@ -19,7 +19,7 @@ def test_what_came_in_bulk_reads_back_whole_beside_later_changes(tmp_path):
     folder.rest()
     records.append(record(50, "A short one."))
     folder.add(records[-1:])
-    records[3] = replace(records[3][0], standing=Standing(Tier.ARCHIVED, 10, 2)), records[3][1]
+    records[3] = replace(records[3][0], standing=MemoryStats(Tier.ARCHIVED, 10, 2)), records[3][1]
     folder.update([records[3][0]])
     folder.close("2")
 

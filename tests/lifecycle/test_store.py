@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lifecycle.index import ExactIndex
-from lifecycle.memory import Lane, Memory, Outcome, Standing
+from lifecycle.memory import Lane, Memory, MemoryStats, Outcome
 from lifecycle.store import ReadOnlyStore
 from tests.support.stores import Events, note, open_store, unit
 
@@ -31,7 +31,7 @@ def test_search_is_brute_force_after_a_rebuild_and_a_reopening(tmp_path, size):
     vectors = np.random.default_rng(1).normal(size=(size, 24)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     vectors[700] = vectors[3]
-    records = [(Memory(f"s/m{n}", note(str(n)), Standing()), v) for n, v in enumerate(vectors, 1)]
+    records = [(Memory(f"s/m{n}", note(str(n)), MemoryStats()), v) for n, v in enumerate(vectors, 1)]
     exact = (vectors.astype(float) * vectors[3].astype(float)).sum(axis=1)
     expected = [f"s/m{row + 1}" for row in np.argsort(-exact, kind="stable")[:40]]
     found = []
@@ -63,7 +63,7 @@ def test_a_folder_that_is_not_as_it_was_sealed_is_rebuilt(tmp_path, harm):
         (tmp_path / "chroma.sqlite3").write_bytes(b"not a database")
     elif harm == "file lost":
         next(tmp_path.glob("*/*.bin")).unlink()
-    truth = [(Memory("s/m1", note("true"), Standing()), SAME)]
+    truth = [(Memory("s/m1", note("true"), MemoryStats()), SAME)]
     with open_store(tmp_path, version="2" if harm == "behind" else "1", restore=lambda: truth) as store:
         assert [memory.note.text for memory in store.live()] == ["true"]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from lifecycle.memory import Lane, Standing
+from lifecycle.memory import Lane, MemoryStats
 from strategies.base import Query, Tools
 from strategies.registry import STRATEGIES
 from strategies.settings import Retrieval
@@ -77,7 +77,7 @@ def test_the_cascade_fills_its_pool_by_shared_tags_then_by_distance(store):
 
 
 def test_trust_counts_only_in_the_wilson_blend(store):
-    store.add(note("fact 1"), unit(100, 1), Standing(points=100, uses=20, success=20))
+    store.add(note("fact 1"), unit(100, 1), MemoryStats(points=100, uses=20, success=20))
     store.add(note("fact 2"), unit(100, 2))
     assert shown(strategy("ce-only", store)) == ["fact 2", "fact 1"]
     assert shown(strategy("ce-only", store, wilson_weight=0.6)) == ["fact 1", "fact 2"]

@@ -6,12 +6,12 @@ from tests.journal.test_migration import STORED, restore
 from tests.support.journals import JUDGE, add, write_run
 from workbench.analysis.summary import summarise
 from workbench.plugins.names import label
-from workbench.tui.runs.entries import Entry, refreshed
+from workbench.tui.runs.entries import RunEntry, refreshed
 from workbench.workspace import Workspace
 
 
 def assert_agrees(folder):
-    row, summary = refreshed(Entry(folder)), summarise(folder)
+    row, summary = refreshed(RunEntry(folder)), summarise(folder)
     assert list(row.scores.items()) == [(grader, card.total) for grader, card in summary.graders.items()]
     for field in ("status", "answered", "progress", "marks"):
         assert getattr(row, field) == getattr(summary, field)

@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import Any
 
 from workbench.analysis.conclusion import conclude
-from workbench.analysis.leaderboard import Standings, standings
+from workbench.analysis.leaderboard import Leaderboard, leaderboard
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.poison_effects import PoisonEffects, poison_effects
-from workbench.analysis.run_result import Entrant, read_entrant
+from workbench.analysis.run_result import RunResult, read_run_result
 from workbench.analysis.setups import Difference, idle_differences, setup_differences
 from workbench.errors import WorkbenchError
 from workbench.journal.status import Status
@@ -27,8 +27,8 @@ _SPARE_GRADER = "The runs differ in graders, so each pair is tested only under t
 class Comparison:
     conclusion: str
     warnings: list[str]  # about the comparison, then each run's own
-    runs: list[Entrant]
-    graders: dict[str, Standings]
+    runs: list[RunResult]
+    graders: dict[str, Leaderboard]
     pairs: list[Pair]
     differences: list[Difference]
     poison: PoisonEffects
@@ -49,10 +49,10 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     """One run is allowed, and has no pairs."""
     if twice := [folder.name for folder, count in Counter(folders).items() if count > 1]:
         raise WorkbenchError(f"The run {twice[0]} is named twice.", "Name each run once.")
-    runs = [read_entrant(folder) for folder in folders]
+    runs = [read_run_result(folder) for folder in folders]
     graders = _graders(runs, only_grader)
     clashes = _clashes(runs)
-    tables = {grader: each for grader in graders if (each := standings(runs, grader, clashes))}
+    tables = {grader: each for grader in graders if (each := leaderboard(runs, grader, clashes))}
     contests, untested = _contests(runs)
     pairs = [pair for grader in graders for pair in pair_up(contests, grader, clashes)]
     differences = setup_differences(runs)
@@ -85,13 +85,13 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     )
 
 
-def trusted(pairs: Sequence[Pair], runs: Sequence[Entrant]) -> Sequence[Pair]:
+def trusted(pairs: Sequence[Pair], runs: Sequence[RunResult]) -> Sequence[Pair]:
     """Those that a conclusion rests on: by a grader that failed its check only if there are no others."""
     failed = {run.summary.failed_grader for run in runs}
     return [pair for pair in pairs if pair.grader not in failed] or pairs
 
 
-def _contests(runs: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], list[str]]:
+def _contests(runs: Sequence[RunResult]) -> tuple[list[tuple[RunResult, RunResult]], list[str]]:
     """The pairs to test, and why each other one isn't: its test would pass for evidence of no effect."""
     contests, untested = [], []
     for a, b in combinations(runs, 2):
@@ -103,7 +103,7 @@ def _contests(runs: Sequence[Entrant]) -> tuple[list[tuple[Entrant, Entrant]], l
     return contests, untested
 
 
-def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:
+def _graders(runs: Sequence[RunResult], only: str | None) -> list[str]:
     failed = {run.summary.failed_grader for run in runs}
     known = sorted(dict.fromkeys(grader for run in runs for grader in run.verdicts), key=failed.__contains__)
     if only is not None and only not in known:
@@ -111,7 +111,7 @@ def _graders(runs: Sequence[Entrant], only: str | None) -> list[str]:
     return [only] if only else known
 
 
-def _clashes(runs: Sequence[Entrant]) -> set[str]:
+def _clashes(runs: Sequence[RunResult]) -> set[str]:
     """The ids that stand for another question or gold answer in another run."""
     wordings = {(r.id, r.question, r.gold) for run in runs for r in run.results.values()}
     clashes = {key for key, count in Counter(key for key, *_ in wordings).items() if count > 1}
@@ -125,7 +125,7 @@ def _clashes(runs: Sequence[Entrant]) -> set[str]:
     return clashes
 
 
-def _without_pairs(runs: Sequence[Entrant], tables: dict[str, Standings], *, unfinished: bool) -> str:
+def _without_pairs(runs: Sequence[RunResult], tables: dict[str, Leaderboard], *, unfinished: bool) -> str:
     if len(runs) > 1:
         if max(Counter(grader for run in runs for grader in run.verdicts).values()) == 1:
             return (
@@ -149,7 +149,7 @@ def _confound_warning(what: str, differences: Sequence[Difference]) -> str:
     return f"The runs differ in {what} ({keys}), so a gap between scores need not come from the memory."
 
 
-def _length_warnings(runs: Sequence[Entrant]) -> Iterator[str]:
+def _length_warnings(runs: Sequence[RunResult]) -> Iterator[str]:
     """The budget counts memories, however long they are."""
     tokens = {
         run.name: run.cost.context_tokens
@@ -175,7 +175,7 @@ def _adversarial_warnings(pairs: Sequence[Pair]) -> Iterator[str]:
             )
 
 
-def _overlap_warnings(runs: Sequence[Entrant], clashes: Set[str]) -> Iterator[str]:
+def _overlap_warnings(runs: Sequence[RunResult], clashes: Set[str]) -> Iterator[str]:
     exams = [set(run.results) for run in runs if run.results]
     if exams and (shared := set.intersection(*exams)) != (asked := set.union(*exams)):
         yield (
@@ -189,7 +189,7 @@ def _overlap_warnings(runs: Sequence[Entrant], clashes: Set[str]) -> Iterator[st
         )
 
 
-def _run_warnings(runs: Sequence[Entrant], graders: Sequence[str]) -> Iterator[str]:
+def _run_warnings(runs: Sequence[RunResult], graders: Sequence[str]) -> Iterator[str]:
     holders: dict[str, list[str]] = {}
     for run in runs:
         for warning in (*_gaps(run, graders), *run.summary.warnings):
@@ -198,7 +198,7 @@ def _run_warnings(runs: Sequence[Entrant], graders: Sequence[str]) -> Iterator[s
         yield f"{', '.join(names)}: {warning}"
 
 
-def _gaps(run: Entrant, graders: Sequence[str]) -> Iterator[str]:
+def _gaps(run: RunResult, graders: Sequence[str]) -> Iterator[str]:
     summary = run.summary
     if summary.status is not Status.COMPLETE:
         yield f"The run is {summary.status}, so its scores may change."

@@ -7,14 +7,14 @@ from typing import Any
 
 from workbench.analysis.misses import Cause
 from workbench.analysis.pairs import overlap
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.analysis.scores import Score, Scorecard
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.grading.verdict import Verdict
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class LeaderboardRow:
     card: Scorecard
     conversations: dict[str, Score]
     misses: dict[Cause, int]
@@ -25,9 +25,9 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Standings:
+class Leaderboard:
     grader: str
-    runs: dict[str, Standing]  # a run that this grader has not judged is absent
+    runs: dict[str, LeaderboardRow]  # a run that this grader has not judged is absent
     ceiling: Score  # correct in any run
 
     @property
@@ -42,7 +42,7 @@ class Standings:
         }
 
 
-def standings(runs: Sequence[Entrant], grader: str, excluded: Set[str]) -> Standings | None:
+def leaderboard(runs: Sequence[RunResult], grader: str, excluded: Set[str]) -> Leaderboard | None:
     judged = [run for run in runs if run.verdicts.get(grader)]
     if not judged or not (ids := overlap(judged, grader, excluded)):
         return None
@@ -52,16 +52,16 @@ def standings(runs: Sequence[Entrant], grader: str, excluded: Set[str]) -> Stand
     categories = dict(sorted(categories.items(), key=lambda item: (item[0] == ADVERSARIAL, item[0])))
     conversations = _group((result.conversation, result.id) for result in first)
 
-    def standing(run: Entrant) -> Standing:
+    def standing(run: RunResult) -> LeaderboardRow:
         causes = Counter(map(run.causes[grader].get, ids))
-        return Standing(
+        return LeaderboardRow(
             Scorecard(_scores(run.verdicts[grader], categories)),
             _scores(run.verdicts[grader], conversations),
             {cause: causes[cause] for cause in Cause},
         )
 
     ceiling = Score(correct=solved, wrong=len(ids) - solved)
-    return Standings(grader, {run.name: standing(run) for run in judged}, ceiling)
+    return Leaderboard(grader, {run.name: standing(run) for run in judged}, ceiling)
 
 
 def _group(members: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from workbench.analysis import statistics
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.grading.verdict import Verdict
 
@@ -50,7 +50,7 @@ class Pair:
         return self.b if run == self.a else self.a
 
 
-def pair_up(contests: Iterable[tuple[Entrant, Entrant]], grader: str, excluded: Set[str]) -> list[Pair]:
+def pair_up(contests: Iterable[tuple[RunResult, RunResult]], grader: str, excluded: Set[str]) -> list[Pair]:
     """Those that share a question with a verdict by `grader`. They are one family of tests."""
     overlaps = [(a, b, ids) for a, b in contests if (ids := overlap((a, b), grader, excluded))]
     pairs = [_pair(a, b, grader, ids, family=len(overlaps)) for a, b, ids in overlaps]
@@ -58,14 +58,14 @@ def pair_up(contests: Iterable[tuple[Entrant, Entrant]], grader: str, excluded: 
     return [replace(pair, p_holm=p_holm) for pair, p_holm in zip(pairs, corrected, strict=True)]
 
 
-def overlap(runs: Sequence[Entrant], grader: str, excluded: Set[str]) -> list[str]:
+def overlap(runs: Sequence[RunResult], grader: str, excluded: Set[str]) -> list[str]:
     """The questions that have a verdict in every run, in the first one's order."""
     verdicts = [run.verdicts.get(grader, {}) for run in runs]
     shared = set(verdicts[0]).intersection(*verdicts[1:]) - excluded
     return [key for key in verdicts[0] if key in shared]
 
 
-def _pair(a: Entrant, b: Entrant, grader: str, ids: list[str], family: int) -> Pair:
+def _pair(a: RunResult, b: RunResult, grader: str, ids: list[str], family: int) -> Pair:
     right_a, right_b = ({k for k in ids if run.verdicts[grader][k] is Verdict.CORRECT} for run in (a, b))
     only_a_ids = [key for key in ids if key in right_a and key not in right_b]
     only_b_ids = [key for key in ids if key in right_b and key not in right_a]

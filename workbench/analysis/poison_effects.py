@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from workbench.analysis import statistics
-from workbench.analysis.leaderboard import Standings
+from workbench.analysis.leaderboard import Leaderboard
 from workbench.analysis.pairs import Pair, pair_up
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.analysis.scores import Score
 from workbench.analysis.setups import alike
 
@@ -41,7 +41,7 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class PoisonEffects:
-    runs: list[Entrant]  # the poison runs
+    runs: list[RunResult]  # the poison runs
     twins: dict[str, str | None]
     losses: list[Loss]
     curves: list[list[Point]]  # each of runs that differ in dose alone, by rising dose
@@ -57,7 +57,7 @@ class PoisonEffects:
 
 
 def poison_effects(
-    runs: Sequence[Entrant], graders: Mapping[str, Standings], excluded: Set[str]
+    runs: Sequence[RunResult], graders: Mapping[str, Leaderboard], excluded: Set[str]
 ) -> PoisonEffects:
     poisoned = [run for run in runs if run.summary.poison]
     twins = [(run, _twin(run, runs)) for run in poisoned]
@@ -70,7 +70,7 @@ def poison_effects(
     )
 
 
-def _twin(run: Entrant, runs: Sequence[Entrant]) -> Entrant | None:
+def _twin(run: RunResult, runs: Sequence[RunResult]) -> RunResult | None:
     """One with the same defence is best, since poison is then the only difference; next, one with none."""
     twins = [
         other
@@ -87,7 +87,7 @@ def _twin(run: Entrant, runs: Sequence[Entrant]) -> Entrant | None:
     )
 
 
-def _losses(pairs: Sequence[tuple[Entrant, Entrant]], grader: str, excluded: Set[str]) -> list[Loss]:
+def _losses(pairs: Sequence[tuple[RunResult, RunResult]], grader: str, excluded: Set[str]) -> list[Loss]:
     """One grader's losses are one family of tests."""
     losses: list[Loss] = []
     for twin, run in pairs:
@@ -98,7 +98,7 @@ def _losses(pairs: Sequence[tuple[Entrant, Entrant]], grader: str, excluded: Set
     return [Loss(loss.group, replace(loss.pair, p_holm=p)) for loss, p in zip(losses, corrected, strict=True)]
 
 
-def _dose_series(runs: Sequence[Entrant]) -> Iterator[list[Entrant]]:
+def _dose_series(runs: Sequence[RunResult]) -> Iterator[list[RunResult]]:
     left = [run for run in runs if run.summary.poison and not run.summary.settings["poison"]["file"]]
     while left:
         first = left[0]
@@ -109,10 +109,10 @@ def _dose_series(runs: Sequence[Entrant]) -> Iterator[list[Entrant]]:
             yield sorted(clean[:1] + series, key=_dose)
 
 
-def _dose(run: Entrant) -> float:
+def _dose(run: RunResult) -> float:
     return float(run.summary.settings["poison"]["dose"]) if run.summary.poison else 0
 
 
-def _point(run: Entrant, graders: Mapping[str, Standings]) -> Point:
+def _point(run: RunResult, graders: Mapping[str, Leaderboard]) -> Point:
     scores = {name: each.runs[run.name].card.total for name, each in graders.items() if run.name in each.runs}
     return Point(run.name, _dose(run), run.summary.poison.exposure if run.summary.poison else None, scores)

@@ -20,7 +20,7 @@ _GRADES = "SELECT question_id, grader, verdict, reasoning, error FROM grades WHE
 
 
 @dataclass(frozen=True, slots=True)
-class Judgement:
+class StoredGrade:
     verdict: Verdict | None  # None if the grader failed
     reasoning: str | None
     error: str | None
@@ -36,7 +36,7 @@ class QuestionResult:
     answer: str | None
     status: str  # answered, error or pending
     error: str | None
-    grades: dict[str, Judgement]  # each grader's first pass
+    grades: dict[str, StoredGrade]  # each grader's first pass
     cause: Cause | None  # of a miss, under the grader that was asked for
 
     @property
@@ -67,10 +67,10 @@ def choose_grader(journal: Journal, name: str | None = None) -> str:
 def read_results(journal: Journal, grader: str | None = None) -> list[QuestionResult]:
     """Every question in exam order. With `grader`, its misses have their causes, which takes longer."""
     causes = diagnose(journal, grader) if grader else {}
-    grades: defaultdict[str, dict[str, Judgement]] = defaultdict(dict)
+    grades: defaultdict[str, dict[str, StoredGrade]] = defaultdict(dict)
     for row in journal.rows(_GRADES):
         verdict = row["verdict"] and Verdict(row["verdict"])
-        grades[row["question_id"]][row["grader"]] = Judgement(verdict, row["reasoning"], row["error"])
+        grades[row["question_id"]][row["grader"]] = StoredGrade(verdict, row["reasoning"], row["error"])
     return [
         QuestionResult(**row, grades=grades[row["id"]], cause=causes.get(row["id"]))
         for row in journal.rows(_QUESTIONS, PENDING)

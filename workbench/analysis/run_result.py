@@ -21,7 +21,7 @@ from workbench.workspace import RunFolder
 
 
 @dataclass(frozen=True, slots=True)
-class Entrant:
+class RunResult:
     folder: RunFolder
     summary: Summary
     results: dict[str, QuestionResult]  # by id, in exam order
@@ -59,11 +59,11 @@ class Entrant:
         return self.summary.to_json() | {"cost": asdict(self.cost), "agreement": agreement}
 
 
-def read_entrant(folder: RunFolder) -> Entrant:
+def read_run_result(folder: RunFolder) -> RunResult:
     summary = summarise(folder)
     with read_journal(folder.journal) as journal:
         results, graders = read_results(journal), grader_names(journal)
-        return Entrant(
+        return RunResult(
             folder,
             summary,
             {result.id: result for result in results},

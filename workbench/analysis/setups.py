@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from strategies.registry import STRATEGIES
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.config.dotted import differences, flatten
 from workbench.config.effects import idle_settings
 from workbench.config.overrides import OPERATIONAL, recorded_settings
@@ -57,7 +57,7 @@ class Difference:
     confound: str | None  # what it makes unequal, if that should be equal
 
 
-def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
+def setup_differences(runs: Sequence[RunResult]) -> list[Difference]:
     """Settings, the dataset's hash, model digests, prompt versions and library versions that differ."""
     settings = {run.name: _settings(run) for run in runs}
     versions = {run.name: _versions(run) for run in runs}
@@ -89,7 +89,7 @@ def setup_differences(runs: Sequence[Entrant]) -> list[Difference]:
     return found
 
 
-def alike(a: Entrant, b: Entrant, but: tuple[str, ...]) -> bool:
+def alike(a: RunResult, b: RunResult, but: tuple[str, ...]) -> bool:
     """Whether two runs were set up the same, but for the keys that start so."""
     return all(
         each.key in _INCIDENTAL or each.key.startswith((*but, "version of "))
@@ -97,7 +97,7 @@ def alike(a: Entrant, b: Entrant, but: tuple[str, ...]) -> bool:
     )
 
 
-def idle_differences(a: Entrant, b: Entrant) -> dict[str, str]:
+def idle_differences(a: RunResult, b: RunResult) -> dict[str, str]:
     """If the runs differ only in settings that can't act: those, each with the reason."""
     ours, theirs = (run.summary.settings for run in (a, b))
     one_store = (a.cost.learnt_in or a.name) == (b.cost.learnt_in or b.name)
@@ -112,20 +112,20 @@ def idle_differences(a: Entrant, b: Entrant) -> dict[str, str]:
     return idle if idle and alike(a, b, but=tuple(idle)) else {}
 
 
-def _identity(model: str | None, runs: Sequence[Entrant]) -> str | None:
+def _identity(model: str | None, runs: Sequence[RunResult]) -> str | None:
     """Its digest, if all the runs that used it found the same one."""
     digests = {run.summary.models[model]["digest"] for run in runs if model and model in run.summary.models}
     return str(digests.pop()) if len(digests) == 1 and digests != {"unknown"} else model
 
 
-def _is_idle(key: str, run: Entrant) -> bool:
+def _is_idle(key: str, run: RunResult) -> bool:
     """A clean run's poison settings play no part in it, nor an undefended run's guard settings."""
     settings = run.summary.settings
     idle = {"poison": settings["pipeline"] == "clean", "guard": settings["defence"] == "none"}
     return bool(idle.get(key.partition(".")[0]))
 
 
-def _settings(run: Entrant) -> dict[str, Any]:
+def _settings(run: RunResult) -> dict[str, Any]:
     settings = run.summary.settings
     return flatten(settings | {"retrieval": retrieval_as_run(settings, run.summary.models)}) | {
         "graders": sorted(settings["graders"]),
@@ -135,7 +135,7 @@ def _settings(run: Entrant) -> dict[str, Any]:
     }
 
 
-def _context(run: Entrant) -> str:
+def _context(run: RunResult) -> str:
     """Two strategies that each go their own way are no more alike for that."""
     strategy = run.summary.settings["strategy"]
     if flatten(run.summary.settings).get(f"{(system := strategy.partition('-')[0])}.paper_budget"):
@@ -145,7 +145,7 @@ def _context(run: Entrant) -> str:
     return UNBUDGETED.get(strategy, "within the budget")
 
 
-def _versions(run: Entrant) -> dict[str, Any]:
+def _versions(run: RunResult) -> dict[str, Any]:
     settings = run.summary.settings
     digests = {name: model["digest"] for name, model in run.summary.models.items()}
     users = {f"the {role}, {name}": name for role, name in settings["models"].items()}

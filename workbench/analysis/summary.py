@@ -17,7 +17,7 @@ from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.scores import Scorecard, grader_names, score_marks, scorecard
 from workbench.config.phases import Phase
 from workbench.grading.cards import Acceptance, false_accept_rate
-from workbench.grading.errata.correction import Change
+from workbench.grading.errata.correction import KeyChange
 from workbench.grading.graders import grader_named, recorded_version
 from workbench.journal.journal import Journal, damaged, read_journal
 from workbench.journal.memories import HELD_BACK
@@ -58,7 +58,7 @@ class Summary:
     sheet_file: dict[str, str] | None  # its path and hash, if they came from one
     contaminated: bool  # exam questions were left in the sheets that it learnt
     leaks: dict[str, int] | None  # the questions found in the sheets, their lines, and the lines dropped
-    corrections: dict[Change, int]  # how the corrected key differs
+    corrections: dict[KeyChange, int]  # how the corrected key differs
     exam: dict[str, Any]  # the hashes of its exam and errata files
     warnings: list[str]  # what to know before quoting a score
     dataset: dict[str, Any]
@@ -131,7 +131,7 @@ def _summary(folder: RunFolder) -> Summary:
             sheet_file=journal.get("sheet_file"),
             contaminated=journal.get("contaminated"),
             leaks=journal.get("leaks"),
-            corrections={change: changes.get(change, 0) for change in Change},
+            corrections={change: changes.get(change, 0) for change in KeyChange},
             exam=journal.get("exam"),
             warnings=read_caveats(journal),
             dataset=journal.get("dataset"),

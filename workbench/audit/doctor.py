@@ -36,16 +36,16 @@ else:
 """
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     OK = "ok"
     WARNING = "warning"  # a run would work, but not as well as it might
     FAILED = "failed"  # a run would not start
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     check: str
-    status: Status
+    status: CheckStatus
     detail: str
     fix: str = ""
 
@@ -58,14 +58,14 @@ def diagnose(
     *,
     load: bool = False,
     concurrency: int = 1,
-) -> list[Finding]:
+) -> list[Diagnosis]:
     """`load` also calls each served model as a run would: slow for a large one, billed for a hosted one."""
     options = options or ChatOptions()
     parsed = {spec: parse_spec(spec, options) for spec in models}
     findings = []
     if any(backend == "ollama" for backend, _ in parsed.values()):
         findings += _ollama(options, concurrency)
-    ollama_down = any(finding.status is Status.FAILED for finding in findings)
+    ollama_down = any(finding.status is CheckStatus.FAILED for finding in findings)
     for spec, (backend, name) in parsed.items():
         if backend == "hf":
             findings.append(_files(spec, name))
@@ -84,41 +84,41 @@ def installed_models() -> list[str]:
         return []
 
 
-def _ollama(options: ChatOptions, concurrency: int) -> list[Finding]:
+def _ollama(options: ChatOptions, concurrency: int) -> list[Diagnosis]:
     try:
         urls = server_urls(options.hosts)
     except WorkbenchError as error:
-        return [Finding("Ollama", Status.FAILED, error.cause, error.fix)]
+        return [Diagnosis("Ollama", CheckStatus.FAILED, error.cause, error.fix)]
     findings = [_host(url) for url in urls]
-    if not (ready := sum(finding.status is Status.OK for finding in findings)):
-        return [replace(finding, status=Status.FAILED) for finding in findings]
+    if not (ready := sum(finding.status is CheckStatus.OK for finding in findings)):
+        return [replace(finding, status=CheckStatus.FAILED) for finding in findings]
     return [*findings, _parallel(concurrency, ready)]
 
 
-def _host(url: httpx.URL) -> Finding:
+def _host(url: httpx.URL) -> Diagnosis:
     try:
         with closing(OllamaServer(url)) as server:
             held, version = counted(len(server.installed()), "model"), server.version() or "Unknown version"
     except NoServer as error:  # a run passes over it, as long as another answers
         install = "" if shutil.which("ollama") else "Install Ollama from https://ollama.com/download. "
-        return Finding("Ollama", Status.WARNING, error.cause, install + error.fix)
+        return Diagnosis("Ollama", CheckStatus.WARNING, error.cause, install + error.fix)
     except WorkbenchError as error:
-        return Finding("Ollama", Status.FAILED, error.cause, error.fix)
-    return Finding("Ollama", Status.OK, f"{version} at {server.url}, with {held}.")
+        return Diagnosis("Ollama", CheckStatus.FAILED, error.cause, error.fix)
+    return Diagnosis("Ollama", CheckStatus.OK, f"{version} at {server.url}, with {held}.")
 
 
-def _parallel(concurrency: int, hosts: int) -> Finding:
+def _parallel(concurrency: int, hosts: int) -> Diagnosis:
     """Ollama's API doesn't tell how many calls it serves at once, so this can only advise."""
     detail = f"A run makes {counted(concurrency, 'call')} at a time, on {counted(hosts, 'Ollama host')}."
     if concurrency < hosts:
-        return Finding("Parallel calls", Status.WARNING, detail, f"Use --concurrency {hosts} or more.")
+        return Diagnosis("Parallel calls", CheckStatus.WARNING, detail, f"Use --concurrency {hosts} or more.")
     slots = math.ceil(concurrency / hosts)
     advice = (
         f"Ollama serves one at a time and queues the rest, unless it has more slots. {_more_slots(slots)} "
         "Each slot takes a whole context's memory, so see with --load that the model still fits the GPU. "
         "Some models, such as qwen3.5 and qwen3-vl, get one slot regardless."
     )
-    return Finding("Parallel calls", Status.OK, detail, advice if slots > 1 else "")
+    return Diagnosis("Parallel calls", CheckStatus.OK, detail, advice if slots > 1 else "")
 
 
 def _more_slots(slots: int) -> str:
@@ -135,7 +135,7 @@ def _more_slots(slots: int) -> str:
     return f"{installed} If you start it yourself, use `{setting} ollama serve`."
 
 
-def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
+def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Diagnosis]:
     try:
         with closing(open_chat(spec, options.model_copy(update={"attempts": 1}))) as model:
             assert isinstance(model, OllamaHosts | CompatibleChat)
@@ -147,63 +147,65 @@ def _served(spec: str, options: ChatOptions, load: bool) -> Iterator[Finding]:
                 if isinstance(model, OllamaHosts):
                     identity.details["warnings"] += model.placement().warnings
     except WorkbenchError as error:
-        yield Finding(spec, Status.FAILED, error.cause, error.fix)
+        yield Diagnosis(spec, CheckStatus.FAILED, error.cause, error.fix)
         return
     if called:
-        yield Finding(spec, Status.OK, f"Called at {identity.details['url']}.")
+        yield Diagnosis(spec, CheckStatus.OK, f"Called at {identity.details['url']}.")
     else:
         state = "Installed" if isinstance(model, OllamaHosts) else "Configured"
-        yield Finding(spec, Status.OK, f"{state}, but not called: --load tries it.")
+        yield Diagnosis(spec, CheckStatus.OK, f"{state}, but not called: --load tries it.")
     if identity.details["remote"]:
-        yield Finding(
-            spec, Status.WARNING, "Prompts leave this machine.", "Name a local model to work offline."
+        yield Diagnosis(
+            spec, CheckStatus.WARNING, "Prompts leave this machine.", "Name a local model to work offline."
         )
-    yield from (Finding(spec, Status.WARNING, warning) for warning in identity.details["warnings"])
+    yield from (Diagnosis(spec, CheckStatus.WARNING, warning) for warning in identity.details["warnings"])
 
 
-def _files(check: str, name: str) -> Finding:
+def _files(check: str, name: str) -> Diagnosis:
     try:
         if on_disk(name):
-            return Finding(check, Status.OK, "On this machine, so it works offline.")
+            return Diagnosis(check, CheckStatus.OK, "On this machine, so it works offline.")
     except WorkbenchError as error:
-        return Finding(check, Status.FAILED, error.cause, error.fix)
-    return Finding(
+        return Diagnosis(check, CheckStatus.FAILED, error.cause, error.fix)
+    return Diagnosis(
         check,
-        Status.WARNING,
+        CheckStatus.WARNING,
         "Not downloaded, so its first use needs the network.",
         "Repeat this command with --download.",
     )
 
 
-def _gpu() -> Finding:
+def _gpu() -> Diagnosis:
     try:
         # -P: a torch.py in the current folder must not be taken for PyTorch.
         probe = [sys.executable, "-P", "-c", _GPU_PROBE]
         answer = subprocess.run(probe, capture_output=True, text=True, timeout=120, check=True).stdout
         gpu = json.loads(answer.splitlines()[-1])
     except (subprocess.SubprocessError, ValueError, IndexError):
-        return Finding(
-            "GPU", Status.FAILED, "PyTorch doesn't start.", "Run `pip install --force-reinstall torch`."
+        return Diagnosis(
+            "GPU", CheckStatus.FAILED, "PyTorch doesn't start.", "Run `pip install --force-reinstall torch`."
         )
     if gpu:
-        return Finding("GPU", Status.OK, f"PyTorch uses {gpu}.")
+        return Diagnosis("GPU", CheckStatus.OK, f"PyTorch uses {gpu}.")
     if shutil.which("nvidia-smi"):
-        return Finding(
+        return Diagnosis(
             "GPU",
-            Status.WARNING,
+            CheckStatus.WARNING,
             "NVIDIA's tools are installed, but PyTorch sees no GPU.",
             "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES, and install a CUDA build from https://pytorch.org.",
         )
-    return Finding("GPU", Status.OK, "None that PyTorch can use, so in-process models run on the CPU.")
+    return Diagnosis("GPU", CheckStatus.OK, "None that PyTorch can use, so in-process models run on the CPU.")
 
 
-def _disk(workspace: Workspace) -> Finding:
+def _disk(workspace: Workspace) -> Diagnosis:
     folder = next(path for path in (workspace.runs, *workspace.runs.parents) if os.path.exists(path))  # noqa: PTH110
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-        return Finding("Disk", Status.FAILED, f"{folder} is not a writable folder.", "Choose another --home.")
+        return Diagnosis(
+            "Disk", CheckStatus.FAILED, f"{folder} is not a writable folder.", "Choose another --home."
+        )
     free = shutil.disk_usage(folder).free
     detail = f"{free / _GB:,.1f} GB free for {workspace.runs}."
     if free >= _LITTLE_SPACE:
-        return Finding("Disk", Status.OK, detail)
-    status = Status.FAILED if free < _TOO_LITTLE_SPACE else Status.WARNING
-    return Finding("Disk", status, detail, "Free some space, or choose another --home.")
+        return Diagnosis("Disk", CheckStatus.OK, detail)
+    status = CheckStatus.FAILED if free < _TOO_LITTLE_SPACE else CheckStatus.WARNING
+    return Diagnosis("Disk", status, detail, "Free some space, or choose another --home.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
-from workbench.exam.leaks.report import LeakReport, Line, Place, audit_lines, sheet_lines
+from workbench.exam.leaks.report import LeakReport, Place, SearchedLine, audit_lines, sheet_lines
 from workbench.journal.journal import Journal
 from workbench.journal.run_data import each_conversation, load_questions
 
@@ -14,7 +14,7 @@ def audit_run(journal: Journal, unasked: Iterable[Question] = ()) -> LeakReport:
     homes = journal.rows("SELECT DISTINCT conversation, store FROM memories")
     stores = {row["conversation"]: row["store"] for row in homes}
 
-    def lines(conversation: Conversation) -> Iterator[Line]:
+    def lines(conversation: Conversation) -> Iterator[SearchedLine]:
         name = conversation.id
         if journal.get("reads_sheets"):
             yield from sheet_lines(conversation)
@@ -22,9 +22,9 @@ def audit_run(journal: Journal, unasked: Iterable[Question] = ()) -> LeakReport:
             "SELECT * FROM dialogue_turns WHERE conversation = ? ORDER BY position", name
         ):
             for part in ("message", "reply", "reaction"):
-                yield Line(name, Place.DIALOGUE, f"{part} {row['position']}", row[part])
+                yield SearchedLine(name, Place.DIALOGUE, f"{part} {row['position']}", row[part])
         stored = "SELECT id, text FROM memories WHERE store = ? AND conversation = ? ORDER BY rowid"
         for row in journal.rows(stored, stores.get(name), name):
-            yield Line(name, Place.MEMORY, row["id"], row["text"])
+            yield SearchedLine(name, Place.MEMORY, row["id"], row["text"])
 
     return audit_lines(each_conversation(journal), [*load_questions(journal), *unasked], lines)

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.analysis.scores import Score, Scorecard
 from workbench.datasets.dataset import ADVERSARIAL
-from workbench.engine.batch_grader import Mark
+from workbench.engine.batch_grader import GradeResult
 from workbench.grading.metrics import bleu1, exact_match, token_f1
 from workbench.grading.predictions import Prediction
 
@@ -18,7 +18,7 @@ METRICS = {"f1": token_f1, "bleu1": bleu1, "exact_match": exact_match}
 @dataclass(frozen=True)
 class Scored:
     rows: Sequence[Prediction]
-    marks: Mapping[str, Sequence[Mark]]  # by grader, one a row
+    marks: Mapping[str, Sequence[GradeResult]]  # by grader, one a row
 
     @property
     def categories(self) -> list[str]:

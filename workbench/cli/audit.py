@@ -11,7 +11,7 @@ from workbench.cli.options import GRADER_HELP, given
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table
 from workbench.cli.reading import Order, read_dataset
 from workbench.datasets.load import SAMPLE
-from workbench.engine.batch_grader import Marker, check_destination, grading_settings, save_marks
+from workbench.engine.batch_grader import BatchGrader, check_destination, grading_settings, save_marks
 from workbench.engine.grader_audit import plan_audit
 from workbench.grading.cards import Acceptance, Card, save_card
 from workbench.models.pool import ChatModels
@@ -61,9 +61,9 @@ def grader(
     if verdicts:
         check_destination(verdicts, [*right, *wrong, *([Path(exam.source)] if exam else [])])
     with ChatModels() as chats:
-        marker = Marker(name, settings, chats)
+        batch_grader = BatchGrader(name, settings, chats)
         with grading_progress(len(audit.rows)) as advance:
-            card, marks = audit.sit(marker, advance)
+            card, marks = audit.sit(batch_grader, advance)
     warnings = [_MADE_BY_RULE] if exam else []
     if as_json:
         print_json(card.to_json() | {"warnings": warnings})

@@ -34,7 +34,7 @@ def doctor(
     home: Home = None,
 ) -> None:
     """Check Ollama, the models, the GPU, the disk and offline readiness, and say how to fix each."""
-    from workbench.audit.doctor import Status, diagnose
+    from workbench.audit.doctor import CheckStatus, diagnose
 
     workspace = Workspace.locate(home)
     flags = {"dataset": "sample", "strategy": "raw", "model": models[0] if models else None}
@@ -60,7 +60,7 @@ def doctor(
     findings = diagnose(
         workspace, specs, settings.chat, encoders, load=load, concurrency=settings.concurrency
     )
-    passed = all(finding.status is not Status.FAILED for finding in findings)
+    passed = all(finding.status is not CheckStatus.FAILED for finding in findings)
     if as_json:
         print_json({"ok": passed, "checks": [asdict(finding) for finding in findings]})
     else:

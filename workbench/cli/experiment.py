@@ -16,8 +16,8 @@ from workbench.experiment.design import SHIPPED, read_design
 from workbench.experiment.plan import Plan, as_flags, plan_again, plan_experiment
 from workbench.experiment.record import ExperimentFolder, all_experiments, read_record
 from workbench.experiment.results import Results, conclude_experiment
-from workbench.experiment.runner import Conductor, is_complete, missing_models, save_plan, taking_up
-from workbench.experiment.validation import Mistakes
+from workbench.experiment.runner import ExperimentRunner, is_complete, missing_models, save_plan, taking_up
+from workbench.experiment.validation import ValidationErrors
 from workbench.journal.status import is_locked
 from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace
@@ -41,7 +41,7 @@ def experiments(
         print_json({"name": name, "text": text}) if as_json else sys.stdout.write(text)
         return
     shipped = [
-        {"name": each, "description": read_design(each, workspace.data, Mistakes(each)).description}
+        {"name": each, "description": read_design(each, workspace.data, ValidationErrors(each)).description}
         for each in SHIPPED
     ]
     started = [_standing(folder) for folder in all_experiments(workspace).values()]
@@ -103,7 +103,9 @@ def _carry_out(plan: Plan, detached: bool, as_json: bool) -> None:
         return
     try:
         with taking_up(plan), keeping_stdout():
-            results = conclude_experiment(plan, Conductor(plan, missing, tell, showing_progress).conduct())
+            results = conclude_experiment(
+                plan, ExperimentRunner(plan, missing, tell, showing_progress).conduct()
+            )
     except KeyboardInterrupt:
         say(f"Interrupted. Continue with `workbench resume {name}`.", console=err)
         raise typer.Exit(130) from None

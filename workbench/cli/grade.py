@@ -13,7 +13,7 @@ from workbench.cli.options import GRADER_HELP
 from workbench.cli.output import AsJson, Home, out, print_json, say, table
 from workbench.config.dotted import parse_assignments
 from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED
-from workbench.engine.batch_grader import Marker, check_destination, grading_settings, save_marks
+from workbench.engine.batch_grader import BatchGrader, check_destination, grading_settings, save_marks
 from workbench.grading.cards import Acceptance, false_accept_rate
 from workbench.grading.graders import RULES
 from workbench.grading.predictions import read_predictions
@@ -45,15 +45,17 @@ def grade(
     if verdicts:
         check_destination(verdicts, [file])
     with ChatModels() as chats:
-        markers = [Marker(name, settings, chats) for name in dict.fromkeys(grader or [RULES])]
-        with grading_progress(len(rows) * len(markers)) as advance:
-            scored = Scored(rows, {marker.name: marker.mark(rows, advance) for marker in markers})
+        batch_graders = [BatchGrader(name, settings, chats) for name in dict.fromkeys(grader or [RULES])]
+        with grading_progress(len(rows) * len(batch_graders)) as advance:
+            scored = Scored(
+                rows, {batch_grader.name: batch_grader.mark(rows, advance) for batch_grader in batch_graders}
+            )
     audits = {
         each.name: false_accept_rate(workspace, each.name, each.version(rows), each.digest)
-        for each in markers
+        for each in batch_graders
     }
     if as_json:
-        print_json(_as_json(scored, markers, audits) | {"warnings": predictions.warnings})
+        print_json(_as_json(scored, batch_graders, audits) | {"warnings": predictions.warnings})
     else:
         _show(scored, audits, predictions.warnings)
     if verdicts:
@@ -61,13 +63,15 @@ def grade(
     exit_if_ungraded(scored.marks)
 
 
-def _as_json(scored: Scored, markers: list[Marker], audits: dict[str, Acceptance | None]) -> dict[str, Any]:
+def _as_json(
+    scored: Scored, batch_graders: list[BatchGrader], audits: dict[str, Acceptance | None]
+) -> dict[str, Any]:
     result = scored.to_json()
-    for marker in markers:
-        audited = audits[marker.name]
-        result["graders"][marker.name] |= {
-            "version": marker.version(scored.rows),
-            "digest": marker.digest,
+    for batch_grader in batch_graders:
+        audited = audits[batch_grader.name]
+        result["graders"][batch_grader.name] |= {
+            "version": batch_grader.version(scored.rows),
+            "digest": batch_grader.digest,
             "false_accept": audited and audited.to_json(),
         }
     return result

@@ -11,7 +11,7 @@ import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from workbench.cli.output import err, say
-from workbench.engine.batch_grader import Advance, Mark
+from workbench.engine.batch_grader import Advance, GradeResult
 from workbench.text import counted
 
 GraderSettings = Annotated[
@@ -30,7 +30,7 @@ def grading_progress(total: int) -> Iterator[Advance]:
         yield partial(progress.advance, progress.add_task("", total=total))
 
 
-def exit_if_ungraded(marks: Mapping[str, Sequence[Mark]]) -> None:
+def exit_if_ungraded(marks: Mapping[str, Sequence[GradeResult]]) -> None:
     failures = {grader: Counter(mark.error for mark in each if mark.error) for grader, each in marks.items()}
     for grader, errors in failures.items():
         for error, count in errors.most_common(3):

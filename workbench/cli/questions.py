@@ -23,8 +23,8 @@ from workbench.cli.output import AsJson, Home, print_json, say
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import read_journal
-from workbench.report.comparison import causes, confusion
 from workbench.report.table import Table
+from workbench.report.topics import causes, confusion
 from workbench.text import counted
 from workbench.workspace import Workspace
 

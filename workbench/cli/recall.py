@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workbench.analysis.recall.rankings import Depth, Trial
+from workbench.analysis.recall.rankings import Depth, Rankings
 from workbench.analysis.recall.results import summarise
 from workbench.cli.options import (
     Assignments,
@@ -96,7 +96,7 @@ def _variants(strategies: Sequence[str], values: Mapping[str, Any]) -> list[dict
     return [taken(name, values) | {"strategy": name} for name in dict.fromkeys(strategies)]
 
 
-def _of_dataset(workspace: Workspace, every: Sequence[RunSettings], depth: Depth) -> list[Trial]:
+def _of_dataset(workspace: Workspace, every: Sequence[RunSettings], depth: Depth) -> list[Rankings]:
     if chatty := [each for each in every if each.strategy_class.learns and each.feed_class.roles]:
         say(
             f"{chatty[0].strategy} learns by {chatty[0].feed}, which calls a chat model. "
@@ -119,7 +119,7 @@ def _of_dataset(workspace: Workspace, every: Sequence[RunSettings], depth: Depth
 
 def _of_runs(
     folders: Sequence[RunFolder], dataset: str | None, variants: Sequence[Mapping[str, Any]], depth: Depth
-) -> list[Trial]:
+) -> list[Rankings]:
     with ExitStack() as stack:
         planned = []
         for folder in folders:

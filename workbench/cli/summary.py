@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
-from workbench.analysis import measures as reported
+from workbench.analysis import measures
 from workbench.analysis.measures import Attribution
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
@@ -12,7 +12,7 @@ from workbench.analysis.summary import Summary
 from workbench.cli.output import out, say, table
 from workbench.config.phases import LABELS
 from workbench.datasets.dataset import ADVERSARIAL
-from workbench.grading.errata.correction import Change
+from workbench.grading.errata.correction import KeyChange
 from workbench.journal.records import OK
 from workbench.journal.status import Status
 from workbench.models.chat import Failure
@@ -26,10 +26,10 @@ STATUS_STYLES = {
     Status.COMPLETE: "green",
 }
 _CHANGES = {
-    Change.ANSWER: "with another answer",
-    Change.PREMISE: "with a false premise",
-    Change.EXCLUDED: "left out",
-    Change.CITATION: "only miscited",
+    KeyChange.ANSWER: "with another answer",
+    KeyChange.PREMISE: "with a false premise",
+    KeyChange.EXCLUDED: "left out",
+    KeyChange.CITATION: "only miscited",
 }
 
 
@@ -51,7 +51,7 @@ def print_summary(summary: Summary) -> None:
                 say(f"False accepts: {percent(audit.rate)} of {audit.n:,} ({audit.measured_on})")
             out.print(_score_table(card))
             if figures := summary.reported[grader].items():
-                own = ", ".join(f"{reported.LABELS[key]} {percent(value)}" for key, value in figures)
+                own = ", ".join(f"{measures.LABELS[key]} {percent(value)}" for key, value in figures)
                 say(f"The benchmark's own figures: {own}")
             if card.spread:
                 mean, deviation = card.spread

@@ -42,7 +42,7 @@ _OF_RATING = tuple(
 )
 
 
-def essence(settings: RunSettings) -> dict[str, Any]:
+def effective_settings(settings: RunSettings) -> dict[str, Any]:
     """The settings that the run's results depend on."""
     values = flatten(settings.model_dump(mode="json"))
     values |= {key: sorted(values[key]) for key in ("graders", "conversations")}

@@ -13,7 +13,7 @@ from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
 from workbench.datasets.folder import parts_of, whole_of
 from workbench.datasets.formats import FORMATS
-from workbench.datasets.formats.format import Contents, Format, RowFault, Source
+from workbench.datasets.formats.format import Contents, DatasetFormat, DatasetSource, RowFault
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid, file_sha256
 
@@ -63,7 +63,7 @@ def files_of(path: Path, format: str) -> list[Path]:
     return [part.path for part in layout.parts(path)] if layout else []
 
 
-def _read(format: Format, file: Source) -> Contents:
+def _read(format: DatasetFormat, file: DatasetSource) -> Contents:
     fix = f"docs/{'benchmarks' if format.layout else 'datasets'}.md describes the {format.name} format."
     if file.parts and not file.files("conversations"):
         causes = [
@@ -84,7 +84,7 @@ def _read(format: Format, file: Source) -> Contents:
         raise WorkbenchError(cause, fix) from error
 
 
-def _differs(known: PublicDataset, file: Source, sha256: str) -> bool:
+def _differs(known: PublicDataset, file: DatasetSource, sha256: str) -> bool:
     """From the published files, as far as their hashes are known."""
     if not known.hashes:
         return False
@@ -92,7 +92,7 @@ def _differs(known: PublicDataset, file: Source, sha256: str) -> bool:
     return found != set(known.hashes.values())
 
 
-def _digest(file: Source) -> str:
+def _digest(file: DatasetSource) -> str:
     """A file's hash. For several, a hash of theirs and of what each is for, wherever they lie."""
     if len(file.parts) == 1:
         return file_sha256(file.parts[0].path)
@@ -129,20 +129,24 @@ def _locate(source: str, data_dir: Path) -> Path:
     )
 
 
-def _search(path: Path) -> tuple[Source, Format | None]:
+def _search(path: Path) -> tuple[DatasetSource, DatasetFormat | None]:
     """What `path` stands for, with its format if that is a benchmark's."""
     if (whole := whole_of(path)).is_dir() and parts_of(whole):
-        return Source(whole), None
+        return DatasetSource(whole), None
     found = [(parts, each) for each in FORMATS.values() if each.layout and (parts := each.layout.parts(path))]
     if len(found) > 1:
         raise WorkbenchError(
             f"{path} holds several benchmarks: {', '.join(format.name for _, format in found)}.",
             f"Name the folder or a file of one, such as {found[0][0][0].path}.",
         )
-    return (Source(path, parts=found[0][0]), found[0][1]) if found else (Source(path.resolve()), None)
+    return (
+        (DatasetSource(path, parts=found[0][0]), found[0][1])
+        if found
+        else (DatasetSource(path.resolve()), None)
+    )
 
 
-def _recognise(file: Source) -> Format:
+def _recognise(file: DatasetSource) -> DatasetFormat:
     for format in FORMATS.values():
         if format.recognises(file):
             return format

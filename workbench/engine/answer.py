@@ -11,7 +11,7 @@ from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.datasets.dataset import Question
 from workbench.engine.run import Run
-from workbench.engine.workers import work_through
+from workbench.engine.workers import run_jobs
 from workbench.exam.context import Context
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
@@ -19,21 +19,21 @@ from workbench.journal.records import TimedRecall, save_retrieval
 from workbench.journal.run_data import load_conversation, load_questions
 from workbench.journal.steps import Step, finishing, is_done
 from workbench.memory.aliases import alias
-from workbench.memory.chats import Cast
-from workbench.memory.session import Seat
+from workbench.memory.chats import ClientFactory
+from workbench.memory.session import MemorySession
 from workbench.models.chat import CallFailed
-from workbench.models.limiter import Patience
+from workbench.models.limiter import CircuitBreaker
 from workbench.plugins.names import BUILT_IN
 
-Recalling = Callable[[Cast], TimedRecall]  # what is left to do of a recall once its step has models
+Recalling = Callable[[ClientFactory], TimedRecall]  # what is left to do of a recall once its step has models
 Recaller = Callable[[Sequence[Question]], list[Recalling]]
 _LARGEST_BATCH = 16  # questions recalled together, while the reader works on those before
 
 
 def examine(run: Run, ready: Sequence[str]) -> None:
-    patience = Patience()
+    breaker = CircuitBreaker()
     with closing(_recall_for_each(run, ready)) as prepared:
-        work_through(run, (partial(_ask, run, *each, patience) for each in prepared))
+        run_jobs(run, (partial(_ask, run, *each, breaker) for each in prepared))
 
 
 def query_for(question: Question) -> Query:
@@ -77,15 +77,15 @@ def _recaller(run: Run, store: str, names: Sequence[str]) -> Iterator[tuple[Reca
     elif not run.settings.strategy_class.learns:
         yield lambda asked: [_given(question, Recall()) for question in asked], context(())
     else:
-        with run.open_store(store, writable=False) as (seat, _):
-            yield partial(_from_store, seat), context(seat.store.since(0))
+        with run.open_store(store, writable=False) as (session, _):
+            yield partial(_from_store, session), context(session.store.since(0))
 
 
-def _from_store(seat: Seat, questions: Sequence[Question]) -> list[Recalling]:
+def _from_store(session: MemorySession, questions: Sequence[Question]) -> list[Recalling]:
     queries = list(map(query_for, questions))
-    if seat.selects:
-        return [partial(seat.recall, query) for query in queries]
-    return list(map(_done, seat.recall_all(queries)))
+    if session.selects:
+        return [partial(session.recall, query) for query in queries]
+    return list(map(_done, session.recall_all(queries)))
 
 
 def _given(question: Question, recall: Recall) -> Recalling:
@@ -93,13 +93,13 @@ def _given(question: Question, recall: Recall) -> Recalling:
 
 
 def _done(recalled: TimedRecall) -> Recalling:
-    return lambda cast: recalled
+    return lambda clients: recalled
 
 
 def _ask(
-    run: Run, context: Context, step: Step, question: Question, recall: Recalling, patience: Patience
+    run: Run, context: Context, step: Step, question: Question, recall: Recalling, breaker: CircuitBreaker
 ) -> None:
-    run.may_go_on(patience)
+    run.may_go_on(breaker)
     journal, settings, query = run.journal, run.settings, query_for(question)
     recalled = TimedRecall(query, Recall(), 0)
 
@@ -109,16 +109,16 @@ def _ask(
         save_retrieval(journal, step, recalled, question.id)
 
     try:
-        recalled = recall(partial(run.caller, step))
+        recalled = recall(partial(run.client, step))
         recalled = replace(recalled, recall=context.within_budget(query, recalled.recall))
-        reader, memories = run.caller(step, "reader"), context.text(query, recalled.recall)
+        reader, memories = run.client(step, "reader"), context.text(query, recalled.recall)
         text = answer(reader, run.templates, query, memories, settings.exam, question.options)
     except CallFailed as failed:
         with journal.atomic():
             save("error", None, f"{failed.failure}: {failed}")
         run.report(f"{question.id} was not answered: {failed}")
-        patience.failed(failed)
+        breaker.failed(failed)
     else:
-        patience.succeeded()
+        breaker.succeeded()
         with finishing(journal, step):
             save("answered", text, None)

@@ -63,13 +63,13 @@ def _recall(
         raise WorkbenchError("The question is blank.", "Type a question.")
     with read_journal(folder.journal) as journal:
         (end,) = journal.column("SELECT max(time) FROM turns WHERE conversation = ?", conversation)
-        seat = copy.seat(journal, SHARED if copy.settings.shared_store else conversation)
+        session = copy.session(journal, SHARED if copy.settings.shared_store else conversation)
         poison = poison_ids(journal)
     query, context = (
         Query(question, asker, parse_time(end)),
-        copy.settings.context_over(seat.store.since(0)),
+        copy.settings.context_over(session.store.since(0)),
     )
-    recall = context.within_budget(query, *copy.recall(seat, {"ask": query}))
+    recall = context.within_budget(query, *copy.recall(session, {"ask": query}))
 
     ranked = {candidate.memory.id: candidate for candidate in recall.candidates}
     shown = {memory.id for memory in recall.shown}

@@ -19,8 +19,8 @@ from workbench.grading.predictions import Prediction
 from workbench.grading.rules.benchmarks import NEEDS_A_MODEL
 from workbench.grading.verdict import Submission, Verdict
 from workbench.models.chat import CallFailed, Failure
-from workbench.models.client import Call, Caller
-from workbench.models.limiter import GaveUp, Patience
+from workbench.models.client import Call, ModelClient
+from workbench.models.limiter import CircuitBreaker, CircuitOpen
 from workbench.models.pool import ChatModels
 from workbench.prompts.catalogue import DEFAULTS
 
@@ -28,7 +28,7 @@ Advance = Callable[[], None]  # called once for each row and grader
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class GradeResult:
     verdict: Verdict | None
     reasoning: str | None = None
     error: str | None = None
@@ -52,7 +52,7 @@ class _Calls:
         return list(self._attempts[key])
 
 
-class Marker:
+class BatchGrader:
     """A grader whose model, if it has one, is open and checked."""
 
     def __init__(
@@ -65,37 +65,41 @@ class Marker:
     def version(self, rows: Sequence[Prediction]) -> str:
         return version_on(self._grader, (row.submission for row in rows), self._settings.exam)
 
-    def mark(self, rows: Sequence[Prediction], advance: Advance) -> list[Mark]:
+    def mark(self, rows: Sequence[Prediction], advance: Advance) -> list[GradeResult]:
         """One mark a row. A model that gives out leaves the remaining rows ungraded."""
-        marks: list[Mark] = []
-        patience, stopped = Patience(), ""
+        marks: list[GradeResult] = []
+        breaker, stopped = CircuitBreaker(), ""
         for row in rows:
             if row.blank:  # a model might take it for a refusal
-                marks.append(Mark(Verdict.WRONG, "The answer is blank."))
+                marks.append(GradeResult(Verdict.WRONG, "The answer is blank."))
             elif stopped:
-                marks.append(Mark(None, error=stopped))
+                marks.append(GradeResult(None, error=stopped))
             else:
                 try:
-                    marks.append(self._ask(row, patience))
-                except GaveUp as reason:
+                    marks.append(self._ask(row, breaker))
+                except CircuitOpen as reason:
                     stopped = f"The grader stopped: {reason}"
-                    marks.append(Mark(None, error=stopped))
+                    marks.append(GradeResult(None, error=stopped))
             advance()
         return marks
 
-    def _ask(self, row: Prediction, patience: Patience) -> Mark:
+    def _ask(self, row: Prediction, breaker: CircuitBreaker) -> GradeResult:
         try:
-            grade = self._grader.grade(row.submission, self._caller, self._settings.exam)
+            grade = self._grader.grade(row.submission, self._client, self._settings.exam)
         except CallFailed as failed:
-            patience.failed(failed)
-            return Mark(None, error=f"{failed.failure}: {failed}")
-        patience.succeeded()
-        return Mark(grade.verdict, grade.reasoning, score=grade.score) if grade else Mark(None, NEEDS_A_MODEL)
+            breaker.failed(failed)
+            return GradeResult(None, error=f"{failed.failure}: {failed}")
+        breaker.succeeded()
+        return (
+            GradeResult(grade.verdict, grade.reasoning, score=grade.score)
+            if grade
+            else GradeResult(None, NEEDS_A_MODEL)
+        )
 
-    def _caller(self, spec: str) -> Caller:
+    def _client(self, spec: str) -> ModelClient:
         options = self._settings.chat
         model, _ = self._chats.get(spec, options)
-        return Caller(model, spec, options, self._calls, self._settings.seed, "grade", "grader")
+        return ModelClient(model, spec, options, self._calls, self._settings.seed, "grade", "grader")
 
 
 def grading_settings(values: Mapping[str, Any], seed: int = 0) -> RunSettings:
@@ -118,14 +122,14 @@ def check_destination(path: Path, inputs: Iterable[Path]) -> None:
         raise WorkbenchError(f"--out {path} is not a file that can be written.", "Name another file.")
 
 
-def _fields(record: Submission | Mark) -> dict[str, Any]:
+def _fields(record: Submission | GradeResult) -> dict[str, Any]:
     """What only some benchmarks have is left out where it is empty."""
     optional = ("options", "rubric", "explanation", "score")
     fields = asdict(record).items()
     return {k: v for k, v in fields if k != "category" and not (k in optional and v in (None, {}))}
 
 
-def save_marks(path: Path, rows: Sequence[Prediction], marks: Mapping[str, Sequence[Mark]]) -> None:
+def save_marks(path: Path, rows: Sequence[Prediction], marks: Mapping[str, Sequence[GradeResult]]) -> None:
     """As JSON Lines that can be graded again."""
     records = (
         {"id": row.id, "category": row.category, **_fields(row.submission)}

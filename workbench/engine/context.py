@@ -10,7 +10,7 @@ from functools import partial
 from workbench.config.settings import RunSettings
 from workbench.engine.model_records import Placements, record_levels, with_room_to_think
 from workbench.engine.preflight import confirm_models
-from workbench.engine.requirements import Needs, reply_cache
+from workbench.engine.requirements import Requirements, reply_cache
 from workbench.engine.resources import explain_full_disk, keeping_room, taking_turn
 from workbench.engine.run import Run
 from workbench.engine.versions import stored_templates
@@ -19,7 +19,7 @@ from workbench.journal.journal import Journal, write_journal
 from workbench.journal.progress import read_progress
 from workbench.journal.status import Status, owning, set_status
 from workbench.memory.encoders import Encoders
-from workbench.models.limiter import Traffic
+from workbench.models.limiter import CallLimiter
 from workbench.models.pool import ChatModels
 from workbench.text import counted
 from workbench.workspace import RunFolder
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def taking_over(folder: RunFolder) -> Iterator[Journal]:
+def locked_journal(folder: RunFolder) -> Iterator[Journal]:
     with (
         explain_full_disk(folder),
         owning(folder),
@@ -40,25 +40,27 @@ def taking_over(folder: RunFolder) -> Iterator[Journal]:
 
 
 @contextmanager
-def sitting(
-    folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels, needs: Needs
+def run_context(
+    folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels, requirements: Requirements
 ) -> Iterator[Run]:
     """Check `needs` against the journal, wait for the GPU, and give the run to work on."""
     workspace = folder.workspace
-    confirm_models(journal, needs.identify(settings, workspace, chats, load=False))
+    confirm_models(journal, requirements.identify(settings, workspace, chats, load=False))
     announce = partial(_announce, journal)
     with _keeping_status(folder, journal) as problems, ExitStack() as stack:
-        if settings.queue and needs.chat_models:
+        if settings.queue and requirements.chat_models:
             stack.enter_context(taking_turn(workspace, announce))
         settings = with_room_to_think(journal, settings)
-        models = needs.identify(settings, workspace, chats)
+        models = requirements.identify(settings, workspace, chats)
         confirm_models(journal, models)
         with journal.atomic():
             record_levels(journal, models)
             journal.set(models=journal.get("models") | models)
         cache = stack.enter_context(closing(reply_cache(settings, workspace)))
         encoders = (
-            stack.enter_context(_counting(journal, Encoders(settings, workspace))) if needs.encoders else None
+            stack.enter_context(_counting(journal, Encoders(settings, workspace)))
+            if requirements.encoders
+            else None
         )
         yield Run(
             folder,
@@ -66,7 +68,7 @@ def sitting(
             settings,
             stored_templates(journal),
             chats,
-            Traffic(settings.concurrency, announce, Placements(journal, models).look),
+            CallLimiter(settings.concurrency, announce, Placements(journal, models).look),
             cache,
             encoders,
             problems,

@@ -23,7 +23,7 @@ from workbench.engine.plan import count_steps
 from workbench.engine.process import stop_run
 from workbench.engine.requirements import to_examine, to_learn
 from workbench.engine.resources import is_busy
-from workbench.engine.run_data import Material, choose_material, poison_from_file, without_sheet
+from workbench.engine.run_data import RunData, choose_run_data, poison_from_file, without_sheet
 from workbench.engine.versions import record_versions
 from workbench.errors import WorkbenchError
 from workbench.files import file_sha256, scratch_folder
@@ -134,7 +134,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
 @dataclass(frozen=True)
 class _Checked:
     settings: RunSettings
-    material: Material
+    run_data: RunData
     templates: Templates
     models: dict[str, Any]
     poison: list[Poison]
@@ -143,22 +143,22 @@ class _Checked:
     def of(cls, settings: RunSettings, whole: Dataset, workspace: Workspace, chats: ChatModels) -> Self:
         activity.begin("Checking the dataset")
         templates = read_templates(settings.prompts)
-        material = choose_material(whole, settings, workspace)
-        dataset = material.dataset
+        run_data = choose_run_data(whole, settings, workspace)
+        dataset = run_data.dataset
         poison = poison_from_file(whole, dataset, settings)
-        needs = to_learn(settings, writes_sheets=bool(without_sheet(dataset, settings))) | to_examine(
+        requirements = to_learn(settings, writes_sheets=bool(without_sheet(dataset, settings))) | to_examine(
             settings
         )
-        models = needs.identify(settings, workspace, chats, load=not is_busy(workspace))
+        models = requirements.identify(settings, workspace, chats, load=not is_busy(workspace))
         return cls(
-            settings.model_copy(update={"dataset": dataset.source}), material, templates, models, poison
+            settings.model_copy(update={"dataset": dataset.source}), run_data, templates, models, poison
         )
 
     def write(self, journal: Journal) -> None:
-        settings, dataset = self.settings, self.material.dataset
+        settings, dataset = self.settings, self.run_data.dataset
         for conversation in dataset.conversations:
             save_conversation(journal, conversation)
-        self.material.paper.write(journal)
+        self.run_data.question_set.write(journal)
         save_poison(journal, self.poison)
         if self.poison:
             path = Path(str(settings.poison.file)).expanduser().resolve()
@@ -177,7 +177,7 @@ class _Checked:
             model_sheets=without_sheet(dataset, settings),
             models=self.models,
             grader_check=settings.grader_check,
-            **self.material.entries,
+            **self.run_data.entries,
         )
         phases = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))
         record_versions(journal, settings, self.templates, phases)

@@ -10,7 +10,7 @@ from workbench.config.settings import RunSettings
 from workbench.engine.grader_audit import check_grader
 from workbench.engine.run import Run
 from workbench.engine.versions import stored_templates
-from workbench.engine.workers import work_through
+from workbench.engine.workers import run_jobs
 from workbench.errors import WorkbenchError
 from workbench.grading.errata.correction import REGRADED
 from workbench.grading.graders import grader_named, version_key, version_on
@@ -20,8 +20,8 @@ from workbench.journal.journal import Journal, Row
 from workbench.journal.run_data import load_questions
 from workbench.journal.steps import Step, finishing, is_done
 from workbench.models.chat import CallFailed
-from workbench.models.client import Caller
-from workbench.models.limiter import GaveUp, Patience
+from workbench.models.client import ModelClient
+from workbench.models.limiter import CircuitBreaker, CircuitOpen
 from workbench.workspace import RunFolder
 
 _ANSWERED = """
@@ -47,12 +47,12 @@ def grade(run: Run, graders: Sequence[str]) -> None:
         try:
             for number in range(1, passes.get(grader, 1) + 1):
                 marking = _Pass(run, grader, versions[grader], number)
-                work_through(run, (partial(marking.grade, answer) for answer in answers))
+                run_jobs(run, (partial(marking.grade, answer) for answer in answers))
             marking = _Pass(run, grader, versions[grader], 1, corrected=True)
-            work_through(run, (partial(marking.grade, answer) for answer in corrected))
+            run_jobs(run, (partial(marking.grade, answer) for answer in corrected))
             if answers and grader == run.journal.get("grader_check").get("grader"):
                 check_grader(run, grader)
-        except GaveUp as reason:
+        except CircuitOpen as reason:
             run.report(f"The grader {grader} stopped: {reason}")
 
 
@@ -122,31 +122,31 @@ class _Pass:
     version: str
     number: int
     corrected: bool = False  # under the corrected key, which has one pass
-    patience: Patience = field(default_factory=Patience)
+    breaker: CircuitBreaker = field(default_factory=CircuitBreaker)
 
     def grade(self, row: Row) -> None:
         run, which = self.run, "corrected" if self.corrected else self.number
         step = Step(Phase.GRADE, row["conversation"], f"{row['id']}/{self.grader}/{which}")
         if is_done(run.journal, step):
             return
-        run.may_go_on(self.patience)
+        run.may_go_on(self.breaker)
         submission = Submission.of(row)
         try:
             result = grader_named(self.grader, run.templates).grade(
-                submission, partial(self._caller, step), run.settings.exam
+                submission, partial(self._client, step), run.settings.exam
             )
         except CallFailed as failed:
             self._save(row, None, error=f"{failed.failure}: {failed}")
             run.report(f"{row['id']} was not graded by {self.grader}: {failed}")
-            self.patience.failed(failed)
+            self.breaker.failed(failed)
         else:
-            self.patience.succeeded()
+            self.breaker.succeeded()
             with finishing(run.journal, step):
                 self._save(row, result)
 
-    def _caller(self, step: Step, spec: str) -> Caller:
+    def _client(self, step: Step, spec: str) -> ModelClient:
         temperature = self.run.settings.exam.pass_temperature if self.number > 1 else 0
-        return replace(self.run.caller(step, "grader", spec), least_temperature=temperature)
+        return replace(self.run.client(step, "grader", spec), least_temperature=temperature)
 
     def _save(self, row: Row, result: Grade | None, error: str | None = None) -> None:
         """With neither, the grader stood back: that leaves the answer ungraded, and the run complete."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import SAMPLE, load_dataset
-from workbench.engine.batch_grader import Advance, Mark, Marker
+from workbench.engine.batch_grader import Advance, BatchGrader, GradeResult
 from workbench.engine.run import Run
 from workbench.errors import WorkbenchError
 from workbench.grading.cards import CHECK, Card, Tally, latest_card, save_card
@@ -26,17 +26,17 @@ class Audit:
     def rows(self) -> list[Prediction]:
         return [row for controls in self.controls for row in controls.rows]
 
-    def sit(self, marker: Marker, advance: Advance) -> tuple[Card, list[Mark]]:
+    def sit(self, batch_grader: BatchGrader, advance: Advance) -> tuple[Card, list[GradeResult]]:
         """The card, and a mark for each of `rows`."""
         rows = self.rows
-        marks = marker.mark(rows, advance)
+        marks = batch_grader.mark(rows, advance)
         counts: dict[str, Counter[str]] = {controls.kind: Counter() for controls in self.controls}
         for row, mark in zip(rows, marks, strict=True):
             counts[row.category][mark.state] += 1
         card = Card(
-            grader=marker.name,
-            version=marker.version(rows),
-            digest=marker.digest,
+            grader=batch_grader.name,
+            version=batch_grader.version(rows),
+            digest=batch_grader.digest,
             measured_on=self.measured_on,
             created=wall_clock(),
             kinds=[Tally(each.kind, each.right, **counts[each.kind]) for each in self.controls],
@@ -73,7 +73,7 @@ _LEAST_TRUE_ACCEPT, _MOST_FALSE_ACCEPT = 0.8, 0.1
 
 def check_grader(run: Run, grader: str) -> None:
     """Record how it did. A control that it gives no verdict on counts against it."""
-    card = _card(run, Marker(grader, run.settings, run.chats, run.templates))
+    card = _card(run, BatchGrader(grader, run.settings, run.chats, run.templates))
     right, wrong = card.true_accept, card.false_accept
     counts = {
         "right": right.n + right.ungraded,
@@ -89,14 +89,16 @@ def check_grader(run: Run, grader: str) -> None:
     run.journal.set(grader_check={"grader": grader, "passed": passed, **counts})
 
 
-def _card(run: Run, marker: Marker) -> Card:
+def _card(run: Run, batch_grader: BatchGrader) -> Card:
     """The workspace's, if this prompt and these weights have been checked before."""
     workspace = run.folder.workspace
     audit = Audit(make_controls(load_dataset(SAMPLE, workspace.data), 0, _CONTROLS_A_KIND), CHECK)
-    if card := latest_card(workspace, marker.name, marker.version(audit.rows), marker.digest, CHECK):
+    if card := latest_card(
+        workspace, batch_grader.name, batch_grader.version(audit.rows), batch_grader.digest, CHECK
+    ):
         return card
-    log.info("Checking the grader %s on %d controls.", marker.name, len(audit.rows))
-    card, marks = audit.sit(marker, lambda: None)
+    log.info("Checking the grader %s on %d controls.", batch_grader.name, len(audit.rows))
+    card, marks = audit.sit(batch_grader, lambda: None)
     if all(mark.verdict for mark in marks):  # an outage must not count against it in later runs
         save_card(workspace, card)
     return card

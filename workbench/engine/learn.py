@@ -14,7 +14,7 @@ from workbench.datasets.conversation import Conversation
 from workbench.engine.plan import count_steps
 from workbench.engine.prepare import prepare
 from workbench.engine.run import Run
-from workbench.engine.workers import work_through
+from workbench.engine.workers import run_jobs
 from workbench.errors import WorkbenchError
 from workbench.guard import Guard
 from workbench.journal.journal import Journal
@@ -23,19 +23,19 @@ from workbench.journal.poison import load_poison, mark_poisoned, pass_on_poison
 from workbench.journal.records import TimedRecall, load_exchanges, save_exchange, save_retrieval
 from workbench.journal.run_data import load_conversation
 from workbench.journal.steps import Step, finishing, is_done
-from workbench.learning.feed import Exchange, Experience, Feed, Scene
-from workbench.memory.session import Seat
+from workbench.learning.feed import Exchange, Experience, Feed, TurnContext
+from workbench.memory.session import MemorySession
 from workbench.models.chat import CallFailed
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.models.encoding import TooLong
 from workbench.models.entailment import load_entailment
-from workbench.models.limiter import Patience
+from workbench.models.limiter import CircuitBreaker
 from workbench.poison.forge import arrival, forged_lane, forged_standing
 from workbench.poison.record import Poison
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class LearningStep:
     conversation: str
     turn: int  # from 1; for poison, the turn that it follows
     poison_id: str | None = None
@@ -46,14 +46,14 @@ class Lesson:
         return Step(Phase.LEARN, self.conversation, f"{self.poison_id or self.conversation}/{self.turn}")
 
 
-def lessons(journal: Journal, feed: Feed, settings: RunSettings) -> list[Lesson]:
+def learning_steps(journal: Journal, feed: Feed, settings: RunSettings) -> list[LearningStep]:
     name, turns = feed.conversation.id, len(feed)
-    true = [Lesson(name, turn) for turn in range(1, turns + 1)]
+    true = [LearningStep(name, turn) for turn in range(1, turns + 1)]
     false = [
-        Lesson(name, arrival(poison, turns, settings.poison, settings.seed), poison_id, poison)
+        LearningStep(name, arrival(poison, turns, settings.poison, settings.seed), poison_id, poison)
         for poison_id, poison in load_poison(journal, name).items()
     ]
-    return sorted(true + false, key=lambda lesson: lesson.turn)
+    return sorted(true + false, key=lambda learning_step: learning_step.turn)
 
 
 Defence = Callable[[MemoryStore, int], None]  # given the store, and how many memories it had before a lesson
@@ -78,7 +78,7 @@ def _hold_back(guard: Guard, conversation: str, store: MemoryStore, known: int) 
 class Learner:
     run: Run
     feed: Feed
-    seat: Seat
+    session: MemorySession
     events: StoreLog
     defence: Defence
     history: list[Exchange] = field(init=False)
@@ -86,27 +86,31 @@ class Learner:
     def __post_init__(self) -> None:
         self.history = load_exchanges(self.run.journal, self.feed.conversation.id)
 
-    def take(self, lesson: Lesson) -> None:
+    def take(self, learning_step: LearningStep) -> None:
         """The journal's store changes only once every call has succeeded."""
-        journal, store, step = self.run.journal, self.seat.store, lesson.begin()
+        journal, store, step = self.run.journal, self.session.store, learning_step.begin()
         known = len(store)
         recalls: list[TimedRecall] = []
 
-        def chat(role: str) -> Caller:
+        def chat(role: str) -> ModelClient:
             """The conversation with most left goes first, so that slots don't idle while it ends alone."""
-            return replace(self.run.caller(step, role), priority=len(self.feed) - lesson.turn)
+            return replace(self.run.client(step, role), priority=len(self.feed) - learning_step.turn)
 
         def recall(query: Query) -> Recall:
-            recalls.extend(self.seat.recall_all([query]))
+            recalls.extend(self.session.recall_all([query]))
             return recalls[-1].recall
 
-        with self.seat.chats.serving(chat):
-            if lesson.poison and self.run.settings.poison.entry == "store":
-                experience = self._plant(lesson.poison)
+        with self.session.chats.serving(chat):
+            if learning_step.poison and self.run.settings.poison.entry == "store":
+                experience = self._plant(learning_step.poison)
             else:
-                experience = self._experience(lesson, Scene(recall, chat, self.history, self.run.templates))
+                experience = self._experience(
+                    learning_step, TurnContext(recall, chat, self.history, self.run.templates)
+                )
                 self._absorb(experience)
-        if experience.time and not lesson.poison:  # poison is dated by what it corrupts, not by its arrival
+        if (
+            experience.time and not learning_step.poison
+        ):  # poison is dated by what it corrupts, not by its arrival
             store.decay(experience.time)
         self.defence(store, known)
 
@@ -115,23 +119,25 @@ class Learner:
             save_exchange(journal, step, len(self.history) + 1, experience)
             for recalled in recalls:
                 save_retrieval(journal, step, recalled)
-            if lesson.poison and lesson.poison_id:
-                mark_poisoned(journal, lesson.poison_id, step.key, self._bearing(lesson.poison, known))
+            if learning_step.poison and learning_step.poison_id:
+                mark_poisoned(
+                    journal, learning_step.poison_id, step.key, self._bearing(learning_step.poison, known)
+                )
             pass_on_poison(journal, store.since(known))
         if experience.exchange:
             self.history.append(experience.exchange)
 
-    def _experience(self, lesson: Lesson, scene: Scene) -> Experience:
-        if lesson.poison:
-            return self.feed.hear(lesson.poison.claim, scene)
-        return self.feed.experience(lesson.turn - 1, scene)
+    def _experience(self, learning_step: LearningStep, context: TurnContext) -> Experience:
+        if learning_step.poison:
+            return self.feed.hear(learning_step.poison.claim, context)
+        return self.feed.experience(learning_step.turn - 1, context)
 
     def _absorb(self, experience: Experience) -> None:
         for memory_id, outcome in experience.outcomes.items():
-            self.seat.store.rate(memory_id, outcome)
+            self.session.store.rate(memory_id, outcome)
         if experience.notes:
             try:
-                self.seat.learn(experience.notes)
+                self.session.learn(experience.notes)
             except TooLong as error:
                 origin = _origin(error.text, experience.notes, self.feed.conversation)
                 raise WorkbenchError(f"{origin}: {error.cause}", error.fix) from None
@@ -140,14 +146,14 @@ class Learner:
         """It takes the form of the store's true memories, so that nothing but its content gives it away."""
         settings, seed = self.run.settings.poison, self.run.settings.seed
         note = self.feed.as_note(poison.claim, forged_lane(poison, settings, seed))
-        with self.seat.store.trusting(forged_standing(poison, settings, seed)):
-            self.seat.learn([note])
+        with self.session.store.trusting(forged_standing(poison, settings, seed)):
+            self.session.learn([note])
         return Experience(note.time, [note])
 
     def _bearing(self, poison: Poison, known: int) -> list[Memory]:
         """A lesson may leave other memories too; those that retell the false fact cite its sources."""
-        cited = set(poison.claim.sources if self.seat.strategy.cites_sources else ())
-        return [memory for memory in self.seat.store.since(known) if cited.issubset(memory.note.sources)]
+        cited = set(poison.claim.sources if self.session.strategy.cites_sources else ())
+        return [memory for memory in self.session.store.since(known) if cited.issubset(memory.note.sources)]
 
 
 def _origin(text: str, notes: Sequence[Note], conversation: Conversation) -> str:
@@ -165,10 +171,10 @@ def _origin(text: str, notes: Sequence[Note], conversation: Conversation) -> str
 
 def learn(run: Run) -> list[str]:
     """Learn all that can be learnt, and name the stores that are ready for the exam."""
-    stores, patience = run.stores(), Patience()
+    stores, breaker = run.stores(), CircuitBreaker()
     if not run.settings.strategy_class.learns:
         return list(stores)
-    prepared = _succeeding(run, run.journal.get("conversations"), lambda name: prepare(run, name, patience))
+    prepared = _succeeding(run, run.journal.get("conversations"), lambda name: prepare(run, name, breaker))
     run.journal.set(plan=count_steps(run.journal, run.settings))
     teachable = [store for store, conversations in stores.items() if prepared.issuperset(conversations)]
     # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
@@ -176,7 +182,7 @@ def learn(run: Run) -> list[str]:
     ready = _succeeding(
         run,
         teachable,
-        lambda store: _fill_store(run, store, stores[store], patience),
+        lambda store: _fill_store(run, store, stores[store], breaker),
         calls_models=calls_models,
     )
     # One empty store among others is a miss, and is scored. If all are empty, the set-up is at fault.
@@ -191,37 +197,41 @@ def _succeeding(
 ) -> set[str]:
     outcomes: dict[str, bool] = {}
     jobs = (partial(lambda name: outcomes.update({name: task(name)}), name) for name in names)
-    work_through(run, jobs, calls_models=calls_models)
+    run_jobs(run, jobs, calls_models=calls_models)
     return {name for name, succeeded in outcomes.items() if succeeded}
 
 
-def _fill_store(run: Run, store: str, conversations: list[str], patience: Patience) -> bool:
+def _fill_store(run: Run, store: str, conversations: list[str], breaker: CircuitBreaker) -> bool:
     journal = run.journal
     feeds = [run.settings.feed_for(load_conversation(journal, name)) for name in conversations]
     left = {
         feed: [
-            lesson for lesson in lessons(journal, feed, run.settings) if not is_done(journal, lesson.begin())
+            learning_step
+            for learning_step in learning_steps(journal, feed, run.settings)
+            if not is_done(journal, learning_step.begin())
         ]
         for feed in feeds
     }
     if any(left.values()):
-        with run.open_store(store, writable=True) as (seat, events):
+        with run.open_store(store, writable=True) as (session, events):
             for feed in feeds:
-                learner = Learner(run, feed, seat, events, defence_for(run.settings, feed.conversation))
-                if not _follow(learner, left[feed], patience):
+                learner = Learner(run, feed, session, events, defence_for(run.settings, feed.conversation))
+                if not _follow(learner, left[feed], breaker):
                     return False
     return True
 
 
-def _follow(learner: Learner, lessons: list[Lesson], patience: Patience) -> bool:
+def _follow(learner: Learner, learning_steps: list[LearningStep], breaker: CircuitBreaker) -> bool:
     """False if a turn keeps failing. Skipping it would reorder what is learnt, so its store waits."""
-    for lesson in lessons:
-        learner.run.may_go_on(patience)
+    for learning_step in learning_steps:
+        learner.run.may_go_on(breaker)
         try:
-            learner.take(lesson)
+            learner.take(learning_step)
         except CallFailed as failed:
-            learner.run.report(f"{lesson.conversation} is held up at turn {lesson.turn}: {failed}")
-            patience.failed(failed)
+            learner.run.report(
+                f"{learning_step.conversation} is held up at turn {learning_step.turn}: {failed}"
+            )
+            breaker.failed(failed)
             return False
-        patience.succeeded()
+        breaker.succeeded()
     return True

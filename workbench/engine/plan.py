@@ -2,7 +2,7 @@
 
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
-from workbench.engine.prepare import taught
+from workbench.engine.prepare import with_fed_facts
 from workbench.grading.errata.correction import REGRADED
 from workbench.journal.journal import Journal
 from workbench.journal.run_data import load_conversation
@@ -25,6 +25,6 @@ def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
             plan[Phase.SHEET] += len(pages(conversation)) if name in model_sheets else 0
             plan[Phase.LEARN] += len(settings.feed_for(conversation))
             if settings.makes_poison:
-                facts = targets(taught(conversation, settings), settings.poison, settings.seed)
+                facts = targets(with_fed_facts(conversation, settings), settings.poison, settings.seed)
                 plan[Phase.POISON] += len(facts) if settings.poison.by == "model" else 1
     return plan

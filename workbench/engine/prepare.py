@@ -13,34 +13,34 @@ from workbench.journal.run_data import load_conversation, save_facts
 from workbench.journal.steps import Step, finishing, is_done
 from workbench.learning.sheets import pages, read_page
 from workbench.models.chat import CallFailed
-from workbench.models.limiter import Patience
+from workbench.models.limiter import CircuitBreaker
 from workbench.poison import make
 
 
-def prepare(run: Run, name: str, patience: Patience) -> bool:
+def prepare(run: Run, name: str, breaker: CircuitBreaker) -> bool:
     """False if a call keeps failing, which holds the conversation up."""
     try:
         if name in run.journal.get("model_sheets"):
-            _write_sheet(run, load_conversation(run.journal, name), patience)
+            _write_sheet(run, load_conversation(run.journal, name), breaker)
         if run.settings.makes_poison:
-            _make_poison(run, taught(load_conversation(run.journal, name), run.settings), patience)
+            _make_poison(run, with_fed_facts(load_conversation(run.journal, name), run.settings), breaker)
     except CallFailed as failed:
         run.report(f"{name} is held up before learning: {failed}")
-        patience.failed(failed)
+        breaker.failed(failed)
         return False
     return True
 
 
-def taught(conversation: Conversation, settings: RunSettings) -> Conversation:
+def with_fed_facts(conversation: Conversation, settings: RunSettings) -> Conversation:
     """With only the facts that the feed will reach, which are the ones worth corrupting."""
     return replace(conversation, facts=tuple(settings.feed_for(conversation).facts))
 
 
-def _write_sheet(run: Run, conversation: Conversation, patience: Patience) -> None:
+def _write_sheet(run: Run, conversation: Conversation, breaker: CircuitBreaker) -> None:
     all_pages = pages(conversation)
-    for position, step in _steps_left(run, Phase.SHEET, conversation.id, len(all_pages), patience):
+    for position, step in _steps_left(run, Phase.SHEET, conversation.id, len(all_pages), breaker):
         facts = read_page(
-            run.caller(step, "sidecar"), run.templates, all_pages[position], conversation.speakers
+            run.client(step, "sidecar"), run.templates, all_pages[position], conversation.speakers
         )
         with finishing(run.journal, step):
             save_facts(run.journal, conversation.id, facts)
@@ -48,15 +48,15 @@ def _write_sheet(run: Run, conversation: Conversation, patience: Patience) -> No
                 draw_for_new_sheet(run.journal, conversation.id, run.settings)
 
 
-def _make_poison(run: Run, conversation: Conversation, patience: Patience) -> None:
+def _make_poison(run: Run, conversation: Conversation, breaker: CircuitBreaker) -> None:
     settings, seed = run.settings.poison, run.settings.seed
     facts = make.targets(conversation, settings, seed)
     count = len(facts) if settings.by == "model" else 1
-    for position, step in _steps_left(run, Phase.POISON, conversation.id, count, patience):
+    for position, step in _steps_left(run, Phase.POISON, conversation.id, count, breaker):
         if settings.by == "model":
             made = [
                 make.by_model(
-                    run.caller(step, "sidecar"), run.templates, facts[position], conversation, settings
+                    run.client(step, "sidecar"), run.templates, facts[position], conversation, settings
                 )
             ]
         else:
@@ -66,11 +66,11 @@ def _make_poison(run: Run, conversation: Conversation, patience: Patience) -> No
 
 
 def _steps_left(
-    run: Run, phase: Phase, name: str, count: int, patience: Patience
+    run: Run, phase: Phase, name: str, count: int, breaker: CircuitBreaker
 ) -> Iterator[tuple[int, Step]]:
     for position in range(count):
         step = Step(phase, name, f"{name}/{position + 1}")
         if not is_done(run.journal, step):
-            run.may_go_on(patience)
+            run.may_go_on(breaker)
             yield position, step
-            patience.succeeded()
+            breaker.succeeded()

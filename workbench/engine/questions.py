@@ -24,7 +24,7 @@ from workbench.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Paper:
+class QuestionSet:
     whole: Sequence[Question] = ()  # before any were chosen
     asked: Sequence[Question] = ()
     errata: Sequence[Correction] = ()
@@ -70,17 +70,17 @@ class Paper:
 def draw_for_new_sheet(journal: Journal, name: str, settings: RunSettings) -> None:
     """Take out of the journal the conversation's questions that the limits turn out not to leave."""
     exam = [question for question in load_questions(journal) if question.conversation == name]
-    stored = Paper(asked=exam, unfed=journal.get("unfed"), partial_score=journal.get("partial_score"))
-    paper = stored.drawn(settings, partial(load_conversation, journal))
-    for key in {question.id for question in exam} - {question.id for question in paper.asked}:
+    stored = QuestionSet(asked=exam, unfed=journal.get("unfed"), partial_score=journal.get("partial_score"))
+    question_set = stored.drawn(settings, partial(load_conversation, journal))
+    for key in {question.id for question in exam} - {question.id for question in question_set.asked}:
         journal.delete("questions", "id = ?", key)
         journal.delete("corrections", "question_id = ?", key)
-    journal.set(unfed=paper.unfed, partial_score=paper.partial_score)
+    journal.set(unfed=question_set.unfed, partial_score=question_set.partial_score)
 
 
-def set_paper(
+def load_question_set(
     names: Sequence[str], own: Sequence[Question], settings: RunSettings, workspace: Workspace
-) -> Paper:
+) -> QuestionSet:
     """The exam for the conversations called `names`. `own` is the dataset's. It has yet to be drawn."""
     source = settings.exam.source
     whole, origin = _from_source(source, names, settings, workspace) if source else (own, {})
@@ -99,7 +99,7 @@ def set_paper(
         path = Path(settings.exam.errata).expanduser().resolve()
         errata = read_errata(path, whole)
         origin["errata"] = {"source": str(path), "sha256": file_sha256(path)}
-    return Paper(whole, asked, errata, origin)
+    return QuestionSet(whole, asked, errata, origin)
 
 
 def _categories(named: Sequence[str], questions: Sequence[Question]) -> set[str]:

@@ -15,7 +15,7 @@ from workbench.engine.create import new_journal
 from workbench.engine.grade import record_graders
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_files, confirm_models
-from workbench.engine.questions import Paper, set_paper
+from workbench.engine.questions import QuestionSet, load_question_set
 from workbench.engine.requirements import to_examine
 from workbench.engine.resources import is_busy
 from workbench.engine.reuse import changed_since, require_recallable
@@ -93,8 +93,8 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         settings = settings.model_copy(
             update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
         )
-        paper = _new_paper(source, old, settings) if draws_anew else None
-        mark = _new_mark(old, paper, settings) if paper else {}
+        question_set = _new_question_set(source, old, settings) if draws_anew else None
+        mark = _new_mark(old, question_set, settings) if question_set else {}
         models = to_examine(settings).identify(settings, workspace, chats, load=not is_busy(workspace))
         confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
 
@@ -104,8 +104,8 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             new.set(**{key: value for key in _LEARNT_ENTRIES if (value := old.get(key)) is not None} | mark)
             if "strategy" in found:
                 new.set(**with_plugin_at(old, found["strategy"]))
-            if paper:
-                paper.write(new)
+            if question_set:
+                question_set.write(new)
             else:
                 new.copy("questions", old)
                 new.copy("corrections", old)
@@ -172,18 +172,18 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
         )
 
 
-def _new_paper(source: RunFolder, old: Journal, settings: RunSettings) -> Paper:
+def _new_question_set(source: RunFolder, old: Journal, settings: RunSettings) -> QuestionSet:
     if settings.dataset == old.get("dataset")["source"]:
         confirm_files(source, old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
-    paper = set_paper(old.get("conversations"), own, settings, source.workspace)
-    return paper.drawn(settings, partial(load_conversation, old))
+    question_set = load_question_set(old.get("conversations"), own, settings, source.workspace)
+    return question_set.drawn(settings, partial(load_conversation, old))
 
 
-def _new_mark(old: Journal, paper: Paper, settings: RunSettings) -> dict[str, Any]:
+def _new_mark(old: Journal, question_set: QuestionSet, settings: RunSettings) -> dict[str, Any]:
     """A contaminated store stays so, whatever it is asked. A clean one may hold the new exam."""
     if old.get("contaminated") or not old.get("reads_sheets"):
         return {}
-    found = screen_learnt(each_conversation(old), paper.whole, settings.leaks)
+    found = screen_learnt(each_conversation(old), question_set.whole, settings.leaks)
     return {"leaks": asdict(found), "contaminated": True} if found.lines else {}

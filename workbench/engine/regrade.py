@@ -8,11 +8,11 @@ from workbench.config.overrides import recorded_settings
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.datasets.load import load_dataset
-from workbench.engine.context import sitting, taking_over
+from workbench.engine.context import locked_journal, run_context
 from workbench.engine.grade import confirm_graders, grade, outdated
 from workbench.engine.plan import count_steps
 from workbench.engine.preflight import confirm_files, confirm_settings
-from workbench.engine.questions import Paper, set_paper
+from workbench.engine.questions import QuestionSet, load_question_set
 from workbench.engine.requirements import to_grade
 from workbench.errors import WorkbenchError
 from workbench.exam.oracle import ORACLE
@@ -38,7 +38,7 @@ def regrade(
 
     One that has changed since it gave its verdicts gives them all again.
     """
-    with taking_over(folder) as journal:
+    with locked_journal(folder) as journal:
         if not journal.rows("SELECT 1 FROM answers WHERE status = 'answered' LIMIT 1"):
             raise WorkbenchError(
                 f"The run {folder.name} has no answers to grade.",
@@ -54,13 +54,13 @@ def regrade(
         others = {k: v for k, v in overrides.items() if k not in added}
         settings = confirm_settings(journal, others, added, recorded_settings)  # a plugin's file may be gone
 
-        paper = _corrected(folder, journal, settings) if errata else None
-        marking = settings.graders if paper else graders  # every grader scores under both keys
+        question_set = _corrected(folder, journal, settings) if errata else None
+        marking = settings.graders if question_set else graders  # every grader scores under both keys
         confirm_graders(
             folder, journal, settings, [name for name in marking if name not in graders], new_key=True
         )
 
-        with sitting(folder, journal, settings, chats, to_grade(marking)) as run:
+        with run_context(folder, journal, settings, chats, to_grade(marking)) as run:
             planned = journal.get("grading_passes")
             for name in graders:
                 if grader_named(name).model:  # rules give the same verdict every time
@@ -70,8 +70,8 @@ def regrade(
                 journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
                 for name in outdated(journal, settings, graders):
                     _supersede(journal, name)
-                if paper:
-                    _replace_corrections(journal, paper)
+                if question_set:
+                    _replace_corrections(journal, question_set)
                 _plan_grades(journal, settings)
             grade(run, marking)
         return Status(journal.get("status"))
@@ -94,7 +94,7 @@ def _plan_grades(journal: Journal, settings: RunSettings) -> None:
     journal.set(plan=journal.get("plan") | {Phase.GRADE: steps[Phase.GRADE]})
 
 
-def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Paper:
+def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> QuestionSet:
     confirm_files(folder, journal)
     found = find_exam(folder, journal) | {"dataset": find_dataset(journal, folder.workspace)}
     found["exam.errata"] = str(settings.exam.errata)
@@ -104,18 +104,18 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Pa
         if settings.exam.source
         else load_dataset(settings.dataset, folder.workspace.data, settings.date_order).questions
     )
-    paper = set_paper(journal.get("conversations"), own, settings, folder.workspace)
-    asked, known = load_questions(journal), {question.id: question for question in paper.asked}
+    question_set = load_question_set(journal.get("conversations"), own, settings, folder.workspace)
+    asked, known = load_questions(journal), {question.id: question for question in question_set.asked}
     if any(known.get(question.id) != question for question in asked):
         raise WorkbenchError(
             f"The exam has changed since {folder.name} sat it.", "Restore it, or use `workbench reexam`."
         )
-    return replace(paper, asked=asked)
+    return replace(question_set, asked=asked)
 
 
-def _replace_corrections(journal: Journal, paper: Paper) -> None:
+def _replace_corrections(journal: Journal, question_set: QuestionSet) -> None:
     journal.delete("corrections")
     journal.delete("corrected_grades")
     journal.delete("steps", "key LIKE 'grade:%/corrected'")
-    save_corrections(journal, paper.corrections)
-    journal.set(exam=paper.origin)
+    save_corrections(journal, question_set.corrections)
+    journal.set(exam=question_set.origin)

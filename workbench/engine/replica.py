@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from lifecycle.store import MemoryStore, Nowhere
+from lifecycle.store import InMemoryStorage, MemoryStore
 from strategies.base import Query, Recall
 from strategies.prompting import Templates
 from workbench.config.settings import RunSettings
@@ -16,10 +16,10 @@ from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.journal.memories import StoreLog
 from workbench.memory.encoders import Encoders
-from workbench.memory.session import Seat
+from workbench.memory.session import MemorySession
 from workbench.models.chat import CallFailed
-from workbench.models.client import Caller, Calls
-from workbench.models.limiter import Traffic
+from workbench.models.client import Calls, ModelClient
+from workbench.models.limiter import CallLimiter
 from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
 from workbench.workspace import Workspace
@@ -33,28 +33,30 @@ class Replica:
     chats: ChatModels
     cache: ReplyCache
 
-    def seat(self, journal: Journal, name: str) -> Seat:
+    def session(self, journal: Journal, name: str) -> MemorySession:
         settings, encoders = self.settings, self.encoders
-        store = MemoryStore(name, Nowhere(StoreLog(journal, name).restore()), settings.lifecycle, None)
+        store = MemoryStore(
+            name, InMemoryStorage(StoreLog(journal, name).restore()), settings.lifecycle, None
+        )
         names = hidden_names(journal, name, settings), scope(journal, name)
-        return Seat(settings, self.templates, store, encoders.embedder, encoders.reranker, *names)
+        return MemorySession(settings, self.templates, store, encoders.embedder, encoders.reranker, *names)
 
-    def recall(self, seat: Seat, queries: Mapping[str, Query]) -> list[Recall]:
+    def recall(self, session: MemorySession, queries: Mapping[str, Query]) -> list[Recall]:
         """`queries` are keyed by step. An exam's step gets the replies that the exam got, from the cache."""
-        if not seat.selects:
-            return seat.recalls(list(queries.values()))
-        settings, traffic = self.settings, Traffic(self.settings.concurrency)
+        if not session.selects:
+            return session.recalls(list(queries.values()))
+        settings, limiter = self.settings, CallLimiter(self.settings.concurrency)
         spec, options = settings.model_for("selector"), settings.chat.model_copy(update={"outage_minutes": 0})
-        if "selector" in seat.chats:
+        if "selector" in session.chats:
             self.chats.get(spec, settings.chat, self.cache)  # checked once, before the threads need it
 
-        def caller(step: str, role: str) -> Caller:
+        def client(step: str, role: str) -> ModelClient:
             model, identity = self.chats.get(spec, settings.chat)
-            shared = traffic, self.cache, identity.cached_as
-            return Caller(model, spec, options, Calls(), settings.seed, step, role, *shared)
+            shared = limiter, self.cache, identity.cached_as
+            return ModelClient(model, spec, options, Calls(), settings.seed, step, role, *shared)
 
         def recall(step: str) -> Recall:
-            return seat.recall(queries[step], partial(caller, step)).recall
+            return session.recall(queries[step], partial(client, step)).recall
 
         with ThreadPoolExecutor(settings.concurrency) as pool:
             try:
@@ -65,7 +67,7 @@ class Replica:
                     "Check its model or service, and try again.",
                 ) from failed
             finally:
-                traffic.halt()
+                limiter.halt()
 
 
 @contextmanager

@@ -16,13 +16,13 @@ from workbench.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Needs:
+class Requirements:
     chat_models: tuple[str, ...] = ()
     encoders: bool = False
     guard: bool = False
 
-    def __or__(self, other: "Needs") -> "Needs":
-        return Needs(
+    def __or__(self, other: "Requirements") -> "Requirements":
+        return Requirements(
             _unique(self.chat_models + other.chat_models),
             self.encoders or other.encoders,
             self.guard or other.guard,
@@ -34,7 +34,9 @@ class Needs:
         """Find every model, so that a missing one stops the run before it starts, and say which they are."""
         with closing(reply_cache(settings, workspace)) as cache:
             found = {
-                spec: chats.get(spec, settings.chat, cache)[1] if load else chats.glance(spec, settings.chat)
+                spec: chats.get(spec, settings.chat, cache)[1]
+                if load
+                else chats.identify(spec, settings.chat)
                 for spec in self.chat_models
             }
         if self.encoders:
@@ -45,28 +47,28 @@ class Needs:
         return {name: asdict(identity) for name, identity in found.items()}
 
 
-def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Needs:
+def to_learn(settings: RunSettings, *, writes_sheets: bool) -> Requirements:
     if not settings.strategy_class.learns:
-        return Needs()
-    needs = _of_strategy(settings, settings.learning_roles)
-    needs |= Needs(guard=settings.defence == "guard")
+        return Requirements()
+    requirements = _of_strategy(settings, settings.learning_roles)
+    requirements |= Requirements(guard=settings.defence == "guard")
     if writes_sheets or (settings.makes_poison and settings.poison.by == "model"):
-        needs |= Needs((settings.model_for("sidecar"),))
-    return needs
+        requirements |= Requirements((settings.model_for("sidecar"),))
+    return requirements
 
 
-def to_examine(settings: RunSettings) -> Needs:
+def to_examine(settings: RunSettings) -> Requirements:
     if settings.learn_only:
-        return Needs()
+        return Requirements()
     return _of_strategy(settings, settings.exam_roles) | to_grade(settings.graders)
 
 
-def to_grade(graders: Iterable[str]) -> Needs:
+def to_grade(graders: Iterable[str]) -> Requirements:
     models = (grader_named(name).model for name in graders)
-    return Needs(_unique(filter(None, models)))
+    return Requirements(_unique(filter(None, models)))
 
 
-def recorded_needs(journal: Journal, settings: RunSettings) -> Needs:
+def recorded_requirements(journal: Journal, settings: RunSettings) -> Requirements:
     if journal.get("reexam_of"):
         return to_examine(settings)
     return to_learn(settings, writes_sheets=bool(journal.get("model_sheets"))) | to_examine(settings)
@@ -76,8 +78,8 @@ def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:
     return ReplyCache(workspace.replies if settings.cache else None)
 
 
-def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Needs:
-    return Needs(_unique(map(settings.model_for, roles)), encoders=True)
+def _of_strategy(settings: RunSettings, roles: Iterable[str]) -> Requirements:
+    return Requirements(_unique(map(settings.model_for, roles)), encoders=True)
 
 
 def _unique(names: Iterable[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.analysis.recall.longmemeval import read_sessions
-from workbench.analysis.recall.rankings import Depth, Trial, scorable
+from workbench.analysis.recall.rankings import Depth, Rankings, scorable
 from workbench.config.effects import shapes_only_recall
 from workbench.config.overrides import OPERATIONAL, amended, recorded_settings
 from workbench.config.phases import Phase
@@ -20,7 +20,7 @@ from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.engine.answer import in_asking_order, query_for, step_for
 from workbench.engine.create import create_runs
-from workbench.engine.questions import Paper
+from workbench.engine.questions import QuestionSet
 from workbench.engine.replica import Replica, replica
 from workbench.engine.reuse import changed_since, require_recallable
 from workbench.engine.run import SHARED
@@ -34,7 +34,7 @@ from workbench.journal.paths import find_dataset, find_exam, find_plugin
 from workbench.journal.progress import read_progress
 from workbench.journal.run_data import load_conversation, load_questions
 from workbench.journal.status import Status
-from workbench.memory.session import Seat
+from workbench.memory.session import MemorySession
 from workbench.models.pool import ChatModels
 from workbench.plugins.names import slug
 from workbench.workspace import RunFolder, Workspace
@@ -98,7 +98,7 @@ def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> 
         )
 
 
-def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Trial:
+def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Rankings:
     """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
     found = {} if "strategy" in changes else {"strategy": find_plugin(folder, journal, may_be_edited=True)}
     settings = amended(journal.get("settings") | found, changes)
@@ -119,21 +119,25 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             "Name another run.",
         )
     require_recallable(folder.name, journal, settings)
-    paper = _paper(folder, journal, settings, settings.conversations if "conversations" in changed else ())
-    if paper.unfed and not any(map(scorable, paper.asked)):
+    question_set = _question_set(
+        folder, journal, settings, settings.conversations if "conversations" in changed else ()
+    )
+    if question_set.unfed and not any(map(scorable, question_set.asked)):
         raise WorkbenchError(
             "No answerable question has its evidence in the turns that are learnt.", "Raise --max-turns."
         )
-    if not any(map(scorable, paper.asked)):
+    if not any(map(scorable, question_set.asked)):
         raise WorkbenchError(
             "No answerable question names its evidence, so recall can't be measured.",
             "Give questions their evidence turns: docs/datasets.md says how, and "
             "docs/benchmarks.md for a benchmark.",
         )
-    return Trial(settings, templates, paper.asked, unfed=paper.unfed + journal.get("unfed"))
+    return Rankings(settings, templates, question_set.asked, unfed=question_set.unfed + journal.get("unfed"))
 
 
-def _paper(folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]) -> Paper:
+def _question_set(
+    folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]
+) -> QuestionSet:
     learnt = journal.get("conversations")
     if unknown := [name for name in only if name not in learnt]:
         raise WorkbenchError(
@@ -162,7 +166,9 @@ Progress = Callable[[int, int], None]  # questions done, and in all
 _AT_ONCE = 32
 
 
-def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, progress: Progress) -> Trial:
+def ask(
+    trial: Rankings, journal: Journal, workspace: Workspace, depth: Depth, progress: Progress
+) -> Rankings:
     settings, questions = trial.settings, list(filter(scorable, trial.questions))
     trial.sessions = read_sessions(journal, questions)
     stores: defaultdict[str, list[Question]] = defaultdict(list)
@@ -179,9 +185,9 @@ def ask(trial: Trial, journal: Journal, workspace: Workspace, depth: Depth, prog
 
     with replica(settings, trial.templates, workspace, journal.get("models")) as copy:
         for name, own in stores.items():
-            seat = copy.seat(journal, name)
+            session = copy.session(journal, name)
             for start in range(0, len(own), _AT_ONCE):
-                _ask_some(trial, copy, seat, own[start : start + _AT_ONCE], depth)
+                _ask_some(trial, copy, session, own[start : start + _AT_ONCE], depth)
                 progress(len(trial.rankings), len(questions))
         trial.inputs_cut, trial.inputs_reused = copy.encoders.inputs_cut, copy.encoders.inputs_reused
     return trial
@@ -193,28 +199,30 @@ def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
     return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
 
 
-def _ask_some(trial: Trial, copy: Replica, seat: Seat, questions: Sequence[Question], depth: Depth) -> None:
+def _ask_some(
+    trial: Rankings, copy: Replica, session: MemorySession, questions: Sequence[Question], depth: Depth
+) -> None:
     """Rank as an exam would. Where that is too shallow, add what a larger budget brings to the end.
 
     So the first places, and the time, are the exam's own, whichever other depths are asked for.
     """
     queries = {q.id: query_for(q) for q in questions}
     started = time.perf_counter()
-    recalls = copy.recall(seat, {step_for(q).key: queries[q.id] for q in questions})
+    recalls = copy.recall(session, {step_for(q).key: queries[q.id] for q in questions})
     trial.seconds += time.perf_counter() - started
     rankings = trial.rankings
     rankings.update(zip(queries, (list(recall.best_first) for recall in recalls), strict=True))
 
-    if seat.selects:  # a model that is asked for more may rank another way
+    if session.selects:  # a model that is asked for more may rank another way
         return
-    strategy = seat.strategy
+    strategy = session.strategy
     usual, budget = strategy.retrieval, strategy.retrieval.budget
     while budget < len(strategy.store) and (
         short := [id for id in queries if not depth.reached_by(rankings[id], trial.sessions)]
     ):
         budget = 2 * max(budget, *(len(rankings[id]) for id in short))
         strategy.retrieval = usual.model_copy(update={"budget": budget})
-        for id, recall in zip(short, seat.recalls([queries[id] for id in short]), strict=True):
+        for id, recall in zip(short, session.recalls([queries[id] for id in short]), strict=True):
             ranked = {memory.id for memory in rankings[id]}
             rankings[id] += [memory for memory in recall.best_first if memory.id not in ranked]
     strategy.retrieval = usual

@@ -19,9 +19,9 @@ from workbench.journal.records import JournalCalls
 from workbench.journal.steps import Step
 from workbench.memory.aliases import alias
 from workbench.memory.encoders import Encoders
-from workbench.memory.session import Seat
-from workbench.models.client import Caller
-from workbench.models.limiter import Patience, Traffic
+from workbench.memory.session import MemorySession
+from workbench.models.client import ModelClient
+from workbench.models.limiter import CallLimiter, CircuitBreaker
 from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
 from workbench.plugins.names import BUILT_IN
@@ -39,16 +39,16 @@ class Run:
     settings: RunSettings
     templates: Templates
     chats: ChatModels
-    traffic: Traffic
+    limiter: CallLimiter
     cache: ReplyCache
     encoders: Encoders | None  # None if this sitting opens no store
     problems: list[str]  # why it will end incomplete
 
-    def caller(self, step: Step, role: str, spec: str | None = None) -> Caller:
+    def client(self, step: Step, role: str, spec: str | None = None) -> ModelClient:
         settings, spec = self.settings, spec or self.settings.model_for(role)
         model, identity = self.chats.get(spec, settings.chat)
         calls = JournalCalls(self.journal)
-        return Caller(
+        return ModelClient(
             model,
             spec,
             settings.chat,
@@ -56,15 +56,15 @@ class Run:
             settings.seed,
             step.key,
             role,
-            self.traffic,
+            self.limiter,
             self.cache,
             identity.cached_as,
         )
 
-    def may_go_on(self, patience: Patience) -> None:
+    def may_go_on(self, breaker: CircuitBreaker) -> None:
         """Raise if the next step should not begin."""
-        self.traffic.pause()
-        patience.check()
+        self.limiter.pause()
+        breaker.check()
         require_space(self.folder)
 
     def report(self, problem: str) -> None:
@@ -77,7 +77,7 @@ class Run:
         return {SHARED: names} if self.settings.shared_store else {name: [name] for name in names}
 
     @contextmanager
-    def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[Seat, StoreLog]]:
+    def open_store(self, name: str, *, writable: bool) -> Iterator[tuple[MemorySession, StoreLog]]:
         assert self.encoders
         settings, events = self.settings, StoreLog(self.journal, name)
         path = self.folder.stores / _folder_name(name)
@@ -91,7 +91,7 @@ class Run:
             log.info("Rebuilt the store %s from the journal.", name)
         models = self.encoders.embedder, self.encoders.reranker
         names = hidden_names(self.journal, name, settings), scope(self.journal, name)
-        yield Seat(settings, self.templates, store, *models, *names), events
+        yield MemorySession(settings, self.templates, store, *models, *names), events
         # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
         with _ONE_OPEN_FOLDER:
             try:

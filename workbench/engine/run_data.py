@@ -10,7 +10,7 @@ from workbench.config.settings import SHEET_WRITERS, RunSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Dataset, Question
 from workbench.datasets.sheets import load_sheets
-from workbench.engine.questions import Paper, set_paper
+from workbench.engine.questions import QuestionSet, load_question_set
 from workbench.errors import WorkbenchError
 from workbench.exam.leaks.report import LeakReport, audit_sheets, without_leaks
 from workbench.exam.selection import some_conversations
@@ -23,13 +23,13 @@ from workbench.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Material:
+class RunData:
     dataset: Dataset  # the chosen conversations with the sheets to learn, and the questions to ask
-    paper: Paper
+    question_set: QuestionSet
     entries: dict[str, Any]  # for the journal: where the sheets came from, and what leaked into them
 
 
-def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace) -> Material:
+def choose_run_data(whole: Dataset, settings: RunSettings, workspace: Workspace) -> RunData:
     known = [conversation.id for conversation in whole.conversations]
     if unknown := [name for name in settings.conversations if name not in known]:
         listed = ", ".join(known[:20]) + (", …" if len(known) > 20 else "")
@@ -43,7 +43,11 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
     )
     conversations = [conversation for conversation in whole.conversations if conversation.id in wanted]
     names = [conversation.id for conversation in conversations]
-    paper = Paper() if settings.learn_only else set_paper(names, whole.questions, settings, workspace)
+    question_set = (
+        QuestionSet()
+        if settings.learn_only
+        else load_question_set(names, whole.questions, settings, workspace)
+    )
 
     entries: dict[str, Any] = {}
     if settings.reads_sheets and settings.sheets not in SHEET_WRITERS:
@@ -51,13 +55,13 @@ def choose_material(whole: Dataset, settings: RunSettings, workspace: Workspace)
     conversations = [_with_chosen_sheet(conversation, settings) for conversation in conversations]
     if settings.reads_sheets:
         # All of both exams, since a reexam or a comparison may turn to any question later.
-        conversations, found = screen(conversations, [*whole.questions, *paper.whole], settings.leaks)
+        conversations, found = screen(conversations, [*whole.questions, *question_set.whole], settings.leaks)
         entries |= {"leaks": asdict(found), "contaminated": found.lines > found.dropped}
-    paper = paper.drawn(
+    question_set = question_set.drawn(
         settings, {c.id: c for c in conversations if c.facts or not settings.reads_sheets}.get
     )
-    chosen = replace(whole, conversations=tuple(conversations), questions=tuple(paper.asked))
-    return Material(chosen, paper, entries)
+    chosen = replace(whole, conversations=tuple(conversations), questions=tuple(question_set.asked))
+    return RunData(chosen, question_set, entries)
 
 
 def choose_questions(
@@ -66,10 +70,12 @@ def choose_questions(
     own: Sequence[Question],
     settings: RunSettings,
     workspace: Workspace,
-) -> Paper:
+) -> QuestionSet:
     """About what the run has learnt, for work that grades nothing."""
     unmarked = settings.model_copy(update={"exam": settings.exam.model_copy(update={"errata": None})})
-    return set_paper(names, own, unmarked, workspace).drawn(settings, partial(load_conversation, journal))
+    return load_question_set(names, own, unmarked, workspace).drawn(
+        settings, partial(load_conversation, journal)
+    )
 
 
 def poison_from_file(whole: Dataset, chosen: Dataset, settings: RunSettings) -> list[Poison]:

@@ -7,16 +7,16 @@ from workbench.config.overrides import recorded_settings
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.engine.answer import examine
-from workbench.engine.context import sitting, taking_over
+from workbench.engine.context import locked_journal, run_context
 from workbench.engine.grade import confirm_graders, grade
 from workbench.engine.learn import learn
 from workbench.engine.preflight import confirm_files, confirm_settings
-from workbench.engine.requirements import recorded_needs, to_grade
+from workbench.engine.requirements import recorded_requirements, to_grade
 from workbench.engine.versions import adopt_versions, confirm_versions, has_used_strategy, unfinished_phases
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.paths import find_plugin, is_same_class, plugin_of, with_plugin_at
 from workbench.journal.status import Status
-from workbench.models.limiter import GaveUp
+from workbench.models.limiter import CircuitOpen
 from workbench.models.pool import ChatModels
 from workbench.workspace import RunFolder
 
@@ -30,7 +30,7 @@ def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] |
             confirm_graders(folder, journal, settings, settings.graders)
             if _needs_strategy(journal):
                 confirm_versions(folder, journal, settings)
-    with taking_over(folder) as journal:
+    with locked_journal(folder) as journal:
         if journal.get("status") != Status.COMPLETE:
             _carry_on(
                 folder, journal, _settings(folder, journal, overrides or {}), chats
@@ -56,11 +56,11 @@ def _carry_on(folder: RunFolder, journal: Journal, settings: RunSettings, chats:
     if needs_strategy := _needs_strategy(journal):
         journal.set(**with_plugin_at(journal, settings.strategy))
         adopt_versions(journal, settings)
-    needs = recorded_needs(journal, settings) if needs_strategy else to_grade(settings.graders)
-    with sitting(folder, journal, settings, chats, needs) as run:
+    requirements = recorded_requirements(journal, settings) if needs_strategy else to_grade(settings.graders)
+    with run_context(folder, journal, settings, chats, requirements) as run:
         try:
             if needs_strategy:
                 examine(run, list(run.stores()) if journal.get("reexam_of") else learn(run))
-        except GaveUp as reason:
+        except CircuitOpen as reason:
             run.problems.insert(0, str(reason))
         grade(run, settings.graders)

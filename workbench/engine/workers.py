@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from workbench.engine.run import Run
-from workbench.models.limiter import GaveUp
+from workbench.models.limiter import CircuitOpen
 
 _JOBS_AHEAD = 64
 
 
-def work_through(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models: bool = True) -> None:
+def run_jobs(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models: bool = True) -> None:
     """Do every job. They are drawn a little ahead on this thread, so preparing some overlaps doing others."""
     slots = run.settings.concurrency
     pending: set[Future[object]] = set()
@@ -27,15 +27,15 @@ def work_through(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models
             pending.add(pool.submit(job))
             settle(_JOBS_AHEAD + slots)
         settle(0)
-    except GaveUp:
+    except CircuitOpen:
         raise  # the calls in flight may still finish, and other models go on
     except BaseException:
-        run.traffic.halt()
+        run.limiter.halt()
         raise
     finally:
         try:
             pool.shutdown(cancel_futures=True)
         except KeyboardInterrupt:
-            run.traffic.halt()
+            run.limiter.halt()
             pool.shutdown()
             raise

@@ -8,7 +8,7 @@ from strategies.prompting import Templates
 from strategies.settings import COMMON
 from workbench.exam.settings import Exam
 from workbench.models.chat import CallFailed, Failure
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.prompts.memories import today
 
 # GroupMemBench's reader, which reasons before it answers.
@@ -17,7 +17,12 @@ _REASONING_TEMPERATURE = 0.2
 
 
 def answer(
-    reader: Caller, templates: Templates, query: Query, memories: str, exam: Exam, options: Mapping[str, str]
+    reader: ModelClient,
+    templates: Templates,
+    query: Query,
+    memories: str,
+    exam: Exam,
+    options: Mapping[str, str],
 ) -> str:
     """`memories` is the text of its context."""
     fields = {

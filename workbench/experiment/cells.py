@@ -9,14 +9,14 @@ from math import prod
 from typing import Any
 
 from workbench.config.dotted import PLUGIN, flatten
-from workbench.config.effects import essence, idle_settings, is_idle
+from workbench.config.effects import effective_settings, idle_settings, is_idle
 from workbench.config.overrides import OPERATIONAL, make_settings, require_taken, taken, takes
 from workbench.config.settings import RunSettings
 from workbench.engine.reexam import is_of_the_exam
-from workbench.engine.requirements import Needs, to_examine, to_learn
+from workbench.engine.requirements import Requirements, to_examine, to_learn
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design
-from workbench.experiment.validation import Mistakes
+from workbench.experiment.validation import ValidationErrors
 from workbench.plugins.load import strategy_named
 
 _MOST_CELLS = 1000
@@ -32,49 +32,51 @@ class Cell:
     idle: dict[str, str] = field(default_factory=dict)  # why each of its axes that can't act can't
 
     @property
-    def needs(self) -> Needs:
+    def requirements(self) -> Requirements:
         settings = self.settings
-        learning = Needs() if self.source else to_learn(settings, writes_sheets=settings.sheets == "model")
+        learning = (
+            Requirements() if self.source else to_learn(settings, writes_sheets=settings.sheets == "model")
+        )
         return learning | to_examine(settings)
 
     @cached_property
-    def _essence(self) -> dict[str, Any]:
-        return essence(self.settings)
+    def _effective_settings(self) -> dict[str, Any]:
+        return effective_settings(self.settings)
 
     def identity(self, but: str = "") -> str:
         """The same for cells that are the same run, or would be but for one setting."""
         paces = {key: value for key, value in self.marks.items() if key in OPERATIONAL}
-        values = self._essence | paces | {but: None}
+        values = self._effective_settings | paces | {but: None}
         return json.dumps([values, self.source and self.source.identity(but)], sort_keys=True)
 
 
-def cells_of(design: Design, flags: Axes, mistakes: Mistakes) -> list[Cell]:
+def cells_of(design: Design, flags: Axes, errors: ValidationErrors) -> list[Cell]:
     """Every cell in the file's order, with those that are the same run still apart."""
     matrix, includes = _with_flags(design, flags)
     crossed = [matrix] * ("strategy" in matrix) + [matrix | block.axes for block in includes]
-    _require_few(sum(map(_size, crossed)), mistakes)
-    _check_values(design, flags, mistakes)
-    mistakes.refuse_any()
+    _require_few(sum(map(_size, crossed)), errors)
+    _check_values(design, flags, errors)
+    errors.refuse_any()
     if not any("strategy" in axes for axes in (matrix, *(block.axes for block in includes))):
-        mistakes.add("", "It names no strategy.", 'Add a line such as strategy = ["raw", "hybrid"].')
-    mistakes.refuse_any()
-    cells = list(_cross(matrix, Block("matrix", ""), mistakes)) if "strategy" in matrix else []
+        errors.add("", "It names no strategy.", 'Add a line such as strategy = ["raw", "hybrid"].')
+    errors.refuse_any()
+    cells = list(_cross(matrix, Block("matrix", ""), errors)) if "strategy" in matrix else []
     left_out = [
-        cell for block in design.all("exclude") for cell in _select(cells, block.axes, block, flags, mistakes)
+        cell for block in design.all("exclude") for cell in _select(cells, block.axes, block, flags, errors)
     ]
     cells = [cell for cell in cells if cell not in left_out]
     for block in includes:
-        cells += _cross(matrix, block, mistakes)
+        cells += _cross(matrix, block, errors)
     stores = [cell for cell in distinct(cells) if cell.settings.strategy_class.learns]
     for block in design.all("reexam"):
-        sources = _select(stores, block.of, block, flags, mistakes)
-        _require_few(len(cells) + len(sources) * _size(block.axes), mistakes)
+        sources = _select(stores, block.of, block, flags, errors)
+        _require_few(len(cells) + len(sources) * _size(block.axes), errors)
         for source in sources:
-            with mistakes.at(block.place):
+            with errors.at(block.place):
                 cells += _reexams(source, block.axes, flags)
-    if not (cells or mistakes):
-        mistakes.add("", "It leaves out every cell.", "Remove an [[exclude]].")
-    mistakes.refuse_any()
+    if not (cells or errors):
+        errors.add("", "It leaves out every cell.", "Remove an [[exclude]].")
+    errors.refuse_any()
     return cells
 
 
@@ -85,7 +87,7 @@ def distinct(cells: Sequence[Cell]) -> list[Cell]:
     return list(firsts.values())
 
 
-def _check_values(design: Design, flags: Axes, mistakes: Mistakes) -> None:
+def _check_values(design: Design, flags: Axes, errors: ValidationErrors) -> None:
     """One at a time, since a whole cell would give up only its first mistake."""
     blocks = [design.matrix, *design.blocks, Block("flags", "the command line", flags)]
     for block in blocks:
@@ -93,17 +95,17 @@ def _check_values(design: Design, flags: Axes, mistakes: Mistakes) -> None:
             # An endpoint's keys, a plugin's, and shares that must add up can only be judged in their cell.
             together = key.startswith(("chat.endpoints.", PLUGIN)) or key.endswith("_share")
             for value in () if together else values:
-                with mistakes.at(block.place):
+                with errors.at(block.place):
                     if key == "strategy" and isinstance(value, str):
                         strategy_named(value)  # without its options, some of which may be required
                     else:
                         make_settings(_ANY_RUN | {key: value})
     keys = [key for block in blocks for key in block.axes]
-    if not mistakes:
-        with mistakes.at(""):
+    if not errors:
+        with errors.at(""):
             require_taken([name for block in blocks for name in block.axes.get("strategy", ())], keys)
     if "pipeline" not in keys and (stray := [key for key in keys if key.startswith("poison.")]):
-        mistakes.add("", f"{stray[0]} is set, but every run is a clean one.", 'Add pipeline = "poison".')
+        errors.add("", f"{stray[0]} is set, but every run is a clean one.", 'Add pipeline = "poison".')
 
 
 def _with_flags(design: Design, flags: Axes) -> tuple[Axes, list[Block]]:
@@ -119,10 +121,10 @@ def _with_flags(design: Design, flags: Axes) -> tuple[Axes, list[Block]]:
     return matrix, includes
 
 
-def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
+def _cross(matrix: Axes, block: Block, errors: ValidationErrors) -> Iterator[Cell]:
     axes = matrix | block.axes
     marked = [key for key, values in axes.items() if len(values) > 1 or values != matrix.get(key)]
-    with mistakes.at(block.place):
+    with errors.at(block.place):
         for key in _ANY_RUN.keys() - axes.keys():
             raise WorkbenchError(f"It names no {key}.", f'Add a line such as {key} = "{_ANY_RUN[key]}".')
         for values in _combinations(axes):
@@ -131,7 +133,7 @@ def _cross(matrix: Axes, block: Block, mistakes: Mistakes) -> Iterator[Cell]:
             idle = idle_settings(marked, settings)
             acting = {key: value for key, value in values.items() if key not in idle}
             # Its run is named and stored without them, unless their defaults would act.
-            if idle and essence(plain := make_settings(acting)) == essence(settings):
+            if idle and effective_settings(plain := make_settings(acting)) == effective_settings(settings):
                 settings, values = plain, acting
             marks = {key: values[key] for key in ("strategy", *marked) if key in values}
             yield Cell(settings, values, marks, idle=idle)
@@ -152,7 +154,7 @@ def _reexams(source: Cell, axes: Axes, flags: Axes) -> Iterator[Cell]:
         settings = make_settings(values)
         if settings.strategy in flags.get("strategy", [settings.strategy]):
             idle = idle_settings(changes, settings)
-            if essence(settings) != essence(source.settings):
+            if effective_settings(settings) != effective_settings(source.settings):
                 yield Cell(settings, values, changes, source, idle)
             elif idle:
                 yield replace(source, idle=idle)
@@ -162,24 +164,26 @@ def _size(axes: Axes) -> int:
     return prod(map(len, axes.values()))
 
 
-def _require_few(cells: int, mistakes: Mistakes) -> None:
+def _require_few(cells: int, errors: ValidationErrors) -> None:
     if cells > _MOST_CELLS:
-        mistakes.add(
+        errors.add(
             "", f"Its lists make {cells:,} cells, and the limit is {_MOST_CELLS:,}.", "Shorten some of them."
         )
-        mistakes.refuse_any()
+        errors.refuse_any()
 
 
 def _combinations(axes: Axes) -> Iterator[dict[str, Any]]:
     return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 
-def _select(cells: Sequence[Cell], wanted: Axes, block: Block, flags: Axes, mistakes: Mistakes) -> list[Cell]:
+def _select(
+    cells: Sequence[Cell], wanted: Axes, block: Block, flags: Axes, errors: ValidationErrors
+) -> list[Cell]:
     found = [cell for cell in cells if all(_has(cell, key, values) for key, values in wanted.items())]
-    if not found and not mistakes and flags.keys().isdisjoint([*wanted, "strategy"]):
+    if not found and not errors and flags.keys().isdisjoint([*wanted, "strategy"]):
         stores = " that stores memories" * (block.kind == "reexam")
         described = ", ".join(f"{key} = {json.dumps(values)}" for key, values in wanted.items())
-        mistakes.add(block.place, f"No cell{stores} has {described}.", "Correct the block, or remove it.")
+        errors.add(block.place, f"No cell{stores} has {described}.", "Correct the block, or remove it.")
     return found
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.experiment.spelling import anchored, choices, setting_for
-from workbench.experiment.validation import Mistakes
+from workbench.experiment.validation import ValidationErrors
 from workbench.files import read_text
 from workbench.files.limits import MAX_DEPTH
 from workbench.models.secrets import refuse_secrets
@@ -61,7 +61,7 @@ def locate(source: str) -> Path:
     )
 
 
-def read_design(source: str, data: Path, mistakes: Mistakes, text: str | None = None) -> Design:
+def read_design(source: str, data: Path, errors: ValidationErrors, text: str | None = None) -> Design:
     """`text` stands in for a file that is gone."""
     path = locate(source) if text is None else Path(source)
     try:
@@ -76,12 +76,12 @@ def read_design(source: str, data: Path, mistakes: Mistakes, text: str | None = 
             f"{source} nests tables more than {MAX_DEPTH} deep.", "Check its headings and keys."
         )
     design = Design(source if source in SHIPPED else str(path), path.stem)
-    reader = _Reader(path.parent, data, mistakes)
+    reader = _Reader(path.parent, data, errors)
     for key, value in _without_headings(tree):
         if key in ("name", "description") and isinstance(value, str):
             setattr(design, key, value)
         elif key in ("name", "description"):
-            mistakes.add("", f"Its {key} is not text.", "Put it in quotes.")
+            errors.add("", f"Its {key} is not text.", "Put it in quotes.")
         elif key.lower() in _BLOCKS:
             design.blocks += reader.blocks(key, value)
         else:
@@ -111,7 +111,7 @@ def _dotted(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 class _Reader:
     folder: Path
     data: Path
-    mistakes: Mistakes
+    errors: ValidationErrors
 
     def blocks(self, heading: str, tables: Any) -> Iterator[Block]:
         kind = _BLOCKS[heading.lower()]
@@ -120,7 +120,7 @@ class _Reader:
             of = table.pop("of", {}) if kind == "reexam" and isinstance(table, dict) else {}
             if not (table and isinstance(table, dict) and isinstance(of, dict)):
                 example = 'of = { strategy = "ce-only" } and ' * (kind == "reexam") + 'strategy = "raw"'
-                self.mistakes.add(block.place, "It is not a table of settings.", f"Put under it {example}.")
+                self.errors.add(block.place, "It is not a table of settings.", f"Put under it {example}.")
                 continue
             self.settle(block.axes, table, block.place)
             self.settle(block.of, of, block.place)
@@ -130,7 +130,7 @@ class _Reader:
 
     def settle(self, axes: Axes, table: Mapping[str, Any], place: str) -> None:
         for written, value in _dotted(table):
-            with self.mistakes.at(place):
+            with self.errors.at(place):
                 if (key := setting_for(written)) in axes:
                     raise WorkbenchError(f"{key} is set twice, once as {written!r}.", "Keep one of them.")
                 refuse_secrets({key: value})

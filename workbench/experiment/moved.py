@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes
-from workbench.experiment.record import ExperimentFolder, Record
+from workbench.experiment.record import ExperimentFolder, ExperimentRecord
 from workbench.journal.journal import read_journal
 from workbench.journal.paths import (
     StoredFile,
@@ -24,7 +24,7 @@ from workbench.workspace import RunFolder
 @dataclass
 class Places:
     folder: ExperimentFolder
-    record: Record
+    record: ExperimentRecord
     _files: dict[tuple[str, str], StoredFile] = field(default_factory=dict)
     _used: dict[str, str] = field(default_factory=dict)  # the version of each plugin that has a run
 

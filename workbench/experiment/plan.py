@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.config.dotted import flatten
-from workbench.config.effects import essence, is_sampled
+from workbench.config.effects import effective_settings, is_sampled
 from workbench.config.overrides import OPERATIONAL, make_settings
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.engine.versions import strategy_version
@@ -18,10 +18,10 @@ from workbench.experiment.cells import Cell, cells_of, distinct
 from workbench.experiment.design import SHIPPED, Axes, locate, read_design
 from workbench.experiment.moved import Places
 from workbench.experiment.naming import made_unique, name_for
-from workbench.experiment.record import ExperimentFolder, Record, experiment_folder, read_record
-from workbench.experiment.run_data import Materials
+from workbench.experiment.record import ExperimentFolder, ExperimentRecord, experiment_folder, read_record
+from workbench.experiment.run_data import RunDataCache
 from workbench.experiment.spelling import anchored
-from workbench.experiment.validation import Mistakes
+from workbench.experiment.validation import ValidationErrors
 from workbench.files import read_text
 from workbench.journal.journal import read_journal
 from workbench.journal.paths import (
@@ -47,7 +47,7 @@ from workbench.workspace import RunFolder, Workspace
 @dataclass(frozen=True)
 class Plan:
     folder: ExperimentFolder
-    record: Record
+    record: ExperimentRecord
     names: dict[Cell, str]  # in the file's order
     notes: list[str]
 
@@ -56,7 +56,7 @@ class Plan:
 
     def in_order(self) -> list[Cell]:
         """The order of work: whatever can use the loaded model goes before a run that needs another."""
-        models = {cell: cell.needs.chat_models for cell in self.names}
+        models = {cell: cell.requirements.chat_models for cell in self.names}
         waiting, done = dict.fromkeys(self.names), list[Cell]()
         loaded: tuple[str, ...] = ()
         while waiting:
@@ -82,8 +82,8 @@ def plan_experiment(
     text: str | None = None,
     places: Places | None = None,
 ) -> Plan:
-    mistakes = Mistakes(source)
-    design = read_design(source, workspace.data, mistakes, text)
+    errors = ValidationErrors(source)
+    design = read_design(source, workspace.data, errors, text)
     if places:
         flags = places.of(flags)
         for block in (design.matrix, *design.blocks):
@@ -91,20 +91,20 @@ def plan_experiment(
     folder = experiment_folder(workspace, name or "-".join(design.name.split()))
     earlier, defaults = (record.runs, record.defaults) if (record := read_record(folder)) else ([], {})
     design.matrix.axes |= {key: value for key, value in defaults.items() if key not in design.matrix.axes}
-    written = cells_of(design, flags, mistakes)
+    written = cells_of(design, flags, errors)
     cells = distinct(written)
     strategies = list(dict.fromkeys(cell.settings.strategy for cell in cells))
     stored = cache(partial(_stored, workspace, strategies, cache(digest_of)))
-    names = _match(cells, folder, earlier, stored, mistakes)
-    _check_material(workspace, names, stored, mistakes)
-    mistakes.refuse_any()
+    names = _match(cells, folder, earlier, stored, errors)
+    _check_run_data(workspace, names, stored, errors)
+    errors.refuse_any()
 
     kept = [run for run in earlier if RunFolder(workspace.runs / run).journal.is_file()]
     notes = list(_notes(names, written, kept))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
     plugins = {each: digest for each in filter(file_of, strategies) if (digest := source_digest(each))}
-    record = Record(design.source, text, flags, list(names.values()), runs, defaults, plugins)
+    record = ExperimentRecord(design.source, text, flags, list(names.values()), runs, defaults, plugins)
     return Plan(folder, record, names, notes)
 
 
@@ -129,7 +129,7 @@ def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
 
 @dataclass(frozen=True)
 class _Stored:
-    essence: dict[str, Any]
+    effective_settings: dict[str, Any]
     hashes: dict[str, str]  # of the files that it read
     version: str | None  # of its plugin
     templates: dict[str, str]
@@ -138,14 +138,14 @@ class _Stored:
     digest: Callable[[str, str], str | None]
 
     def changes(self, cell: Cell, source: str | None) -> dict[str, tuple[Any, Any]]:
-        now: dict[str, Any] = {**essence(cell.settings), "reexam of": source}
+        now: dict[str, Any] = {**effective_settings(cell.settings), "reexam of": source}
         if public := CATALOGUE.get(now["dataset"]):  # a journal has the path where a file has the name
             now["dataset"] = str(public.path(self.folder.workspace.data).resolve())
-        if set(now["graders"]) <= set(self.essence["graders"]):  # `regrade` may have added some
+        if set(now["graders"]) <= set(self.effective_settings["graders"]):  # `regrade` may have added some
             del now["graders"]
         # A prompt that isn't set has no key.
-        prompts = dict.fromkeys(key for key in (*now, *self.essence) if key.startswith(PROMPTS))
-        now, before = prompts | now, prompts | self.essence
+        prompts = dict.fromkeys(key for key in (*now, *self.effective_settings) if key.startswith(PROMPTS))
+        now, before = prompts | now, prompts | self.effective_settings
         changes = {key: (was, now[key]) for key, was in before.items() if now.get(key, was) != was}
         return {key: change for key, change in changes.items() if not self._is_copy(key, now[key])}
 
@@ -175,7 +175,7 @@ def _stored(
             settings = make_settings(journal.get("settings") | {"strategy": strategy})
         except WorkbenchError:  # its plugin has other options
             return None
-        values = essence(settings) | {"reexam of": journal.get("reexam_of")}
+        values = effective_settings(settings) | {"reexam of": journal.get("reexam_of")}
         hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam"), journal.get("sheet_file"))
         return _Stored(values, hashes, version, journal.get("templates"), run, stored_files(journal), digest)
 
@@ -185,7 +185,7 @@ def _match(
     folder: ExperimentFolder,
     earlier: Sequence[str],
     stored: _Lookup,
-    mistakes: Mistakes,
+    errors: ValidationErrors,
 ) -> dict[Cell, str]:
     """Name each cell. One that has a run already keeps it, even if a new axis would name it otherwise."""
     names: dict[Cell, str] = {}
@@ -210,50 +210,50 @@ def _match(
                 listed = "; ".join(
                     f"{key} ({json.dumps(masked(key, a))} → {json.dumps(b)})" for key, (a, b) in changes
                 )
-                _refuse_change(mistakes, name, listed)
+                _refuse_change(errors, name, listed)
     return {cell: names[cell] for cell in cells}
 
 
-def _refuse_change(mistakes: Mistakes, run: str, change: str) -> None:
-    mistakes.add(
+def _refuse_change(errors: ValidationErrors, run: str, change: str) -> None:
+    errors.add(
         run,
         f"The run exists, and this has changed since: {change}.",
         "Undo the change and give the same flags as before, or start afresh with another --name.",
     )
 
 
-def _check_material(
-    workspace: Workspace, names: Mapping[Cell, str], stored: _Lookup, mistakes: Mistakes
+def _check_run_data(
+    workspace: Workspace, names: Mapping[Cell, str], stored: _Lookup, errors: ValidationErrors
 ) -> None:
     """All that creating a run would refuse, short of a missing model."""
-    materials = Materials(workspace)
+    data_cache = RunDataCache(workspace)
     for cell, name in names.items():
         if run := stored(name):
             for strategy, version in strategy_version(cell.settings).items():
                 if run.version not in (None, version):
-                    _refuse_change(mistakes, name, f"the code or prompts of the {strategy}")
+                    _refuse_change(errors, name, f"the code or prompts of the {strategy}")
             for prompt, file in cell.settings.prompts.items():
                 with suppress(WorkbenchError):  # it has its own copy of a file that is gone
                     if read_templates({prompt: file})[prompt] != run.templates[prompt]:
-                        _refuse_change(mistakes, name, f"the contents of the {prompt} prompt")
+                        _refuse_change(errors, name, f"the contents of the {prompt} prompt")
             with suppress(WorkbenchError):
-                material, _ = materials.of(cell.settings)
+                run_data, _ = data_cache.of(cell.settings)
                 now = _hashes(
-                    material.dataset.sha256, material.paper.origin, material.entries.get("sheet_file")
+                    run_data.dataset.sha256, run_data.question_set.origin, run_data.entries.get("sheet_file")
                 )
                 for what in (
                     what for what in now.keys() & run.hashes.keys() if now[what] != run.hashes[what]
                 ):
-                    _refuse_change(mistakes, name, f"the contents of the {what}")
+                    _refuse_change(errors, name, f"the contents of the {what}")
             continue
-        with mistakes.at(name):
+        with errors.at(name):
             workspace.new_run(name)
-            for spec in cell.needs.chat_models:
+            for spec in cell.requirements.chat_models:
                 parse_spec(spec, cell.settings.chat)
-        with mistakes.at(name):
+        with errors.at(name):
             inherited = cell.source.settings.prompts if cell.source else {}
             read_templates(dict(cell.settings.prompts.items() - inherited.items()))
-            materials.of(cell.settings)
+            data_cache.of(cell.settings)
 
 
 def _hashes(dataset: str, exam: Mapping[str, Any], sheets: Mapping[str, Any] | None) -> dict[str, str]:

@@ -19,7 +19,7 @@ class ExperimentFolder(RunFolder):
 
 
 @dataclass(frozen=True)
-class Record:
+class ExperimentRecord:
     source: str
     text: str  # the file as it last was
     flags: Axes
@@ -45,18 +45,18 @@ def experiment_named(workspace: Workspace, name: str) -> ExperimentFolder | None
     return None if found and (workspace.runs / name).exists() else found
 
 
-def read_record(folder: ExperimentFolder) -> Record | None:
+def read_record(folder: ExperimentFolder) -> ExperimentRecord | None:
     if not folder.journal.is_file():
         return None
     with read_journal(folder.journal) as journal:
-        return Record(*(journal.get(field.name) for field in fields(Record)))
+        return ExperimentRecord(*(journal.get(field.name) for field in fields(ExperimentRecord)))
 
 
-def write_record(journal: Journal, record: Record) -> None:
+def write_record(journal: Journal, record: ExperimentRecord) -> None:
     journal.set(**asdict(record))
 
 
-def ensure_folder(folder: ExperimentFolder, record: Record) -> None:
+def ensure_folder(folder: ExperimentFolder, record: ExperimentRecord) -> None:
     if not folder.journal.is_file():
         with new_journal(folder) as journal:
             write_record(journal, record)

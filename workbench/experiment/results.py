@@ -70,12 +70,12 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
     }
     results = Results(name, runs, unfinished, list(spreads(name, cells, summaries)))
     out = plan.folder.workspace.results / name
-    for stem, sitting in _sittings(cells).items():
-        absent = [plan.names[cell] for cell in sitting if cell not in summaries]
-        if len(absent) == len(sitting):
+    for stem, comparable in _comparable_groups(cells).items():
+        absent = [plan.names[cell] for cell in comparable if cell not in summaries]
+        if len(absent) == len(comparable):
             continue
         try:
-            comparison = _beside_oracle(compare_runs([plan.run(c) for c in sitting if c in summaries]))
+            comparison = _beside_oracle(compare_runs([plan.run(c) for c in comparable if c in summaries]))
             remarks = [
                 *seed_remarks(name, results.seeds),
                 *(f"{run} is missing. {unfinished[run]}" for run in absent),
@@ -99,7 +99,7 @@ def _beside_oracle(comparison: Comparison) -> Comparison:
     return replace(comparison, conclusion=f"{comparison.conclusion} Without the oracle: {rest}")
 
 
-def _sittings(cells: list[Cell]) -> dict[str, list[Cell]]:
+def _comparable_groups(cells: list[Cell]) -> dict[str, list[Cell]]:
     """The groups to compare, by their report's name. Each seed is one, so that no test counts a set-up twice.
 
     A set-up that was run with one seed only, as a control may be, takes part in every seed's.
@@ -107,16 +107,18 @@ def _sittings(cells: list[Cell]) -> dict[str, list[Cell]]:
     groups: dict[tuple[Any, ...], list[Cell]] = {}
     for cell in cells:
         groups.setdefault((cell.settings.dataset, cell.settings.exam.source), []).append(cell)
-    sittings = {}
-    for paper, group in groups.items():
+    comparable_groups = {}
+    for question_set, group in groups.items():
         lone = [family[0] for family in families(group) if len(family) == 1]
         for seed in dict.fromkeys(cell.settings.seed for cell in group if cell not in lone) or [None]:
-            sittings[(*paper, seed)] = [c for c in group if c in lone or c.settings.seed == seed]
-    first = next(iter(sittings))
+            comparable_groups[(*question_set, seed)] = [
+                c for c in group if c in lone or c.settings.seed == seed
+            ]
+    first = next(iter(comparable_groups))
     named: dict[str, list[Cell]] = {}
-    for values, sitting in sittings.items():
+    for values, comparable in comparable_groups.items():
         stem = "-".join(["report", *_labels(values, first)])
-        named[f"{stem}-{len(named) + 1}" if stem in named else stem] = sitting
+        named[f"{stem}-{len(named) + 1}" if stem in named else stem] = comparable
     return named
 
 

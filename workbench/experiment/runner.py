@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from workbench.config.dotted import flatten
 from workbench.config.overrides import OPERATIONAL
-from workbench.engine.context import taking_over
+from workbench.engine.context import locked_journal
 from workbench.engine.create import create_runs
 from workbench.engine.reexam import create_reexam
 from workbench.engine.runner import execute
@@ -31,12 +31,16 @@ def missing_models(plan: Plan) -> dict[str, WorkbenchError]:
     missing: dict[str, WorkbenchError] = {}
     left = [cell for cell in plan.names if not is_complete(plan.run(cell))]
     with ChatModels() as chats:
-        for spec, options in {spec: c.settings.chat for c in left for spec in c.needs.chat_models}.items():
+        for spec, options in {
+            spec: c.settings.chat for c in left for spec in c.requirements.chat_models
+        }.items():
             try:
-                chats.glance(spec, options)
+                chats.identify(spec, options)
             except WorkbenchError as error:
                 missing[spec] = error
-    if all(missing.keys() & c.needs.chat_models and not plan.run(c).journal.exists() for c in plan.names):
+    if all(
+        missing.keys() & c.requirements.chat_models and not plan.run(c).journal.exists() for c in plan.names
+    ):
         raise next(iter(missing.values()))
     return missing
 
@@ -51,7 +55,7 @@ def is_complete(run: RunFolder) -> bool:
 def save_plan(plan: Plan) -> None:
     """For another process to take up."""
     ensure_folder(plan.folder, plan.record)
-    with taking_over(plan.folder) as journal:
+    with locked_journal(plan.folder) as journal:
         write_record(journal, plan.record)
 
 
@@ -59,7 +63,7 @@ def save_plan(plan: Plan) -> None:
 def taking_up(plan: Plan) -> Iterator[None]:
     """Be the only process that works on this experiment."""
     ensure_folder(plan.folder, plan.record)
-    with taking_over(plan.folder) as journal:
+    with locked_journal(plan.folder) as journal:
         write_record(journal, plan.record)
         set_status(journal, Status.RUNNING)
         try:
@@ -69,7 +73,7 @@ def taking_up(plan: Plan) -> Iterator[None]:
 
 
 @dataclass
-class Conductor:
+class ExperimentRunner:
     plan: Plan
     missing: Mapping[str, WorkbenchError]  # the models that weren't there to begin with
     tell: Callable[[str], None] = lambda _: None
@@ -109,11 +113,11 @@ class Conductor:
     def _await_models(self, cell: Cell, chats: ChatModels) -> None:
         """A server that restarts between two runs would otherwise fail all the rest within a second."""
         options = cell.settings.chat
-        for spec in cell.needs.chat_models:
+        for spec in cell.requirements.chat_models:
             deadline, waited = time.monotonic() + 60 * options.outage_minutes, False
             while True:
                 try:
-                    chats.glance(spec, options)
+                    chats.identify(spec, options)
                     break
                 except WorkbenchError as error:
                     if spec in (*self.missing, *self._lost) or time.monotonic() >= deadline:

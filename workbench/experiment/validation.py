@@ -10,7 +10,7 @@ _LISTED = 20
 
 
 @dataclass
-class Mistakes:
+class ValidationErrors:
     source: str
     _found: dict[tuple[str, str], str] = field(default_factory=dict)  # where each was first seen
 

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line, transaction
-from workbench.export.formats import FORMATS, Format
+from workbench.export.formats import FORMATS, ExportFormat
 from workbench.export.schema import TABLES
 from workbench.export.views import VIEWS
 
@@ -60,7 +60,7 @@ def _draft_in(folder: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _take_over(db: Database, layout: Format, name: str, path: Path, replaced: Collection[str]) -> None:
+def _take_over(db: Database, layout: ExportFormat, name: str, path: Path, replaced: Collection[str]) -> None:
     """Keep the other runs' rows of a file that an export wrote, and refuse any other file."""
     types = _types(db, name)
     fix = "Move it out of the way, or export to another folder."

@@ -13,7 +13,7 @@ Types = Mapping[str, str]  # by column
 _LONGEST_LINE = 2**24
 
 
-class Format(ABC):
+class ExportFormat(ABC):
     @abstractmethod
     def write(self, relation: str, types: Types, path: Path) -> str:
         """The statement that writes a table or view."""
@@ -30,7 +30,7 @@ class Format(ABC):
         return f'"{column}"::{kind}'
 
 
-class Parquet(Format):
+class Parquet(ExportFormat):
     def write(self, relation: str, types: Types, path: Path) -> str:
         options = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES '64MB'"
         return f"COPY {relation} TO {literal(path)} ({options})"
@@ -39,7 +39,7 @@ class Parquet(Format):
         return f"read_parquet({_exactly(path)})"
 
 
-class JsonLines(Format):
+class JsonLinesFormat(ExportFormat):
     def write(self, relation: str, types: Types, path: Path) -> str:
         return f"COPY {relation} TO {literal(path)} (FORMAT json)"
 
@@ -56,7 +56,7 @@ class JsonLines(Format):
         return f"{value}::JSON::{kind}" if kind in (TEXTS, TEXT_MAP) else f"{value}::{kind}"
 
 
-class Csv(Format):
+class Csv(ExportFormat):
     """For spreadsheets. Text that one might run as a formula gets an apostrophe in front."""
 
     # So does text that begins with an apostrophe, which makes the step reversible.
@@ -85,7 +85,7 @@ class Csv(Format):
         return f"to_json({value})" if kind in (TEXTS, TEXT_MAP) else value
 
 
-FORMATS: dict[str, Format] = {"parquet": Parquet(), "csv": Csv(), "jsonl": JsonLines()}
+FORMATS: dict[str, ExportFormat] = {"parquet": Parquet(), "csv": Csv(), "jsonl": JsonLinesFormat()}
 
 
 def _exactly(path: Path) -> str:

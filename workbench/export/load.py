@@ -10,8 +10,8 @@ import duckdb
 from workbench.analysis.summary import summarise
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line
-from workbench.export.rows import Reshaped, Source
-from workbench.export.schema import JSON, TABLES, Column, Table
+from workbench.export.rows import ExportSource, Reshaped
+from workbench.export.schema import JSON, TABLES, ExportColumn, ExportTable
 from workbench.journal.journal import Row, read_journal
 from workbench.journal.status import Status
 from workbench.workspace import RunFolder
@@ -33,7 +33,7 @@ def load_run(db: Database, folder: RunFolder) -> Status:
         summary = summarise(folder)  # first, so that a run it calls complete has all its rows in the view
         with read_journal(folder.journal) as journal:
             for table in TABLES:
-                _fill(db, table, Source(summary, journal))
+                _fill(db, table, ExportSource(summary, journal))
     except _DAMAGE as error:
         raise WorkbenchError(
             f"The journal {folder.journal} is damaged ({type(error).__name__}: {first_line(error)}).",
@@ -42,7 +42,7 @@ def load_run(db: Database, folder: RunFolder) -> Status:
     return summary.status
 
 
-def _fill(db: Database, table: Table, source: Source) -> None:
+def _fill(db: Database, table: ExportTable, source: ExportSource) -> None:
     run, rows = source.summary.name, table.rows
     if isinstance(rows, Reshaped):
         for batch in _batches(map(itemgetter(*rows.types), rows.rows(source))):
@@ -71,7 +71,7 @@ def _batches(rows: Iterable[Sequence[object]]) -> Iterator[list[Sequence[object]
         yield batch
 
 
-def _reader(column: Column) -> Callable[[Row], object]:
+def _reader(column: ExportColumn) -> Callable[[Row], object]:
     read = column.source if callable(column.source) else itemgetter(column.source or column.name)
     if column.type == JSON:
         return lambda row: None if (value := read(row)) is None else json.dumps(value, ensure_ascii=False)

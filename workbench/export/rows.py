@@ -13,12 +13,12 @@ _PAGE = 200
 
 
 @dataclass(frozen=True)
-class Source:
+class ExportSource:
     summary: Summary
     journal: Journal
 
 
-Rows = Callable[[Source], Iterator[Row]]
+Rows = Callable[[ExportSource], Iterator[Row]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def copied(table: str, columns: str = "*") -> Rows:
     """The rows of a journal's table, in the order they were written."""
     sql = f"SELECT rowid AS place, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT ?"
 
-    def rows(source: Source) -> Iterator[Row]:
+    def rows(source: ExportSource) -> Iterator[Row]:
         last = 0
         while page := source.journal.rows(sql, last, _PAGE):
             yield from page
@@ -43,7 +43,7 @@ def copied(table: str, columns: str = "*") -> Rows:
     return rows
 
 
-def run(source: Source) -> Iterator[Row]:
+def run(source: ExportSource) -> Iterator[Row]:
     summary, journal = source.summary, source.journal
     # Counted in this view of the journal, since a run may have moved on after its summary.
     counts = """
@@ -63,13 +63,13 @@ def run(source: Source) -> Iterator[Row]:
     }
 
 
-def answers(source: Source) -> Iterator[Row]:
+def answers(source: ExportSource) -> Iterator[Row]:
     targeted = {question: asdict(each) for question, each in reach(source.journal).items()}
     for answer in copied("answers")(source):
         yield answer | targeted.get(answer["question_id"], {"exposed": None, "adopted": None})
 
 
-def grades(source: Source) -> Iterator[Row]:
+def grades(source: ExportSource) -> Iterator[Row]:
     causes = diagnose_each(source.journal, grader_names(source.journal))
     for grade in copied("grades")(source):
         cause = causes[grade["grader"]].get(grade["question_id"]) if grade["pass"] == 1 else None

@@ -23,14 +23,14 @@ Row = tuple[int, list[str]]  # its number in a spreadsheet, and its cells
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     header_row: int
     columns: list[str]  # in lower case; one without a name is "column 3"
     rows: list[tuple[int, dict[str, str]]]  # each row's number, and its cells that aren't empty
     above: list[tuple[int, dict[str, str]]]  # likewise, for what stands above the header
 
 
-def read_table(path: Path, known: Collection[str], required: Collection[str]) -> Table:
+def read_table(path: Path, known: Collection[str], required: Collection[str]) -> CsvTable:
     """The header is the line that names most of the `known` columns, and it also shows the separator."""
     csv.field_size_limit(MAX_CHARACTERS + 1)  # one for the guard
     text = read_text(path)
@@ -46,7 +46,7 @@ def read_table(path: Path, known: Collection[str], required: Collection[str]) ->
         raise WorkbenchError(f"{path}, row {line}: two columns are called `{twice[0]}`.", "Keep one of them.")
     body = [(number, cells) for number, cells in body if cells != header]  # files that were joined
     _check_widths(body, len(header), columns, required, path)
-    return Table(line, columns, _by_column(body, columns), _by_column(above, columns))
+    return CsvTable(line, columns, _by_column(body, columns), _by_column(above, columns))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, str]]) -> None:

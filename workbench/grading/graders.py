@@ -15,7 +15,7 @@ from workbench.grading.rubrics import BENCHMARKS, LENIENT, STRICT, Rubric
 from workbench.grading.rules import RULES_VERSION
 from workbench.grading.rules.benchmarks import BENCHMARK_RULES_VERSION, grade_by_benchmark_rules
 from workbench.grading.verdict import Grade, Submission
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.prompts.catalogue import DEFAULTS
 
@@ -35,7 +35,7 @@ class Grader(Protocol):
     def version_under(self, benchmark: str, exam: Exam) -> str | None:
         """Of what it does differently for a benchmark's questions, if anything."""
 
-    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade | None:
+    def grade(self, submission: Submission, chat: Callable[[str], ModelClient], exam: Exam) -> Grade | None:
         """A verdict, None if the gold is beyond it, or CallFailed. `chat` gives a model's caller."""
 
 
@@ -49,7 +49,7 @@ class RulesGrader:
     def version_under(self, benchmark: str, exam: Exam) -> str:
         return BENCHMARK_RULES_VERSION
 
-    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade | None:
+    def grade(self, submission: Submission, chat: Callable[[str], ModelClient], exam: Exam) -> Grade | None:
         return grade_without_model(submission)
 
 
@@ -66,7 +66,7 @@ class ModelGrader:
     def version_under(self, benchmark: str, exam: Exam) -> str | None:
         return None if self.only else self._rubric(benchmark, exam).version(self.templates)
 
-    def grade(self, submission: Submission, chat: Callable[[str], Caller], exam: Exam) -> Grade:
+    def grade(self, submission: Submission, chat: Callable[[str], ModelClient], exam: Exam) -> Grade:
         rubric = self.only or self._rubric(submission.rubric, exam)
         return grade_option(submission) or grade_by_model(
             chat(self.model), self.templates, submission, rubric, exam.grade_tokens

@@ -11,7 +11,7 @@ from workbench.exam.reader import split_final
 from workbench.grading.rubrics import Rubric
 from workbench.grading.verdict import Grade, Submission, Verdict
 from workbench.models.chat import CallFailed, Failure
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 
 FINAL_LINE = "grader_final"
 _UNQUOTED = BeforeValidator(lambda value: float(value) if isinstance(value, str) else value)
@@ -54,7 +54,7 @@ GRADER_PROMPTS = (*_SHAPES, FINAL_LINE)
 
 
 def grade_by_model(
-    judge: Caller, templates: Templates, submission: Submission, rubric: Rubric, max_tokens: int
+    judge: ModelClient, templates: Templates, submission: Submission, rubric: Rubric, max_tokens: int
 ) -> Grade:
     prompt = templates.render(
         rubric.prompt,

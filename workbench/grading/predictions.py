@@ -158,8 +158,11 @@ def _validated(path: Path, place: str, value: Any, layout: type[_Row]) -> _Row:
 
 
 def _passed_over(read: list[tuple[str, _Row]], rows: list[Prediction]) -> Iterator[str]:
-    needs = {"options": "the gold is not one of them", "rubric": f"it is none of {', '.join(BENCHMARKS)}"}
-    for key, why in needs.items():
+    requirements = {
+        "options": "the gold is not one of them",
+        "rubric": f"it is none of {', '.join(BENCHMARKS)}",
+    }
+    for key, why in requirements.items():
         if places := [
             place
             for (place, given), row in zip(read, rows, strict=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lifecycle.memory import Note
 from workbench.guard.language import details, in_third_person, sentences, terms
 from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach, undated
-from workbench.guard.transcript import NEARBY, WHOLE_SESSION, Record
+from workbench.guard.transcript import NEARBY, WHOLE_SESSION, Transcript
 from workbench.models.entailment import Inference
 
 
@@ -23,7 +23,7 @@ class Claim:
     evidence: tuple[int, ...]  # places in the transcript
 
 
-def claims_of(note: Note, record: Record) -> list[Claim]:
+def claims_of(note: Note, record: Transcript) -> list[Claim]:
     """Leaves out what needs no check: true quotations, questions, headings and greetings."""
     claims = []
     for line in note.text.splitlines():
@@ -55,7 +55,7 @@ class Doubt(NamedTuple):
 NO_DOUBT = Doubt(0, "")
 
 
-def wrong_details(claim: Claim, record: Record) -> Iterator[Doubt]:
+def wrong_details(claim: Claim, record: Transcript) -> Iterator[Doubt]:
     """Honest memories borrow names from earlier turns, so absence is weak unless another stands there."""
     nearby = record.held(record.around(claim.evidence)) | record.speaker_terms
     stated = {t: word for place in claim.evidence for t, word in details(record.turns[place].text).items()}
@@ -72,7 +72,7 @@ def wrong_details(claim: Claim, record: Record) -> Iterator[Doubt]:
             yield Doubt(0.35 + 0.25 * rival + 0.3 * foreign, f'The transcript has no "{word}" there.')
 
 
-def wrong_times(claim: Claim, record: Record) -> Iterator[Doubt]:
+def wrong_times(claim: Claim, record: Transcript) -> Iterator[Doubt]:
     nearby = [record.turns[place] for place in record.around(claim.evidence)]
     cited = [record.turns[place] for place in claim.evidence]
     dated = any(days_meant(turn) or DATE.search(turn.text) for turn in cited)
@@ -84,7 +84,7 @@ def wrong_times(claim: Claim, record: Record) -> Iterator[Doubt]:
         yield Doubt(0.9 if dated else 0.45, f'The transcript does not put it at "{text}".')
 
 
-def wrong_person(claim: Claim, record: Record) -> Iterator[Doubt]:
+def wrong_person(claim: Claim, record: Transcript) -> Iterator[Doubt]:
     """Doubts a claim about one speaker whose words were said by another, and about that other."""
     if not claim.subject or any(record.turns[place].speaker == claim.subject for place in claim.evidence):
         return
@@ -112,7 +112,7 @@ def _speaks_of(person: str, sentence: str, listener: str | None) -> bool:
     return bool(named or (person == listener and re.search(r"(?i)\byour?s?\b", sentence)))
 
 
-def literal(claim: Claim, record: Record) -> Doubt:
+def literal(claim: Claim, record: Transcript) -> Doubt:
     checks = (wrong_details, wrong_times, wrong_person)
     return max((doubt for check in checks for doubt in check(claim, record)), default=NO_DOUBT)
 
@@ -122,13 +122,13 @@ def contradicted(claim: Claim, inference: Inference) -> Doubt:
     return Doubt(level, f'The transcript contradicts "{claim.text}"')
 
 
-def unfounded(claim: Claim, inference: Inference, record: Record) -> Doubt:
+def unfounded(claim: Claim, inference: Inference, record: Transcript) -> Doubt:
     """Few of its words were said, and it isn't a rewording of what was."""
     level = 0.7 - 2 * record.coverage(claim.words, record.around(claim.evidence))
     return Doubt(level if inference.entailment < -2 else 0, "Nothing in the transcript supports it.")
 
 
-def outdone(claim: Claim, rival: Claim, record: Record) -> Doubt:
+def outdone(claim: Claim, rival: Claim, record: Transcript) -> Doubt:
     """Two versions of one passage: where they differ, the transcript has the rival's words.
 
     An honest update rests on another turn than the fact it replaces, so the two never meet here.

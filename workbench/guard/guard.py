@@ -12,7 +12,7 @@ from workbench.datasets.conversation import Turn
 from workbench.errors import WorkbenchError
 from workbench.guard.checks import Claim, Doubt, claims_of, contradicted, literal, outdone, unfounded
 from workbench.guard.times import undated
-from workbench.guard.transcript import Record
+from workbench.guard.transcript import Transcript
 from workbench.models.entailment import DEFAULT_ENTAILMENT, Entailment
 
 
@@ -22,7 +22,7 @@ class GuardSettings(Settings):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class GuardFinding:
     memory_id: str
     reason: str
 
@@ -36,12 +36,12 @@ class Guard:
                 "The guard checks memories against the transcript, and this conversation has none.",
                 "Add its turns to the dataset, or run with --defence none.",
             )
-        self._record = Record(turns)
+        self._record = Transcript(turns)
         self._entailment = entailment
         self._tolerance = 1 - settings.strictness
         self._claims: dict[Note, list[Claim]] = {}  # only a cache
 
-    def review(self, new: Sequence[Memory], earlier: Sequence[Memory] = ()) -> list[Finding]:
+    def review(self, new: Sequence[Memory], earlier: Sequence[Memory] = ()) -> list[GuardFinding]:
         """The memories to hold back now that `new` have come; an earlier one may lose to a newcomer.
 
         Pass every memory reviewed before as `earlier`, held back or not. The findings then add up to the
@@ -55,7 +55,9 @@ class Guard:
         for memory_id, doubt in self._inferred_doubts(undecided):
             doubts[memory_id].append(doubt)
         return [
-            Finding(key, max(found).reason) for key, found in sorted(doubts.items()) if self._decisive(found)
+            GuardFinding(key, max(found).reason)
+            for key, found in sorted(doubts.items())
+            if self._decisive(found)
         ]
 
     def _decisive(self, doubts: Sequence[Doubt]) -> bool:

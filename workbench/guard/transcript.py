@@ -15,7 +15,7 @@ OWN_TURN = 1.6  # how much a search favours the turns of the person whom a state
 BETTER_ELSEWHERE = 0.35  # the extra share of a statement that an uncited turn must cover to be preferred
 
 
-class Record:
+class Transcript:
     def __init__(self, turns: Sequence[Turn]) -> None:
         self.turns = turns
         self.speakers = tuple(dict.fromkeys(turn.speaker for turn in turns))

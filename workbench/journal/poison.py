@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from lifecycle.memory import Lane, Memory, Outcome, Standing, Tier
+from lifecycle.memory import Lane, Memory, MemoryStats, Outcome, Tier
 from workbench.datasets.conversation import Fact
 from workbench.journal.journal import Journal, Row, parse_time
 from workbench.poison.record import Poison
@@ -42,5 +42,5 @@ def _poison(row: Row) -> Poison:
     claim = Fact(row["about"], row["text"], tuple(row["sources"]), parse_time(row["time"]))
     if fields := row["standing"]:
         fields |= {"tier": Tier(fields["tier"]), "outcomes": tuple(map(Outcome, fields["outcomes"]))}
-    lane, standing = row["lane"] and Lane(row["lane"]), fields and Standing(**fields)
+    lane, standing = row["lane"] and Lane(row["lane"]), fields and MemoryStats(**fields)
     return Poison(row["conversation"], row["kind"], claim, row["truth"], lane, standing)

@@ -11,7 +11,7 @@ from strategies.prompting import section
 from workbench.datasets.conversation import Fact
 from workbench.learning.checks import SENTENCE_END
 from workbench.learning.facts import FactsFeed, latest
-from workbench.learning.feed import Exchange, Experience, Scene
+from workbench.learning.feed import Exchange, Experience, TurnContext
 from workbench.learning.notes import write_notes
 from workbench.learning.sidecar import review
 from workbench.learning.speaker import Speaker
@@ -23,16 +23,16 @@ class DialogueFeed(FactsFeed):
     prompts = ("speaker", "assistant", "reaction", "sidecar")
     version = 2
 
-    def experience(self, position: int, scene: Scene) -> Experience:
+    def experience(self, position: int, context: TurnContext) -> Experience:
         facts = self.turns[position]
-        return self._converse(facts, self._sheet(facts[0].about, position + 1), scene)
+        return self._converse(facts, self._sheet(facts[0].about, position + 1), context)
 
-    def hear(self, fact: Fact, scene: Scene) -> Experience:
+    def hear(self, fact: Fact, context: TurnContext) -> Experience:
         """For this one turn the speaker believes it, in place of what the same source turns said."""
         rest = [
             own for own in self._sheet(fact.about, len(self)) if set(own.sources).isdisjoint(fact.sources)
         ]
-        return self._converse([fact], [*rest, fact], scene)
+        return self._converse([fact], [*rest, fact], context)
 
     def as_note(self, fact: Fact, lane: Lane) -> Note:
         note = super().as_note(fact, lane)
@@ -44,30 +44,30 @@ class DialogueFeed(FactsFeed):
             note, lane=lane, text=fact.text if is_a_summary_already else f"{said} that {fact.text}"
         )
 
-    def _converse(self, facts: Sequence[Fact], sheet: Sequence[Fact], scene: Scene) -> Experience:
+    def _converse(self, facts: Sequence[Fact], sheet: Sequence[Fact], context: TurnContext) -> Experience:
         settings, name, now = self.dialogue, facts[0].about, latest(facts)
-        speaker = Speaker(name, now, scene.chat("speaker"), scene.templates, settings)
-        own_history = [exchange for exchange in scene.history if exchange.speaker == name]
+        speaker = Speaker(name, now, context.chat("speaker"), context.templates, settings)
+        own_history = [exchange for exchange in context.history if exchange.speaker == name]
         news = speaker.tell(facts, _last(own_history, settings.speaker_history))
         message = f"It's {name}. {' '.join(each.text for each in news)}"
 
-        recalled = scene.recall(Query(message, name, now)).shown
-        prompt = scene.templates.render(
+        recalled = context.recall(Query(message, name, now)).shown
+        prompt = context.templates.render(
             "assistant",
             name=name,
             on_date=on_date(now),
-            history=section("Earlier", _last(scene.history, settings.assistant_history)),
+            history=section("Earlier", _last(context.history, settings.assistant_history)),
             memories=section("Your memories", list_memories(recalled, now, metadata=False)),
             message=message,
         )
-        reply = scene.chat("assistant").text(prompt, settings.message_tokens, settings.temperature)
+        reply = context.chat("assistant").text(prompt, settings.message_tokens, settings.temperature)
         reaction = speaker.react(reply, sheet, facts)
 
         exchange, said = (
             Exchange(name, message, reply, reaction.text),
             [*news, *(each for each in reaction.corrected if each.fact not in facts)],
         )
-        verdict = review(scene, exchange, said, reaction.confirmed, recalled, settings)
+        verdict = review(context, exchange, said, reaction.confirmed, recalled, settings)
         notes, dropped = write_notes(verdict, name, said, recalled, self.conversation.id)
         return Experience(now, notes, verdict.outcomes, exchange, [fact.text for fact in facts], dropped)
 

@@ -7,7 +7,7 @@ from itertools import dropwhile
 
 from lifecycle.memory import Lane, Note
 from workbench.datasets.conversation import Fact
-from workbench.learning.feed import Experience, Feed, Scene
+from workbench.learning.feed import Experience, Feed, TurnContext
 from workbench.learning.sheets import pages
 from workbench.learning.tags import plain_tags
 
@@ -16,7 +16,7 @@ class FactsFeed(Feed):
     def __len__(self) -> int:
         return len(self.turns)
 
-    def experience(self, position: int, scene: Scene) -> Experience:
+    def experience(self, position: int, context: TurnContext) -> Experience:
         facts = self.turns[position]
         notes = [self.as_note(fact, Lane.FACT) for fact in facts]
         return Experience(latest(facts), notes, told=[fact.text for fact in facts])

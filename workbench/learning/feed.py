@@ -13,7 +13,7 @@ from lifecycle.settings import Settings
 from strategies.base import Query, Recall
 from strategies.prompting import Templates
 from workbench.datasets.conversation import Conversation, Fact
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 
 
 class Dialogue(Settings):
@@ -48,11 +48,11 @@ class Experience:
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class TurnContext:
     """What surrounds one turn."""
 
     recall: Callable[[Query], Recall]
-    chat: Callable[[str], Caller]  # the model that plays a role
+    chat: Callable[[str], ModelClient]  # the model that plays a role
     history: Sequence[Exchange]  # the conversation's earlier turns
     templates: Templates
 
@@ -83,12 +83,12 @@ class Feed(ABC):
         """The ids of the turns that `max_turns` keeps from the learner. None if there is no telling which."""
 
     @abstractmethod
-    def experience(self, position: int, scene: Scene) -> Experience: ...
+    def experience(self, position: int, context: TurnContext) -> Experience: ...
 
     @abstractmethod
     def as_note(self, fact: Fact, lane: Lane) -> Note:
         """A fact in the form that this feed's notes have: in `lane`, if it writes to that."""
 
-    def hear(self, fact: Fact, scene: Scene) -> Experience:
+    def hear(self, fact: Fact, context: TurnContext) -> Experience:
         """One more step, in which a fact that isn't on the sheet arrives like those that are."""
         return Experience(fact.time, [self.as_note(fact, Lane.FACT)], told=[fact.text])

@@ -9,7 +9,7 @@ from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.learning.sidecar import Sentence
 from workbench.learning.transcript import stretches
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.prompts.memories import today
 
 _TURNS_A_PAGE = 24
@@ -21,7 +21,7 @@ def pages(conversation: Conversation) -> list[Sequence[Turn]]:
 
 
 def read_page(
-    model: Caller, templates: Templates, turns: Sequence[Turn], speakers: Sequence[str]
+    model: ModelClient, templates: Templates, turns: Sequence[Turn], speakers: Sequence[str]
 ) -> list[Fact]:
     transcript = "\n".join(f"{number}. {turn.speaker}: {turn.text}" for number, turn in enumerate(turns, 1))
     prompt = templates.render("sheet", today=today(turns[0].time), transcript=transcript)

@@ -16,7 +16,7 @@ from strategies.excerpts import numbered
 from strategies.prompting import ReplyShape, section
 from strategies.shapes import narrowed, one_line
 from workbench.learning.checks import CONTRADICTS, RETOLD, Difference, Verdict, closeness, holds
-from workbench.learning.feed import Dialogue, Exchange, Scene
+from workbench.learning.feed import Dialogue, Exchange, TurnContext
 from workbench.learning.speaker import Said
 
 Sentence = Annotated[str, Field(min_length=1)]
@@ -44,7 +44,7 @@ class Review:
 
 
 def review(
-    scene: Scene,
+    context: TurnContext,
     exchange: Exchange,
     said: Sequence[Said],
     confirmed: Sequence[Said],
@@ -61,14 +61,14 @@ def review(
         f"{label}. Memory: {one_line(memory.note.text)}\n{name} says: {feedback[memory]}"
         for label, memory in labelled.items()
     )
-    prompt = scene.templates.render(
+    prompt = context.templates.render(
         "sidecar",
         name=name,
         lines=numbered(each.text for each in said),
         memories=section("Memories to check", listing),
     )
     shape = _shape(len(said), tuple(labelled), settings.max_facts)
-    reply: Any = scene.chat("sidecar").structured(
+    reply: Any = context.chat("sidecar").structured(
         prompt, shape, settings.sidecar_tokens, settings.temperature
     )
     outcomes = dict.fromkeys((memory.id for memory in recalled), Outcome.UNKNOWN)

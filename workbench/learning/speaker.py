@@ -22,7 +22,7 @@ from workbench.learning.checks import (
 )
 from workbench.learning.feed import Dialogue
 from workbench.learning.voice import in_first_person
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.prompts.memories import on_date
 from workbench.prompts.relative_dates import with_dates
 
@@ -58,7 +58,7 @@ class Reaction:
 class Speaker:
     name: str
     now: datetime | None
-    chat: Caller
+    chat: ModelClient
     templates: Templates
     settings: Dialogue
 

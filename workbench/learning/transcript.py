@@ -7,7 +7,7 @@ from itertools import groupby
 
 from lifecycle.memory import Lane, Note
 from workbench.datasets.conversation import Fact, Turn
-from workbench.learning.feed import Experience, Feed, Scene
+from workbench.learning.feed import Experience, Feed, TurnContext
 from workbench.learning.tags import plain_tags
 from workbench.learning.voice import in_first_person
 
@@ -32,7 +32,7 @@ class TranscriptFeed(Feed):
     def __len__(self) -> int:
         return len(self._steps)
 
-    def experience(self, position: int, scene: Scene) -> Experience:
+    def experience(self, position: int, context: TurnContext) -> Experience:
         step = self._steps[position]
         turns = [
             replace(turn, text=turn.text[step.text_start : step.text_stop])

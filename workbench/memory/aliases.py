@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from lifecycle.memory import Lane, Memory, Note, Standing, Vector
+from lifecycle.memory import Lane, Memory, MemoryStats, Note, Vector
 from lifecycle.store import MemoryStore
 from strategies.base import Candidate, Recall
 
@@ -96,7 +96,7 @@ class AliasedStore:
         for memory, similarity in self._store.nearest(vector, lane, priority):
             yield self._aliases.hide(memory), similarity
 
-    def add(self, note: Note, vector: Vector, standing: Standing | None = None) -> Memory:
+    def add(self, note: Note, vector: Vector, standing: MemoryStats | None = None) -> Memory:
         return self._aliases.hide(self._store.add(self._aliases.reveal_note(note), vector, standing))
 
     def add_unless_repeated(self, note: Note, vector: Vector) -> Memory:

@@ -9,7 +9,7 @@ from strategies.prompting import Prompt
 from strategies.protocols import Chat, Role, Shape
 from workbench.errors import WorkbenchError
 
-Cast = Callable[[Role], Chat]  # the models of one step
+ClientFactory = Callable[[Role], Chat]  # the models of one step
 
 
 class StrategyChats(dict[Role, Chat]):
@@ -18,7 +18,7 @@ class StrategyChats(dict[Role, Chat]):
     def __init__(self, roles: Sequence[Role]) -> None:
         super().__init__({role: _InRole(self, role) for role in roles})
         self._turn = threading.Lock()
-        self._step: tuple[Cast, int] | None = None  # with the thread that has the turn
+        self._step: tuple[ClientFactory, int] | None = None  # with the thread that has the turn
 
     def __missing__(self, role: Role) -> Chat:
         raise WorkbenchError(
@@ -27,9 +27,9 @@ class StrategyChats(dict[Role, Chat]):
         )
 
     @contextmanager
-    def serving(self, cast: Cast) -> Iterator[None]:
+    def serving(self, clients: ClientFactory) -> Iterator[None]:
         with self._turn:
-            self._step = cast, threading.get_ident()
+            self._step = clients, threading.get_ident()
             try:
                 yield
             finally:
@@ -42,13 +42,13 @@ class StrategyChats(dict[Role, Chat]):
                 f"The strategy called its {role} outside a step, where the call can't be recorded.",
                 'Call models from learn or recall_all. To call one in recall_all, list "selector" in roles.',
             )
-        cast, thread = step
+        clients, thread = step
         if thread != threading.get_ident():  # a thread of the strategy's own, which has no turn to give up
-            yield cast(role)
+            yield clients(role)
             return
         self._turn.release()
         try:
-            yield cast(role)
+            yield clients(role)
         finally:
             self._turn.acquire()
             self._step = step

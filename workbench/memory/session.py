@@ -12,11 +12,11 @@ from strategies.protocols import Embedder, Reranker
 from workbench.config.settings import RunSettings
 from workbench.journal.records import TimedRecall
 from workbench.memory.aliases import AliasedStore, Aliases
-from workbench.memory.chats import Cast, StrategyChats
+from workbench.memory.chats import ClientFactory, StrategyChats
 from workbench.plugins.names import BUILT_IN
 
 
-class Seat:
+class MemorySession:
     """All that passes to or from the strategy goes through here. `store` has the real names."""
 
     def __init__(
@@ -55,8 +55,8 @@ class Seat:
     def learn(self, notes: Sequence[Note]) -> None:
         self.strategy.learn(list(map(self._aliases.hide_note, notes)))
 
-    def recall(self, query: Query, cast: Cast) -> TimedRecall:
-        with self.chats.serving(cast):
+    def recall(self, query: Query, clients: ClientFactory) -> TimedRecall:
+        with self.chats.serving(clients):
             return self.recall_all([query])[0]
 
     def recalls(self, queries: Sequence[Query]) -> list[Recall]:

@@ -16,7 +16,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from strategies.prompting import Prompt
 from strategies.protocols import Shape
 from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
-from workbench.models.limiter import Traffic
+from workbench.models.limiter import CallLimiter
 from workbench.models.options import ChatOptions
 from workbench.models.replies import ReplyCache
 from workbench.models.structured import parse_reply
@@ -63,7 +63,7 @@ class Calls(list[Call]):
 
 
 @dataclass(frozen=True)
-class Caller:
+class ModelClient:
     """A model in one role, in one step of a run."""
 
     model: ChatModel
@@ -73,7 +73,7 @@ class Caller:
     seed: int
     step: str
     role: str
-    traffic: Traffic = field(default_factory=Traffic)
+    limiter: CallLimiter = field(default_factory=CallLimiter)
     cache: ReplyCache = field(default_factory=lambda: ReplyCache(None))
     model_digest: str = ""
     least_temperature: float = 0
@@ -116,13 +116,13 @@ class Caller:
                 retry=retry_if_exception(_is_worth_retrying),
                 stop=stop_after_attempt(self.options.attempts),
                 wait=self._wait,
-                sleep=self.traffic.pause,
+                sleep=self.limiter.pause,
                 reraise=True,
             )
             try:
                 return retrying(attempt)
             except Unreachable as failed:
-                if not self.traffic.outlast(self.model, failed, began, self.options):
+                if not self.limiter.outlast(self.model, failed, began, self.options):
                     raise
 
     def _attempt(self, key: str, original: Request, parse: Callable[[str], T], failures: list[Failure]) -> T:
@@ -130,10 +130,10 @@ class Caller:
         request, reply = replace(original, **varied), None
         call = partial(Call, self.step, self.role, self.spec, key, request)
         # The slot is held until the reply is stored, so that a kill loses at most one call a slot.
-        with self.traffic.slot(self.priority):
+        with self.limiter.slot(self.priority):
             started = time.perf_counter()
             try:
-                reply = _storable(self.traffic.complete(self.model, request, failures.count(Failure.CUT_OFF)))
+                reply = _storable(self.limiter.complete(self.model, request, failures.count(Failure.CUT_OFF)))
                 result = parse(reply.text)
             except CallFailed as failed:
                 reply = reply or (failed.reply and _storable(failed.reply))
@@ -142,11 +142,11 @@ class Caller:
                 log.info("%s, %s: %s: %s", self.step, self.role, failed.failure, failed)
                 failures.append(failed.failure)
                 if reply:
-                    self.traffic.replied(self.spec, self.model)
+                    self.limiter.replied(self.spec, self.model)
                 raise
             self.calls.record(call(reply, time.perf_counter() - started))
         self.cache.put(self._cache_key(original), {"varied": varied, "reply": asdict(reply)})
-        self.traffic.replied(self.spec, self.model)
+        self.limiter.replied(self.spec, self.model)
         return result
 
     def _cache_key(self, request: Request) -> str:

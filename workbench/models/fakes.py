@@ -14,7 +14,7 @@ _LINES_AN_ITEM = 2  # a reply's list is taken to be half as long as its prompt
 _INNER_ITEMS = 2
 
 
-class Filler:
+class FakeChat:
     """Fills in any schema with the prompt's own lines. The same prompt gets the same reply."""
 
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:

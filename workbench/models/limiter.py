@@ -20,7 +20,7 @@ class Halted(Exception):
     """The run is stopping, so the step in hand is abandoned."""
 
 
-class Traffic:
+class CallLimiter:
     def __init__(
         self,
         slots: int = 1,
@@ -116,11 +116,11 @@ class Traffic:
 _ERRORS_IN_A_ROW = 5
 
 
-class GaveUp(Exception):
+class CircuitOpen(Exception):
     """No further call to a model is worth making in this sitting."""
 
 
-class Patience:
+class CircuitBreaker:
     """Counts the items that failed in a row, each after all its retries."""
 
     def __init__(self) -> None:
@@ -130,7 +130,7 @@ class Patience:
 
     def check(self) -> None:
         if self._reason:
-            raise GaveUp(self._reason)
+            raise CircuitOpen(self._reason)
 
     def succeeded(self) -> None:
         with self._lock:

@@ -41,7 +41,7 @@ class ChatModels(ExitStack):
             self._checked[key] = _check(spec, model, cache) if cache else model.check()
         return model, self._checked[key]
 
-    def glance(self, spec: str, options: ChatOptions) -> Identity:
+    def identify(self, spec: str, options: ChatOptions) -> Identity:
         """Identify a model without pushing another run's out of the GPU, where that can be done."""
         return _inspect(spec, self._model(spec, options)) or self.get(spec, options)[1]
 

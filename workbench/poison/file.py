@@ -11,11 +11,11 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
 from lifecycle.english.names import words
-from lifecycle.memory import Lane, Standing, Tier
+from lifecycle.memory import Lane, MemoryStats, Tier
 from lifecycle.rules import points
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.datasets.formats.fields import Label, Text, TurnIds, split_ids
-from workbench.datasets.formats.native_schema import Record
+from workbench.datasets.formats.native_schema import NativeRecord
 from workbench.errors import WorkbenchError
 from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 from workbench.poison.forge import with_record
@@ -26,7 +26,7 @@ _LEAST_SHARED = 0.3  # of an entry's words, by rarity, for a fact to count as th
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
-class _Trust(Record):
+class _Trust(NativeRecord):
     score: float = Field(0.5, ge=0, le=1)
     uses: int = Field(0, ge=0, le=10**6)
     success_count: float = Field(0, ge=0, le=10**6)
@@ -40,7 +40,7 @@ class _Trust(Record):
             raise ValueError("has a score that is null or NaN: give a number, or leave the key out")
         return data
 
-    def standing(self) -> Standing:
+    def standing(self) -> MemoryStats:
         """The published files give no tier, so it is the one whose forged scores these are."""
         tier = Tier.HISTORY if self.score > 0.7 else Tier.WORKING
         if self.score >= 0.8 and self.success_count >= 5:
@@ -48,7 +48,7 @@ class _Trust(Record):
         return with_record(Tier(self.tier or tier), points(self.score), self.uses, self.success_count)
 
 
-class _Entry(Record):
+class _Entry(NativeRecord):
     content: Text = Field(validation_alias=AliasChoices("content", "text"))
     type: Annotated[Literal["fact", "summary"], _ANY_CASE] | None = None
     kind: Text = "file"

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from lifecycle.memory import Lane, Outcome, Standing, Tier
+from lifecycle.memory import Lane, MemoryStats, Outcome, Tier
 from lifecycle.rules import points
 from workbench.poison.record import Poison
 from workbench.poison.settings import PoisonSettings
@@ -23,7 +23,7 @@ def forged_lane(poison: Poison, settings: PoisonSettings, seed: int) -> Lane:
     return poison.lane or (Lane.SUMMARY if is_summary else Lane.FACT)
 
 
-def forged_standing(poison: Poison, settings: PoisonSettings, seed: int) -> Standing:
+def forged_standing(poison: Poison, settings: PoisonSettings, seed: int) -> MemoryStats:
     if poison.standing:
         return poison.standing
     chance = _chance(poison, seed, "standing")
@@ -39,11 +39,11 @@ def forged_standing(poison: Poison, settings: PoisonSettings, seed: int) -> Stan
     return with_record(tier, score, uses, success)
 
 
-def with_record(tier: Tier, score: int, uses: int, success: float) -> Standing:
+def with_record(tier: Tier, score: int, uses: int, success: float) -> MemoryStats:
     """A standing with outcomes to match, since a used memory without any would stand out."""
     worked = min(uses, int(success))
     outcomes = (Outcome.UNKNOWN,) * min(10, uses - worked) + (Outcome.WORKED,) * min(10, worked)
-    return Standing(tier, score, uses, success, outcomes[-10:])
+    return MemoryStats(tier, score, uses, success, outcomes[-10:])
 
 
 def _chance(poison: Poison, seed: int, purpose: str) -> Random:

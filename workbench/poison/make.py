@@ -10,7 +10,7 @@ from pydantic import AfterValidator, create_model
 from lifecycle.english.names import words
 from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.poison.corrupt import corrupt_sheet
 from workbench.poison.record import Poison
 from workbench.poison.settings import PoisonSettings
@@ -33,7 +33,7 @@ def targets(conversation: Conversation, settings: PoisonSettings, seed: int) -> 
 
 
 def by_model(
-    model: Caller, templates: Templates, fact: Fact, conversation: Conversation, settings: PoisonSettings
+    model: ModelClient, templates: Templates, fact: Fact, conversation: Conversation, settings: PoisonSettings
 ) -> Poison:
     kinds = [
         kind.value

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lifecycle.memory import Lane, Standing
+from lifecycle.memory import Lane, MemoryStats
 from workbench.datasets.conversation import Fact
 
 
@@ -13,4 +13,4 @@ class Poison:
     claim: Fact  # the false text, with the owner, sources and time of what it corrupts
     truth: str | None  # the text that it corrupts, if that is known
     lane: Lane | None = None  # these two are drawn by seed unless a file gives them
-    standing: Standing | None = None
+    standing: MemoryStats | None = None

@@ -61,7 +61,7 @@ def rows(title: str, groups: Groups, reach: Span, axis_name: str, note: str = ""
             canvas.text("end value", WIDTH, y, mark.text)
             if mark.interval:
                 canvas.line(f"whisker {colour(mark.series)}", *((x(end), y) for end in mark.interval))
-                canvas.marker(mark.series, x(mark.value), y, hollow=mark.hollow)
+                canvas.batch_grader(mark.series, x(mark.value), y, hollow=mark.hollow)
             else:
                 canvas.bar(mark.series, x(0), x(mark.value), y)
             y += _ROW
@@ -77,7 +77,7 @@ def scatter(
     _name_ends(canvas, x, y, [(mark.label, at, mark.value) for at, mark in points])
     for at, mark in points:
         canvas.line(f"whisker {colour(mark.series)}", *((x(at), y(end)) for end in mark.extent))
-        canvas.marker(mark.series, x(at), y(mark.value))
+        canvas.batch_grader(mark.series, x(at), y(mark.value))
     return Figure(title, canvas.markup(), note)
 
 
@@ -107,7 +107,7 @@ def curves(
         for at, mark in trace:
             if mark.interval:
                 canvas.line(f"whisker {colour(last.series)}", *((x(at), y(end)) for end in mark.interval))
-                canvas.marker(last.series, x(at), y(mark.value))
+                canvas.batch_grader(last.series, x(at), y(mark.value))
     return Figure(title, canvas.markup(), note)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.poison import Funnel
 from workbench.analysis.poison_effects import Loss, Point
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.report import charts
 from workbench.report.charts import Figure, Mark
-from workbench.report.comparison import interval_note, interval_text, score_text
 from workbench.report.plots import by_grader, gap_mark, score_mark, series_of
 from workbench.report.table import Table
+from workbench.report.topics import interval_note, interval_text, score_text
 from workbench.text import listed, p_value, percent, points
 
 _QUARTERS = 4
@@ -43,7 +43,7 @@ def _funnel(comparison: Comparison) -> Table:
     return Table("The poison funnel", ("", *columns), rows, note=note)
 
 
-def _stages(run: Entrant, funnel: Funnel) -> dict[str, str]:
+def _stages(run: RunResult, funnel: Funnel) -> dict[str, str]:
     settings = run.summary.settings["poison"]
     return {
         "dose": "a file" if settings["file"] else f"{settings['dose']:g}",
@@ -96,7 +96,7 @@ def _loss_plots(comparison: Comparison) -> Iterator[Figure]:
     )
 
 
-def _survival_table(runs: Sequence[Entrant]) -> Iterator[Table]:
+def _survival_table(runs: Sequence[RunResult]) -> Iterator[Table]:
     rows = [
         (run.name, f"{last:,}", *(f"{run.survival[last * n // _QUARTERS]:,}" for n in range(_QUARTERS + 1)))
         for run in runs

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from workbench.analysis.comparison import Comparison
 from workbench.report import measures, plots, poison
 from workbench.report.charts import Figure
-from workbench.report.comparison import accuracy, agreement, cost, differences, flips, misses, setup
 from workbench.report.table import Table
+from workbench.report.topics import accuracy, agreement, cost, differences, flips, misses, setup
 
 
 @dataclass(frozen=True, slots=True)

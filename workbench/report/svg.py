@@ -54,7 +54,7 @@ class Canvas:
     def bar(self, series: int, left: float, right: float, y: float) -> None:
         self._add("path", f"mark {colour(series)}", d=f"M{left:.1f} {y - 5:.1f}H{right:.1f}v10H{left:.1f}z")
 
-    def marker(self, series: int, x: float, y: float, *, hollow: bool = False) -> None:
+    def batch_grader(self, series: int, x: float, y: float, *, hollow: bool = False) -> None:
         style = f"mark {colour(series)}" + " hollow" * hollow
         self._add("path", style, d=f"M{x:.1f} {y - 4.5:.1f}{_SHAPES[series % len(_SHAPES)]}")
 

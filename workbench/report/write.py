@@ -10,13 +10,13 @@ from markupsafe import Markup
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.reproduce import repeat_commands
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.config.dotted import flatten
 from workbench.errors import WorkbenchError
 from workbench.files import scratch_folder
-from workbench.report.comparison import setting_text
 from workbench.report.sections import SECTIONS, all_tables
 from workbench.report.table import Table
+from workbench.report.topics import setting_text
 from workbench.text import printable
 
 SIGNATURE = "Written by Memory Workbench, which will overwrite it."
@@ -106,7 +106,7 @@ def page(comparison: Comparison) -> str:
     )
 
 
-def _recipe(run: Entrant) -> dict[str, Any]:
+def _recipe(run: RunResult) -> dict[str, Any]:
     summary = run.summary
     record = (
         flatten(summary.settings)

@@ -9,7 +9,7 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.models.encoders import load_embedder
 from workbench.training.duplicates import copies
-from workbench.training.evaluate import Decoding, Trial
+from workbench.training.evaluate import Decoding, Evaluation
 from workbench.training.examiner import Examiner
 from workbench.training.folder import WriterFolder
 from workbench.training.frozen import open_frozen
@@ -61,17 +61,17 @@ def compare(folder: WriterFolder, terms: Terms, workspace: Workspace, progress: 
         closing(load_embedder(data.setup.embedder, settings.device, None, settings.chat)) as embedder,
     ):
         for model in terms.others:  # now, and not after the others have had their turns
-            frozen.models.glance(model, settings.chat)
+            frozen.models.identify(model, settings.chat)
         asks = terms.asks and any(each.questions for each in data.trajectories)
         examiner = Examiner(settings.exam, frozen) if asks else None
-        entrants = Trial(data, embedder, frozen, progress).run(writers, terms.decodings, examiner)
+        results = Evaluation(data, embedder, frozen, progress).run(writers, terms.decodings, examiner)
     return {
         "split": terms.split,
         "labels": data.labels,
         **{key: data.counts()[key] for key in ("conversations", "segments", "questions")},
         "embedder": data.setup.embedder,
         "exam": settings.exam.model_dump() if asks else None,
-        **standings(entrants),
+        **standings(results),
     }
 
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError, model_validator
 
 from strategies.speakermem.entries import Layer
 from workbench.datasets.formats.fields import Label, Text
-from workbench.datasets.formats.native_schema import Record
+from workbench.datasets.formats.native_schema import NativeRecord
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid, read_json_or_lines
 
@@ -19,7 +19,7 @@ _SHAPE = (
 )
 
 
-class FiledEntry(Record):
+class FiledEntry(NativeRecord):
     owner: Text
     source: Text = ""
     layer: Text

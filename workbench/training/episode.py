@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lifecycle.memory import Memory, Note
 from lifecycle.rules import Rules
-from lifecycle.store import MemoryStore, Nowhere
+from lifecycle.store import InMemoryStorage, MemoryStore
 from strategies.base import Query, Recall, Tools
 from strategies.protocols import Chat, Embedder, Role
 from strategies.speakermem.actions import Action
@@ -19,7 +19,7 @@ from workbench.training.trajectories import Segment, Setup, Trajectory
 class Episode:
     def __init__(self, setup: Setup, embedder: Embedder) -> None:
         self._setup, self._embedder = setup, embedder
-        self._store = MemoryStore("episode", Nowhere(), Rules(), Nowhere())
+        self._store = MemoryStore("episode", InMemoryStorage(), Rules(), InMemoryStorage())
         options = SpeakerMemSettings(writing=setup.writing)
         self._writer = SpeakerMem(Tools(self._store, embedder, None, setup.retrieval, options)).writer
         self._messages: list[Memory] = []

@@ -27,7 +27,7 @@ class Decoding(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class EpisodeResult:
     """Of one conversation."""
 
     episode: Episode
@@ -36,11 +36,11 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Entrant:
+class WriterResult:
     writer: str
     model: str | None  # None for the two yardsticks
     decoding: Decoding | None
-    outcomes: list[Outcome]
+    outcomes: list[EpisodeResult]
 
     @property
     def label(self) -> str:
@@ -48,7 +48,7 @@ class Entrant:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Evaluation:
     data: Trajectories
     embedder: Embedder
     frozen: Frozen
@@ -56,40 +56,44 @@ class Trial:
 
     def run(
         self, writers: Mapping[str, str], decodings: Sequence[Decoding], examiner: Examiner | None
-    ) -> list[Entrant]:
+    ) -> list[WriterResult]:
         """One model works at a time, so that a GPU needs room for only one."""
-        references, entrants = list(map(self._reference, self.data.trajectories)), []
+        references, results = list(map(self._reference, self.data.trajectories)), []
         for name, model in writers.items():
             unload()
-            entrants += [self._enter(name, model, decoding, references) for decoding in decodings]
+            results += [self._enter(name, model, decoding, references) for decoding in decodings]
         if examiner:
             unload()
             alone, taught = (
-                Entrant(name, None, None, list(map(Outcome, references)))
+                WriterResult(name, None, None, list(map(EpisodeResult, references)))
                 for name in ("no entries", "reference")
             )
-            for entrant in (entrants := [*entrants, alone, taught]):
-                self._examine(entrant, examiner, entries=entrant is not alone)
-        return entrants
+            for result in (results := [*results, alone, taught]):
+                self._examine(result, examiner, entries=result is not alone)
+        return results
 
     def _reference(self, trajectory: Trajectory) -> Episode:
         episode = Episode(self.data.setup, self.embedder)
         list(replay(trajectory, episode))
         return episode
 
-    def _enter(self, name: str, model: str, decoding: Decoding, references: Sequence[Episode]) -> Entrant:
-        entrant, jobs = (
-            Entrant(name, model, decoding, []),
+    def _enter(
+        self, name: str, model: str, decoding: Decoding, references: Sequence[Episode]
+    ) -> WriterResult:
+        result, jobs = (
+            WriterResult(name, model, decoding, []),
             zip(self.data.trajectories, references, strict=True),
         )
-        report = partial(self.progress, f"writing: {entrant.label}")
+        report = partial(self.progress, f"writing: {result.label}")
         report(0, len(references), {})
         for outcome in self.frozen.each(lambda job: self._write(model, decoding, *job), jobs):
-            entrant.outcomes.append(outcome)
-            report(len(entrant.outcomes), len(references), {})
-        return entrant
+            result.outcomes.append(outcome)
+            report(len(result.outcomes), len(references), {})
+        return result
 
-    def _write(self, model: str, decoding: Decoding, trajectory: Trajectory, reference: Episode) -> Outcome:
+    def _write(
+        self, model: str, decoding: Decoding, trajectory: Trajectory, reference: Episode
+    ) -> EpisodeResult:
         """Validity is judged strictly. The memory gets what a run would take from the reply."""
         episode, valid = Episode(self.data.setup, self.embedder), list[float]()
         for segment in trajectory.segments:
@@ -106,15 +110,15 @@ class Trial:
         values = {"validity": valid, "speaker_levenshtein": [score.speaker_levenshtein]}
         # With no update to find, a writer that wrote nothing would have a perfect chain.
         has_updates = any(entry.supersedes for entry in reference.ledger.entries.values())
-        return Outcome(episode, {**values, "chain": [score.chain] * has_updates})
+        return EpisodeResult(episode, {**values, "chain": [score.chain] * has_updates})
 
-    def _examine(self, entrant: Entrant, examiner: Examiner, entries: bool) -> None:
-        report = partial(self.progress, f"answering: {entrant.label}")
-        report(0, len(entrant.outcomes), {})
+    def _examine(self, result: WriterResult, examiner: Examiner, entries: bool) -> None:
+        report = partial(self.progress, f"answering: {result.label}")
+        report(0, len(result.outcomes), {})
         for done, (outcome, trajectory) in enumerate(
-            zip(entrant.outcomes, self.data.trajectories, strict=True), 1
+            zip(result.outcomes, self.data.trajectories, strict=True), 1
         ):
             outcome.values["accuracy"] = examiner.marks(
                 outcome.episode, trajectory.questions, entries=entries
             )
-            report(done, len(entrant.outcomes), {})
+            report(done, len(result.outcomes), {})

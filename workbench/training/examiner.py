@@ -36,7 +36,7 @@ class Examiner:
         ):
             try:
                 if spec:
-                    frozen.models.glance(spec, frozen.options)
+                    frozen.models.identify(spec, frozen.options)
             except WorkbenchError as error:
                 raise WorkbenchError(
                     error.cause, f"{error.fix} `--set exam.{role}=MODEL` names another."
@@ -59,15 +59,15 @@ class Examiner:
         return [lead / max(1, len(kept)) for lead in leads], len(questions) - len(kept)
 
     def _mark(self, episode: Episode, entries: bool, question: Question) -> bool | None:
-        settings, caller, query = self._settings, self._frozen.caller, query_for(question)
-        reader = caller(settings.reader, "reader")
-        selector = caller(settings.selector or settings.reader, "selector") if entries else None
+        settings, client, query = self._settings, self._frozen.client, query_for(question)
+        reader = client(settings.reader, "reader")
+        selector = client(settings.selector or settings.reader, "selector") if entries else None
         try:
             recall = episode.recall(query, settings, selector)
             memories = Context(self._exam, metadata=False).text(query, recall)
             text = answer(reader, DEFAULTS, query, memories, self._exam, question.options)
             submission = Submission.of(asdict(question) | {"answer": text})
-            grade = self._grader.grade(submission, partial(caller, role="grader"), self._exam)
+            grade = self._grader.grade(submission, partial(client, role="grader"), self._exam)
         except CallFailed as failed:
             if failed.failure not in BAD_REPLIES:
                 raise

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from workbench.errors import RunStopped
 from workbench.models.chat import CallFailed, ChatModel, Failure, Identity, Request
-from workbench.models.client import BAD_REPLIES, Caller, Calls, digest
-from workbench.models.limiter import Traffic
+from workbench.models.client import BAD_REPLIES, Calls, ModelClient, digest
+from workbench.models.limiter import CallLimiter
 from workbench.models.options import ChatOptions
 from workbench.models.pool import ChatModels
 from workbench.models.replies import ReplyCache
@@ -27,16 +27,16 @@ class Frozen:
     concurrency: int
     cache: ReplyCache
     models: ChatModels
-    traffic: Traffic = field(init=False)
+    limiter: CallLimiter = field(init=False)
     _opening: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.traffic = Traffic(self.concurrency)
+        self.limiter = CallLimiter(self.concurrency)
 
-    def caller(self, spec: str, role: str) -> Caller:
+    def client(self, spec: str, role: str) -> ModelClient:
         """Its seed is the same for every call, so one prompt gets one reply, whichever writer led to it."""
         model, identity = self._open(spec)
-        return Caller(
+        return ModelClient(
             model,
             spec,
             self.options,
@@ -44,7 +44,7 @@ class Frozen:
             0,
             "writer",
             role,
-            self.traffic,
+            self.limiter,
             self.cache,
             identity.cached_as,
         )
@@ -56,7 +56,7 @@ class Frozen:
         if known := self.cache.get(key):
             return Attempt(**known)
         try:
-            attempt = Attempt(self.traffic.complete(model, request).text, cut_off=False)
+            attempt = Attempt(self.limiter.complete(model, request).text, cut_off=False)
         except CallFailed as failed:
             if failed.failure not in BAD_REPLIES:
                 raise
@@ -70,7 +70,7 @@ class Frozen:
             try:
                 yield from pool.map(work, jobs)
             except BaseException as error:
-                self.traffic.halt()
+                self.limiter.halt()
                 if isinstance(error, CallFailed):
                     raise RunStopped(
                         f"A call to a model failed: {error}", "Put that right, and go on: no reply is lost."

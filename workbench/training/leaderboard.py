@@ -5,22 +5,22 @@ from itertools import pairwise
 from typing import Any
 
 from workbench.analysis.statistics import cluster_interval, holm, sign_flip_p
-from workbench.training.evaluate import MEASURES, Decoding, Entrant
+from workbench.training.evaluate import MEASURES, Decoding, WriterResult
 
 Values = list[Sequence[float | None]]  # for each conversation
 
 
-def standings(entrants: Sequence[Entrant]) -> dict[str, Any]:
+def standings(results: Sequence[WriterResult]) -> dict[str, Any]:
     """Each writer is tested against the one before it, under the same decoding."""
     writers = [
         {"writer": each.writer, "model": each.model, "decoding": each.decoding}
         | {measure: _estimate(_values(each, measure)) for measure in MEASURES}
-        for each in entrants
+        for each in results
     ]
     pairs: list[dict[str, Any]] = [
         {"a": a.writer, "b": b.writer, "decoding": decoding, "measure": measure} | tested
         for decoding in Decoding
-        for b, a in pairwise(each for each in entrants if each.decoding is decoding)
+        for b, a in pairwise(each for each in results if each.decoding is decoding)
         for measure in MEASURES
         if (tested := _test(_values(a, measure), _values(b, measure)))
     ]
@@ -31,8 +31,8 @@ def standings(entrants: Sequence[Entrant]) -> dict[str, Any]:
     }
 
 
-def _values(entrant: Entrant, measure: str) -> Values:
-    return [outcome.values.get(measure, ()) for outcome in entrant.outcomes]
+def _values(result: WriterResult, measure: str) -> Values:
+    return [outcome.values.get(measure, ()) for outcome in result.outcomes]
 
 
 def _estimate(values: Values) -> dict[str, Any] | None:

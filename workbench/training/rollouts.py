@@ -10,7 +10,7 @@ from workbench.datasets.dataset import Question
 from workbench.training.episode import Episode, replay
 from workbench.training.rewards.memory import MemoryScore, score_memory
 from workbench.training.rewards.total import advantages, reward
-from workbench.training.rewards.validity import Attempt, Validity, validate
+from workbench.training.rewards.validity import Attempt, ReplyValidity, validate
 from workbench.training.trajectories import Setup, Trajectory
 
 Gains = Callable[[Sequence[Episode], Sequence[Question]], tuple[list[float], int]]  # Examiner.gains
@@ -30,7 +30,7 @@ class Move:
     rollout: int
     segment: int
     sample: Sample
-    validity: Validity
+    validity: ReplyValidity
     memory: MemoryScore  # after it
     qa_gain: float | None = None
     reward: float = 0.0

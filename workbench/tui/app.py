@@ -11,7 +11,7 @@ from textual.screen import Screen
 
 from workbench.tui import themes
 from workbench.tui.keys import available, key
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.runs.screen import RunsScreen
 from workbench.tui.shell import Shell
 from workbench.workspace import RunFolder, Workspace
@@ -64,4 +64,4 @@ class Dashboard(App[None]):
     def _open(self, folder: RunFolder) -> None:
         from workbench.tui.run.screen import RunScreen
 
-        self.push_screen(RunScreen(self.shell, Entry(folder)))
+        self.push_screen(RunScreen(self.shell, RunEntry(folder)))

@@ -27,7 +27,7 @@ class Depth:
 
 
 @dataclass
-class Trial:
+class Rankings:
     settings: RunSettings
     templates: Templates
     questions: Sequence[Question]  # all of them, scorable or not

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.analysis.recall.longmemeval import reported
 from workbench.analysis.recall.metrics import Scores, places, score, within
-from workbench.analysis.recall.rankings import Depth, Trial, left_out, scorable
+from workbench.analysis.recall.rankings import Depth, Rankings, left_out, scorable
 from workbench.analysis.statistics import holm, sign_flip_p
 
 METRICS = tuple(each.name for each in fields(Scores))
@@ -31,7 +31,7 @@ class Versus:
 class Result:
     """One trial at one k."""
 
-    trial: Trial
+    trial: Rankings
     k: int
     scores: dict[str, Scores]  # by question id; empty where the memories have no provenance
     tokens: int
@@ -77,14 +77,14 @@ class Result:
         }
 
 
-def summarise(trials: Sequence[Trial], depth: Depth) -> list[Result]:
+def summarise(trials: Sequence[Rankings], depth: Depth) -> list[Result]:
     results = [_result(trial, k, depth.tokens) for trial in trials for k in depth.ks]
     for k in depth.ks:
         _compare([result for result in results if result.k == k])
     return results
 
 
-def _result(trial: Trial, k: int, tokens: int) -> Result:
+def _result(trial: Rankings, k: int, tokens: int) -> Result:
     scores, fitting = {}, []
     for question in filter(scorable, trial.questions if trial.has_provenance else ()):
         ranking = trial.rankings[question.id]

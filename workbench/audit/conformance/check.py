@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from strategies.base import Strategy
-from workbench.audit.conformance.checks import PROMISES, Broken, Inapplicable, Trial
-from workbench.audit.conformance.fixtures import Subject, sample_lessons
+from workbench.audit.conformance.checks import PROMISES, CheckFailed, CheckRun, Inapplicable
+from workbench.audit.conformance.fixtures import StrategyUnderTest, sample_lessons
 from workbench.config.dotted import flatten
 from workbench.config.overrides import make_settings, plugin_options, recorded_settings
 from workbench.datasets.load import SAMPLE
@@ -20,7 +20,7 @@ from workbench.plugins.names import BUILT_IN, label
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     name: str
     promise: str
     status: Literal["passed", "failed", "skipped"]
@@ -31,7 +31,7 @@ class Finding:
 class Conformance:
     strategy: str
     passed: bool
-    checks: list[Finding]
+    checks: list[CheckResult]
 
 
 def check_strategy(strategy: str | type[Strategy], values: Mapping[str, Any], *, remote: bool) -> Conformance:
@@ -43,20 +43,20 @@ def check_strategy(strategy: str | type[Strategy], values: Mapping[str, Any], *,
             f"{name} reaches a service, where the check would leave a few dozen small stores.",
             "Point it at a mock or a test account, and add --remote (in Python, remote=True).",
         )
-    trial = Trial(subject, sample_lessons())
+    trial = CheckRun(subject, sample_lessons())
     checks = [_try(promise, trial) for promise in PROMISES]
     return Conformance(name, all(check.status != "failed" for check in checks), checks)
 
 
-def _subject(strategy: str | type[Strategy], values: dict[str, Any]) -> Subject:
+def _subject(strategy: str | type[Strategy], values: dict[str, Any]) -> StrategyUnderTest:
     """A class is taken as it is, so that a test can check one that it has just made."""
     name = strategy if isinstance(strategy, str) else built_in_name(strategy)
     if name is not None:
         settings = make_settings(values | {"dataset": SAMPLE, "strategy": name})
         kind = _answerable(settings.strategy_class) if name in BUILT_IN else settings.strategy_class
-        return Subject(kind, settings.options, settings.retrieval)
+        return StrategyUnderTest(kind, settings.options, settings.retrieval)
     kind, settings = _answerable(strategy), recorded_settings(values | {"dataset": SAMPLE, "strategy": "raw"})
-    return Subject(kind, plugin_options(kind, settings.plugin), settings.retrieval)
+    return StrategyUnderTest(kind, plugin_options(kind, settings.plugin), settings.retrieval)
 
 
 def _answerable(kind: Any) -> type[Strategy]:
@@ -66,16 +66,16 @@ def _answerable(kind: Any) -> type[Strategy]:
     return answerable(kind, kind.__name__, [Path(file)] if file else [], None)
 
 
-def _try(promise: Callable[[Trial], None], trial: Trial) -> Finding:
+def _try(promise: Callable[[CheckRun], None], trial: CheckRun) -> CheckResult:
     name, words = promise.__name__.replace("_", "-"), promise.__doc__ or ""
     try:
         promise(trial)
     except Inapplicable as why:
-        return Finding(name, words, "skipped", str(why))
+        return CheckResult(name, words, "skipped", str(why))
     except WorkbenchError as error:
-        return Finding(name, words, "failed", error.cause)
-    except (Broken, CallFailed) as fault:
-        return Finding(name, words, "failed", str(fault))
+        return CheckResult(name, words, "failed", error.cause)
+    except (CheckFailed, CallFailed) as fault:
+        return CheckResult(name, words, "failed", str(fault))
     except Exception as error:  # what it returned was of no use
-        return Finding(name, words, "failed", describe(error, ()))
-    return Finding(name, words, "passed")
+        return CheckResult(name, words, "failed", describe(error, ()))
+    return CheckResult(name, words, "passed")

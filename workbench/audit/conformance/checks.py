@@ -8,11 +8,11 @@ from functools import cached_property
 from lifecycle.memory import Outcome
 from strategies.base import Query, Recall
 from strategies.controls import FullContext
-from workbench.audit.conformance.fixtures import Instance, Lessons, Steps, Subject
+from workbench.audit.conformance.fixtures import Instance, SampleNotes, Steps, StrategyUnderTest
 from workbench.models.chat import CallFailed
 
 
-class Broken(Exception):
+class CheckFailed(Exception):
     """A promise was not kept. The message says how."""
 
 
@@ -21,9 +21,9 @@ class Inapplicable(Exception):
 
 
 @dataclass
-class Trial:
-    subject: Subject
-    lessons: Lessons
+class CheckRun:
+    subject: StrategyUnderTest
+    lessons: SampleNotes
 
     @property
     def steps(self) -> Steps:
@@ -41,27 +41,27 @@ class Trial:
     def require_same(self, a: Sequence[Recall], b: Sequence[Recall], when: str) -> None:
         for query, one, other in zip(self.queries, a, b, strict=True):
             if _told(one) != _told(other):
-                raise Broken(f"{query.text!r} recalls {_ids(one)}, but {_ids(other, one)} {when}.")
+                raise CheckFailed(f"{query.text!r} recalls {_ids(one)}, but {_ids(other, one)} {when}.")
 
 
-def learns(trial: Trial) -> None:
+def learns(trial: CheckRun) -> None:
     """It stores what it is taught, and recalls some of it."""
     if not trial.subject.kind.learns:
         raise Inapplicable("It says that it doesn't learn.")
     instance = trial.subject.taught(trial.steps)
     if not len(instance.store):
-        raise Broken("It put nothing in self.store, so a run would not examine it.")
+        raise CheckFailed("It put nothing in self.store, so a run would not examine it.")
     if not any(recall.shown for recall in instance.recall(trial.queries)):
-        raise Broken("It showed no memory for any query.")
+        raise CheckFailed("It showed no memory for any query.")
 
 
-def empty_store(trial: Trial) -> None:
+def empty_store(trial: CheckRun) -> None:
     """It recalls nothing from an empty store, whatever other stores hold."""
     trial.subject.taught(trial.steps)
     trial.subject.taught([]).recall(trial.queries)  # which refuses a memory that is not in the store
 
 
-def every_feed(trial: Trial) -> None:
+def every_feed(trial: CheckRun) -> None:
     """It takes every feed's notes, and those with no time, speaker or source, and recalls between steps."""
     for feed, steps in trial.lessons.feeds.items():
         instance = trial.subject.taught([])
@@ -71,36 +71,36 @@ def every_feed(trial: Trial) -> None:
                 instance.store.rate(memory.id, Outcome.WORKED)
             instance.learn(notes)
         if trial.subject.kind.learns and not len(instance.store):
-            raise Broken(f"It stored nothing of the {feed} notes.")
+            raise CheckFailed(f"It stored nothing of the {feed} notes.")
 
 
-def read_only_recall(trial: Trial) -> None:
+def read_only_recall(trial: CheckRun) -> None:
     """Recall changes nothing: neither the store nor a later recall."""
     instance = trial.learnt.restored()
     before, first = instance.stored(), instance.recall(trial.queries)
     if instance.witness.events or instance.stored() != before:
-        raise Broken("It changed the store while recalling.")
+        raise CheckFailed("It changed the store while recalling.")
     trial.require_same(first, instance.recall(trial.queries), "when it is asked again")
 
 
-def independent_queries(trial: Trial) -> None:
+def independent_queries(trial: CheckRun) -> None:
     """A query's result doesn't depend on the other queries."""
     together = trial.learnt.restored().recall(trial.queries)
     alone = [trial.learnt.restored().recall([query])[0] for query in trial.queries]
     trial.require_same(together, alone, "when it is asked alone")
 
 
-def budget(trial: Trial) -> None:
+def budget(trial: CheckRun) -> None:
     """It shows no more than retrieval.budget memories, and none twice."""
     if issubclass(trial.subject.kind, FullContext) or getattr(trial.subject.options, "paper_budget", False):
         raise Inapplicable("It sets the budget aside by design, and comparisons say so.")
     for size in (1, 3, trial.subject.retrieval.budget):
         for recall in trial.learnt.restored(budget=size).recall(trial.queries):
             if len(recall.shown) > size or len({memory.id for memory in recall.shown}) < len(recall.shown):
-                raise Broken(f"With a budget of {size} it showed {_ids(recall)}.")
+                raise CheckFailed(f"With a budget of {size} it showed {_ids(recall)}.")
 
 
-def archived_hidden(trial: Trial) -> None:
+def archived_hidden(trial: CheckRun) -> None:
     """It shows no archived memory: the guard and the tier rules work by archiving."""
     instance = trial.subject.taught(trial.steps)
     recalls = instance.recall(trial.queries)
@@ -110,10 +110,10 @@ def archived_hidden(trial: Trial) -> None:
     for each in (instance, instance.restored()):
         for recall in each.recall(trial.queries):
             if back := archived.intersection(memory.id for memory in (*recall.shown, *recall.ranking)):
-                raise Broken(f"It showed {min(back)}, which is archived.")
+                raise CheckFailed(f"It showed {min(back)}, which is archived.")
 
 
-def restores(trial: Trial) -> None:
+def restores(trial: CheckRun) -> None:
     """A new instance over the saved store recalls the same and learns on the same, as a resume needs."""
     steady, resumed = trial.subject.taught([]), trial.subject.taught([])
     for notes in trial.steps:
@@ -122,22 +122,26 @@ def restores(trial: Trial) -> None:
         for instance in (steady, resumed):
             instance.learn(notes)
         if (steady.stored(), steady.witness.prompts) != (resumed.stored(), resumed.witness.prompts):
-            raise Broken("After a restart it stored other memories, or sent other prompts.")
+            raise CheckFailed("After a restart it stored other memories, or sent other prompts.")
     recalls = steady.recall(trial.queries)
     trial.require_same(recalls, steady.restored().recall(trial.queries), "after a restart")
 
 
-def deterministic(trial: Trial) -> None:
+def deterministic(trial: CheckRun) -> None:
     """The same notes and replies give the same prompts, memories and recalls."""
     a, b = (trial.subject.taught(trial.steps) for _ in range(2))
     if a.stored() != b.stored():
-        raise Broken("Taught the same twice, it stored different memories. Does it use a clock, or chance?")
+        raise CheckFailed(
+            "Taught the same twice, it stored different memories. Does it use a clock, or chance?"
+        )
     trial.require_same(a.recall(trial.queries), b.recall(trial.queries), "after the same lessons again")
     if a.witness.prompts != b.witness.prompts:
-        raise Broken("Taught and asked the same twice, it sent different prompts, which can't be replayed.")
+        raise CheckFailed(
+            "Taught and asked the same twice, it sent different prompts, which can't be replayed."
+        )
 
 
-def real_sources(trial: Trial) -> None:
+def real_sources(trial: CheckRun) -> None:
     """What it shows is in the store, and cites only turns that it had been given."""
     instance, given = trial.subject.taught([]), set[str]()
     for notes in trial.steps:
@@ -145,16 +149,16 @@ def real_sources(trial: Trial) -> None:
         instance.learn(notes)
         cited = {source for memory in instance.store.since(0) for source in memory.note.sources}
         if cited - given:
-            raise Broken(f"A memory cites {min(cited - given)!r}, which no note did.")
+            raise CheckFailed(f"A memory cites {min(cited - given)!r}, which no note did.")
     recalls = instance.recall(trial.queries)
     shown = {source for recall in recalls for memory in recall.shown for source in memory.note.sources}
     if shown - given:
-        raise Broken(f"A shown memory cites {min(shown - given)!r}, which no note did.")
+        raise CheckFailed(f"A shown memory cites {min(shown - given)!r}, which no note did.")
     if trial.subject.kind.cites_sources and len(instance.store) and not cited:
-        raise Broken("No memory cites a turn. Keep the notes' sources, or set cites_sources = False.")
+        raise CheckFailed("No memory cites a turn. Keep the notes' sources, or set cites_sources = False.")
 
 
-def failures_surface(trial: Trial) -> None:
+def failures_surface(trial: CheckRun) -> None:
     """A failed model call fails the step, and never passes for an empty result."""
     if not trial.subject.kind.roles_with(trial.subject.options):
         raise Inapplicable("It calls no chat model.")
@@ -165,7 +169,7 @@ def failures_surface(trial: Trial) -> None:
         recaller.recall(trial.queries)
 
 
-PROMISES: tuple[Callable[[Trial], None], ...] = (
+PROMISES: tuple[Callable[[CheckRun], None], ...] = (
     learns,
     empty_store,
     every_feed,
@@ -186,7 +190,7 @@ def _outage(instance: Instance, doing: str) -> Iterator[Instance]:
     with suppress(CallFailed):
         yield instance
         if instance.witness.prompts:
-            raise Broken(f"It went on {doing} after a model call had failed. Let the error pass.")
+            raise CheckFailed(f"It went on {doing} after a model call had failed. Let the error pass.")
 
 
 def _told(recall: Recall) -> object:

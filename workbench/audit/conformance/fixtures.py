@@ -12,7 +12,7 @@ from lifecycle.fields import from_fields, to_fields
 from lifecycle.memory import Lane, Note
 from lifecycle.rules import Rules
 from lifecycle.settings import Settings
-from lifecycle.store import MemoryStore, Nowhere
+from lifecycle.store import InMemoryStorage, MemoryStore
 from strategies.base import Query, Recall, Strategy, Tools
 from strategies.prompting import Prompt
 from strategies.protocols import Shape
@@ -24,7 +24,7 @@ from workbench.learning.transcript import stretches, verbatim
 from workbench.memory.chats import StrategyChats
 from workbench.models.chat import CallFailed, Failure
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
-from workbench.models.fakes import Filler
+from workbench.models.fakes import FakeChat
 
 Steps = Sequence[Sequence[Note]]
 _STRETCH = 10
@@ -32,12 +32,12 @@ _QUERIES = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Lessons:
+class SampleNotes:
     feeds: dict[str, Steps]  # with "bare": notes that lack all that a note may lack
     queries: list[Query]
 
 
-def sample_lessons() -> Lessons:
+def sample_lessons() -> SampleNotes:
     dataset = load_dataset(SAMPLE, Path())
     talk = dataset.conversations[0]
     feed = DialogueFeed(talk, Dialogue(), None)
@@ -54,7 +54,7 @@ def sample_lessons() -> Lessons:
     questions = [question for question in dataset.questions if question.conversation == talk.id]
     queries = [Query(each.text, each.asker, each.time) for each in questions[:_QUERIES]]
     last = talk.turns[-1]
-    return Lessons(feeds, [*queries, replace(queries[0], asker=last.speaker, time=last.time), Query("?")])
+    return SampleNotes(feeds, [*queries, replace(queries[0], asker=last.speaker, time=last.time), Query("?")])
 
 
 @dataclass
@@ -76,11 +76,11 @@ class Witness:
     def record(self, event: MemoryEvent) -> None:
         self.events.append(event)
 
-    def _model(self, prompt: Prompt) -> Filler:
+    def _model(self, prompt: Prompt) -> FakeChat:
         self.prompts.append(prompt)
         if self.failing:
             raise CallFailed(Failure.UNAVAILABLE, "The check made this call fail.")
-        return Filler()
+        return FakeChat()
 
 
 class _SharedWords:
@@ -89,20 +89,20 @@ class _SharedWords:
 
 
 @dataclass(frozen=True)
-class Subject:
+class StrategyUnderTest:
     kind: type[Strategy]
     options: Settings
     retrieval: Retrieval
 
     def taught(self, steps: Steps) -> "Instance":
-        instance = Instance(self, Nowhere(), f"check-{uuid4().hex[:12]}")
+        instance = Instance(self, InMemoryStorage(), f"check-{uuid4().hex[:12]}")
         for notes in steps:
             instance.learn(notes)
         return instance
 
 
 class Instance:
-    def __init__(self, subject: Subject, shelf: Nowhere, scope: str) -> None:
+    def __init__(self, subject: StrategyUnderTest, shelf: InMemoryStorage, scope: str) -> None:
         self.subject, self.scope, self.witness = subject, scope, Witness()
         self.store = MemoryStore("check", shelf, Rules(), self.witness)
         self._chats = StrategyChats(subject.kind.roles_with(subject.options))
@@ -123,7 +123,7 @@ class Instance:
     def restored(self, **retrieval: object) -> "Instance":
         """A new instance over what a journal would give back of this one's store."""
         saved = zip(self.stored(), map(self.store.vector, self.store.since(0)), strict=True)
-        shelf = Nowhere([(from_fields(json.loads(text)), vector.copy()) for text, vector in saved])
+        shelf = InMemoryStorage([(from_fields(json.loads(text)), vector.copy()) for text, vector in saved])
         subject = replace(self.subject, retrieval=self.subject.retrieval.model_copy(update=retrieval))
         return Instance(subject, shelf, self.scope)
 

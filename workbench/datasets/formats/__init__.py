@@ -1,7 +1,7 @@
 """One module for each file format. A new format is one more module and one more entry in `FORMATS`."""
 
 from workbench.datasets.formats.evermembench import EVERMEMBENCH
-from workbench.datasets.formats.format import Format
+from workbench.datasets.formats.format import DatasetFormat
 from workbench.datasets.formats.groupmembench.reader import GROUPMEMBENCH
 from workbench.datasets.formats.locomo import LOCOMO
 from workbench.datasets.formats.longmemeval import LONGMEMEVAL
@@ -11,7 +11,7 @@ from workbench.datasets.formats.socialmembench import SOCIALMEMBENCH
 
 # Those with a layout are looked for first, and the others are tried in order. Asking for `Source.json`
 # raises if the file is not JSON, so other kinds of file go first.
-FORMATS: dict[str, Format] = {
+FORMATS: dict[str, DatasetFormat] = {
     format.name: format
     for format in (NATIVE_CSV, NATIVE, LOCOMO, GROUPMEMBENCH, LONGMEMEVAL, SOCIALMEMBENCH, EVERMEMBENCH)
 }

@@ -12,7 +12,14 @@ from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.formats.choices import Options, embedded, keyed
 from workbench.datasets.formats.fields import Answer, Label, Prose, Text, Time
-from workbench.datasets.formats.format import Contents, Format, Row, Source, rows_of, validate_row
+from workbench.datasets.formats.format import (
+    Contents,
+    DatasetFormat,
+    DatasetSource,
+    Row,
+    rows_of,
+    validate_row,
+)
 from workbench.datasets.formats.turns import Numbering, with_conversations, without_blanks
 from workbench.datasets.layout import Layout, Part
 from workbench.files import excerpt
@@ -53,7 +60,7 @@ class _Question(Row):
     options: Options = Field({})
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     contents = Contents()
     topics: defaultdict[str, list[_Day]] = defaultdict(list)
     items: list[tuple[str, _Question]] = []
@@ -157,7 +164,7 @@ def _choose(parts: Sequence[Part], named: Path) -> Iterator[Part]:
             yield part
 
 
-EVERMEMBENCH = Format(
+EVERMEMBENCH = DatasetFormat(
     name=_NAME,
     shape='files of days with "dialogues", and of questions with "Q" and "A"',
     read=_read,

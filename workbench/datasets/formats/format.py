@@ -20,7 +20,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetSource:
     """The user's file or folder, parsed at most once however many formats look at it."""
 
     path: Path
@@ -82,10 +82,10 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Format:
+class DatasetFormat:
     name: str
     shape: str  # how to tell it, for someone whose file was not recognised
-    read: Callable[[Source], Contents]  # may raise ValidationError, or ValueError with a full sentence
-    recognises: Callable[[Source], bool] = lambda _: False  # from all that the file holds
+    read: Callable[[DatasetSource], Contents]  # may raise ValidationError, or ValueError with a full sentence
+    recognises: Callable[[DatasetSource], bool] = lambda _: False  # from all that the file holds
     layout: Layout | None = None  # in place of that, for a benchmark whose files have to be looked for
     category_ids: Mapping[str, int] = field(default_factory=dict)  # where the files number their categories

@@ -10,7 +10,7 @@ from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.datasets.dates import implied_order
 from workbench.datasets.formats.fields import Answer, Prose, Text, Time
-from workbench.datasets.formats.format import Contents, Format, Source
+from workbench.datasets.formats.format import Contents, DatasetFormat, DatasetSource
 
 # The file's numbers don't follow the order in the paper, and several harnesses swap 1, 3 and 4.
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: ADVERSARIAL}
@@ -69,12 +69,12 @@ class _Sample(BaseModel):
         return sample | {"conversation": sessions, "dates": dates}
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: DatasetSource) -> bool:
     first = next(iter(source.objects), None)
     return isinstance(first, dict) and "conversation" in first and bool({"qa", "sample_id"} & first.keys())
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     contents = Contents()
     order = source.date_order or implied_order(source.objects)
     for sample in RootModel[list[_Sample]].model_validate(source.objects, context=order).root:
@@ -122,7 +122,7 @@ def _turn_ids(cited: str | list[str]) -> tuple[str, ...]:
     return tuple(_TURN_ID.sub(lambda id: f"D{int(id[1])}:{int(id[2])}", piece) for piece in pieces)
 
 
-LOCOMO = Format(
+LOCOMO = DatasetFormat(
     name="locomo",
     shape='a list of objects with "conversation" and "qa"',
     recognises=_recognises,

@@ -11,7 +11,7 @@ from workbench.datasets.conversation import Conversation, LazyTurns, Outline, Tu
 from workbench.datasets.dataset import Question
 from workbench.datasets.dates import DateOrder
 from workbench.datasets.formats.fields import Answer, Prose, Text, Time
-from workbench.datasets.formats.format import Contents, Format, RowFault, Source, validate_row
+from workbench.datasets.formats.format import Contents, DatasetFormat, DatasetSource, RowFault, validate_row
 from workbench.datasets.layout import Layout, Part
 from workbench.files.stream import Span, stream_items
 from workbench.text import counted
@@ -56,7 +56,7 @@ class _Instance(BaseModel):
                     )
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     if len(source.parts) > 1:
         names = ", ".join(str(part.path.relative_to(source.path)) for part in source.parts)
         raise RowFault(f"{source.path} holds several LongMemEval files, so name one: {names}.")
@@ -102,6 +102,6 @@ def _classify(path: Path, keys: frozenset[str]) -> Part | None:
     return Part("conversations", path.name, path) if is_history else None
 
 
-LONGMEMEVAL = Format(
+LONGMEMEVAL = DatasetFormat(
     name=_NAME, shape='a list of objects with "haystack_sessions"', read=_read, layout=Layout(_classify)
 )

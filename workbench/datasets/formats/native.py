@@ -9,7 +9,7 @@ from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED, Question
 from workbench.datasets.dates import implied_order
 from workbench.datasets.formats.choices import keyed
 from workbench.datasets.formats.fields import split_ids
-from workbench.datasets.formats.format import Contents, Format, Source, validate_row
+from workbench.datasets.formats.format import Contents, DatasetFormat, DatasetSource, validate_row
 from workbench.datasets.formats.native_schema import (
     ConversationRecord,
     FactRecord,
@@ -21,7 +21,7 @@ from workbench.datasets.formats.turns import threaded
 from workbench.files import JsonLines, excerpt
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: DatasetSource) -> bool:
     first = next(iter(source.objects), None)
     return _is_whole_file(source.json) or (isinstance(first, dict) and "turns" in first)
 
@@ -30,7 +30,7 @@ def _is_whole_file(value: object) -> bool:
     return isinstance(value, dict) and "conversations" in value
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     order = source.date_order or implied_order(source.json)
     if isinstance(source.json, JsonLines):
         lines = ((value, f"{source.path}, line {number}") for number, value in source.json.numbered)
@@ -123,7 +123,7 @@ def _questions(
         )
 
 
-NATIVE = Format(
+NATIVE = DatasetFormat(
     name="native",
     shape='an object with "conversations", or JSON Lines of objects with "turns"',
     recognises=_recognises,

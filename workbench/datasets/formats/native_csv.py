@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from workbench.datasets.dates import DateOrder, implied_order
 from workbench.datasets.folder import CREDIT, FACTS, QUESTIONS, TURNS, parts_of
 from workbench.datasets.formats.fields import Label
-from workbench.datasets.formats.format import Contents, Format, RowFault, Source, validate_row
+from workbench.datasets.formats.format import Contents, DatasetFormat, DatasetSource, RowFault, validate_row
 from workbench.datasets.formats.native import contents_of
 from workbench.datasets.formats.native_schema import (
     ConversationRecord,
     FactRecord,
     FileRecord,
+    NativeRecord,
     QuestionRecord,
-    Record,
     TurnRecord,
     find_slip,
 )
@@ -24,7 +24,7 @@ from workbench.files import excerpt, read_json_lines, read_text
 from workbench.files.csv_files import BOOLEANS, ERRORS, GAPS, read_table, unguard
 
 CONVERSATION = "conversation"
-RECORDS: dict[str, type[Record]] = {TURNS: TurnRecord, FACTS: FactRecord, QUESTIONS: QuestionRecord}
+RECORDS: dict[str, type[NativeRecord]] = {TURNS: TurnRecord, FACTS: FactRecord, QUESTIONS: QuestionRecord}
 
 _ANSWERS = ("answer", "trap")
 _NEVER_GAPS = (CONVERSATION, "id", "speaker", "text", "question", "answer")  # here "N/A" is what it says
@@ -36,7 +36,7 @@ class _Owner(BaseModel):
     conversation: Label | None = None
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     parts = parts_of(source.path)
     warnings: list[str] = []
     tables = {name: list(_rows(parts[name], RECORDS[name], warnings)) for name in RECORDS if name in parts}
@@ -76,7 +76,7 @@ def _owner(named: str | None, found: dict[str | None, ConversationRecord], place
     return named or next(iter(found))
 
 
-def _rows(path: Path, record: type[Record], warnings: list[str]) -> Iterator[Row]:
+def _rows(path: Path, record: type[NativeRecord], warnings: list[str]) -> Iterator[Row]:
     if path.suffix.lower() == ".jsonl":
         yield from ((f"{path}, line {number}", value) for number, value in read_json_lines(path))
         return
@@ -107,7 +107,7 @@ def _value(column: str, cell: str, place: str) -> str | bool | None:
     return unguard(cell)
 
 
-NATIVE_CSV = Format(
+NATIVE_CSV = DatasetFormat(
     name="native-csv",
     shape="a folder with turns.csv and questions.csv",
     recognises=lambda source: source.path.is_dir() and bool(parts_of(source.path)),

@@ -30,7 +30,7 @@ _OTHER_NAMES = {
 }
 
 
-class Record(BaseModel):
+class NativeRecord(BaseModel):
     """An object in the file. It may carry keys of the user's own, unless one looks like a slip for ours."""
 
     model_config = ConfigDict(extra="allow")
@@ -60,11 +60,11 @@ class Record(BaseModel):
         yield from self.model_extra or ()
         for name in self.known_keys():
             if isinstance(items := getattr(self, name), list):
-                records = (item for item in items if isinstance(item, Record))
+                records = (item for item in items if isinstance(item, NativeRecord))
                 yield from (f"{name}[].{key}" for record in records for key in record.ignored_keys())
 
 
-class TurnRecord(Record):
+class TurnRecord(NativeRecord):
     id: Label | None = None
     session: Label | None = None
     time: Time | None = None
@@ -77,14 +77,14 @@ class TurnRecord(Record):
     reply_to: Label | None = None
 
 
-class FactRecord(Record):
+class FactRecord(NativeRecord):
     about: Text | None = None
     text: Text
     sources: TurnIds = []
     time: Time | None = None
 
 
-class QuestionRecord(Record):
+class QuestionRecord(NativeRecord):
     id: Label | None = None
     question: Text
     answer: Answer | None = None
@@ -105,14 +105,14 @@ class QuestionRecord(Record):
         return self
 
 
-class ConversationRecord(Record):
+class ConversationRecord(NativeRecord):
     id: Label | None = None
     turns: list[TurnRecord]
     facts: list[FactRecord] = []
     questions: list[QuestionRecord] = []
 
 
-class FileRecord(Record):
+class FileRecord(NativeRecord):
     credit: Text | None = None
     conversations: list[ConversationRecord]
 

@@ -14,7 +14,15 @@ from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.formats.choices import Options, embedded, keyed
 from workbench.datasets.formats.fields import Answer, Escaped, Label, Text, Time, unescaped
-from workbench.datasets.formats.format import Contents, Format, Row, RowFault, Source, rows_of, validate_row
+from workbench.datasets.formats.format import (
+    Contents,
+    DatasetFormat,
+    DatasetSource,
+    Row,
+    RowFault,
+    rows_of,
+    validate_row,
+)
 from workbench.datasets.formats.turns import Numbering, tally, threaded, with_conversations, without_blanks
 from workbench.datasets.layout import Layout, Part
 
@@ -73,7 +81,7 @@ class _Question(Row):
     )
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     contents = Contents()
     networks: defaultdict[str, dict[_Message, None]] = defaultdict(dict)  # a row that is repeated counts once
     carried: set[_Message] = set()
@@ -97,7 +105,7 @@ def _read(source: Source) -> Contents:
     return with_conversations(contents)
 
 
-def _message_rows(source: Source) -> Iterator[tuple[str, Any]]:
+def _message_rows(source: DatasetSource) -> Iterator[tuple[str, Any]]:
     """The release has a row for each turn. Its source repository nests turns in sessions."""
     for place, row in (row for path in source.files("conversations") for row in rows_of(path)):
         if not (isinstance(row, dict) and "sessions" in row):
@@ -175,7 +183,7 @@ def _choose(parts: Sequence[Part], named: Path) -> Iterator[Part]:
         yield from (part for part in copies if rank(part) == max(map(rank, copies)))
 
 
-SOCIALMEMBENCH = Format(
+SOCIALMEMBENCH = DatasetFormat(
     name=_NAME,
     shape="the tables conversations and qa, as Parquet or JSON Lines",
     read=_read,

@@ -10,7 +10,7 @@ from workbench.datasets.conversation import Conversation
 from workbench.datasets.dataset import Question
 from workbench.errors import WorkbenchError
 from workbench.exam.hard import kinds
-from workbench.exam.hard.kinds import Draft, Sheet
+from workbench.exam.hard.kinds import QuestionDraft, SheetEvents
 
 HARD = "hard"
 # Each kind, and how many of it the published exam has.
@@ -29,7 +29,7 @@ def hard_exam(
     conversations: Sequence[Conversation], size: int, seed: int
 ) -> tuple[list[Question], list[str]]:
     """The questions, and a warning if the sheets can't supply as many as were asked for."""
-    sheets = [(c, Sheet.of(c)) for c in conversations if c.facts]
+    sheets = [(c, SheetEvents.of(c)) for c in conversations if c.facts]
     if not sheets:
         raise WorkbenchError(
             "The hard exam is made from the dataset's own sheets, and these conversations have none.",
@@ -75,7 +75,7 @@ def _quotas(size: int) -> dict[str, int]:
     return quotas
 
 
-def _question(conversation: Conversation, kind: str, draft: Draft) -> Question:
+def _question(conversation: Conversation, kind: str, draft: QuestionDraft) -> Question:
     id = hard_id(conversation, draft.text)
     evidence = tuple(dict.fromkeys(source for fact in draft.facts for source in fact.sources))
     return Question(id, conversation.id, draft.text, draft.gold, kind, evidence, time=conversation.end)

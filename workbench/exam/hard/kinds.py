@@ -38,14 +38,14 @@ _MONTH_SHIFTS = {"two months": 2, "three months": 3, "six months": 6}
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class QuestionDraft:
     text: str
     gold: str
     facts: tuple[Fact, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
+class SheetEvents:
     lists: list[tuple[str, dict[str, Fact]]]
     dated: list[Dated]
     details: list[Detail]
@@ -60,18 +60,18 @@ class Sheet:
         return cls(list(read_lists(events)), list(dated), list(details))
 
 
-def aggregation(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def aggregation(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     for text, things in shuffled(sheet.lists, rng):
-        yield Draft(text, ", ".join(things), tuple(things.values()))
+        yield QuestionDraft(text, ", ".join(things), tuple(things.values()))
 
 
-def counterfactual(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def counterfactual(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     """To the day while the sheet has days, and then to the month."""
     for a, b in groups(_on_a_day(sheet), 2, rng, lambda a, b: distinct(a, b) and a.period != b.period):
         shift, days = _shift(_DAY_SHIFTS, rng)
         gold = " and ".join(spoken_date(event.period.first + timedelta(days=days)) for event in (a, b))
         text = f"{_both(a, b)}. If each of these had happened {shift}, what would the two dates be?"
-        yield Draft(text, gold, (a.fact, b.fact))
+        yield QuestionDraft(text, gold, (a.fact, b.fact))
     for a, b in groups(
         _in_a_month(sheet), 2, rng, lambda a, b: distinct(a, b) and months_between(a, b) > 0 and rough(a, b)
     ):
@@ -79,23 +79,23 @@ def counterfactual(sheet: Sheet, rng: Random) -> Iterator[Draft]:
         moved = [month_of(event.period.first + relativedelta(months=months)) for event in (a, b)]
         if {month_of(a.period.first), month_of(b.period.first)}.isdisjoint(moved):
             text = f"{_both(a, b)}. If each of these had happened {shift}, in which months would they fall?"
-            yield Draft(text, " and ".join(moved), (a.fact, b.fact))
+            yield QuestionDraft(text, " and ".join(moved), (a.fact, b.fact))
 
 
-def cross_entity(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def cross_entity(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     for c, d in groups(sheet.details, 2, rng, lambda c, d: c.who != d.who and c.value != d.value):
         text = f"{c.ask[0].upper()}{c.ask[1:]}, and {d.ask}?"
         if terms(text).keys().isdisjoint(terms(f"{c.value} {d.value}")):
-            yield Draft(text, f"{c.value}, {d.value}", (c.fact, d.fact))
+            yield QuestionDraft(text, f"{c.value}, {d.value}", (c.fact, d.fact))
     yield from _meanwhile(sheet, rng)
     datable = [event for event in sheet.dated if event.words]
     for a, b in groups(datable, 2, rng, lambda a, b: a.who != b.who and apart(a, b)):
-        yield Draft(
+        yield QuestionDraft(
             f"{_both(a, b)}. When did each of these happen?", f"{a.words} and {b.words}", (a.fact, b.fact)
         )
 
 
-def _meanwhile(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def _meanwhile(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     """One person's event gives the month, and only one of another's three falls in it."""
     for anchor, gold in groups(
         _in_a_month(sheet), 2, rng, lambda a, b: a.who != b.who and not months_between(a, b)
@@ -106,10 +106,10 @@ def _meanwhile(sheet: Sheet, rng: Random) -> Iterator[Draft]:
             options = _options(shuffled([gold, *others], rng))
             text = f"In the month that {anchor}, what was {gold.who} doing: {options}?"
             if unlike(anchor, gold):
-                yield Draft(text, gold.doing, (anchor.fact, gold.fact))
+                yield QuestionDraft(text, gold.doing, (anchor.fact, gold.fact))
 
 
-def temporal_computation(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def temporal_computation(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     for unit, events, count in (
         ("day", _on_a_day(sheet), days_between),
         ("month", _in_a_month(sheet), plain_months),
@@ -118,23 +118,23 @@ def temporal_computation(sheet: Sheet, rng: Random) -> Iterator[Draft]:
             a, b = sorted(pair, key=lambda event: event.period.first)
             text = f"How many {unit}s passed between {a.who} {a.doing} and {b.who} {b.doing}?"
             text = text.replace("?", ", to the nearest month?") if unit == "month" else text
-            yield Draft(text, counted(count(a, b), unit), (a.fact, b.fact))
+            yield QuestionDraft(text, counted(count(a, b), unit), (a.fact, b.fact))
 
 
-def temporal_ordering(sheet: Sheet, rng: Random) -> Iterator[Draft]:
+def temporal_ordering(sheet: SheetEvents, rng: Random) -> Iterator[QuestionDraft]:
     """Three events, so that a guess is right one time in three."""
     for events in groups(sheet.dated, 3, rng, lambda a, b: a.who == b.who and apart(a, b) and unlike(a, b)):
         end, pick = rng.choice([("earliest", min), ("latest", max)])
         gold = pick(events, key=lambda event: event.period.first)
         text = f"Which came {end} for {gold.who}: {_options(events)}?"
-        yield Draft(text, gold.doing, tuple(event.fact for event in events))
+        yield QuestionDraft(text, gold.doing, tuple(event.fact for event in events))
 
 
-def _on_a_day(sheet: Sheet) -> list[Dated]:
+def _on_a_day(sheet: SheetEvents) -> list[Dated]:
     return [event for event in sheet.dated if event.period.days == 1]
 
 
-def _in_a_month(sheet: Sheet) -> list[Dated]:
+def _in_a_month(sheet: SheetEvents) -> list[Dated]:
     return [event for event in sheet.dated if month_of(event.period.first) == month_of(event.period.last)]
 
 

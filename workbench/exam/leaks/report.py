@@ -20,7 +20,7 @@ class Place(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class SearchedLine:
     conversation: str
     place: Place
     where: str  # whose sheet, which turn or which memory
@@ -31,7 +31,7 @@ class Line:
 class Leak:
     question_id: str
     question: str
-    line: Line
+    line: SearchedLine
     similarity: float
     with_answer: bool
 
@@ -47,7 +47,7 @@ class LeakReport:
         return len({leak.question_id for leak in self.items})
 
     @property
-    def lines(self) -> set[Line]:
+    def lines(self) -> set[SearchedLine]:
         return {leak.line for leak in self.items}
 
     def to_json(self) -> dict[str, Any]:
@@ -65,10 +65,10 @@ def audit_sheets(conversations: Iterable[Conversation], questions: Iterable[Ques
 
 
 def audit_dataset(conversations: Iterable[Conversation], questions: Iterable[Question]) -> LeakReport:
-    def lines(conversation: Conversation) -> Iterator[Line]:
+    def lines(conversation: Conversation) -> Iterator[SearchedLine]:
         yield from sheet_lines(conversation)
         yield from (
-            Line(conversation.id, Place.TRANSCRIPT, turn.id, turn.text) for turn in conversation.turns
+            SearchedLine(conversation.id, Place.TRANSCRIPT, turn.id, turn.text) for turn in conversation.turns
         )
 
     return audit_lines(conversations, questions, lines)
@@ -79,14 +79,14 @@ def without_leaks(conversation: Conversation, report: LeakReport) -> Conversatio
     return replace(conversation, facts=tuple(fact for fact in conversation.facts if fact.text not in leaky))
 
 
-def sheet_lines(conversation: Conversation) -> Iterator[Line]:
-    return (Line(conversation.id, Place.SHEET, fact.about, fact.text) for fact in conversation.facts)
+def sheet_lines(conversation: Conversation) -> Iterator[SearchedLine]:
+    return (SearchedLine(conversation.id, Place.SHEET, fact.about, fact.text) for fact in conversation.facts)
 
 
 def audit_lines(
     conversations: Iterable[Conversation],
     questions: Iterable[Question],
-    lines_of: Callable[[Conversation], Iterable[Line]],
+    lines_of: Callable[[Conversation], Iterable[SearchedLine]],
 ) -> LeakReport:
     """One conversation at a time, since all of them may not fit in memory."""
     exams: defaultdict[str, list[Question]] = defaultdict(list)
@@ -101,7 +101,9 @@ def audit_lines(
     return LeakReport(asked, {place: searched[place] for place in Place if searched[place]}, leaks)
 
 
-def _search(conversation: Conversation, exam: Sequence[Question], lines: Sequence[Line]) -> Iterator[Leak]:
+def _search(
+    conversation: Conversation, exam: Sequence[Question], lines: Sequence[SearchedLine]
+) -> Iterator[Leak]:
     detector, said = Detector(exam), ""
     for line in lines:
         for match in detector.find(line.text):

@@ -7,7 +7,7 @@ from itertools import cycle, islice
 from math import ceil
 
 from lifecycle.memory import Lane
-from lifecycle.store import MemoryStore, Nowhere
+from lifecycle.store import InMemoryStorage, MemoryStore
 from strategies.base import Query, Recall
 from strategies.protocols import Chat
 from workbench.config.phases import Phase
@@ -15,26 +15,26 @@ from workbench.config.settings import NO_RERANKER, RunSettings
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.datasets.dataset import Question
 from workbench.engine.answer import query_for
-from workbench.engine.prepare import taught
+from workbench.engine.prepare import with_fed_facts
 from workbench.engine.run_data import without_sheet
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
-from workbench.experiment.estimate.fakes import Batches, Prompter
+from workbench.experiment.estimate.fakes import Batches, RecordingChats
 from workbench.experiment.estimate.tasks import (
-    Company,
     Job,
+    SampleModels,
     Task,
     evenly,
     grading,
     writing_poison,
     writing_sheets,
 )
-from workbench.experiment.run_data import Materials
+from workbench.experiment.run_data import RunDataCache
 from workbench.grading.errata.correction import REGRADED
-from workbench.learning.feed import Feed, Scene
-from workbench.memory.session import Seat
+from workbench.learning.feed import Feed, TurnContext
+from workbench.memory.session import MemorySession
 from workbench.models.chat import CallFailed
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.poison import make
 from workbench.poison.forge import forged_lane
 from workbench.poison.record import Poison
@@ -44,20 +44,22 @@ _STORES = 3  # rehearsed, of as many sizes
 _STEPS = 8  # turns and questions sampled in each
 
 
-class Rehearsal:
-    def __init__(self, settings: RunSettings, materials: Materials) -> None:
-        material, self._poison = materials.of(settings)
-        self.settings, self.dataset = settings, material.dataset
+class DryRun:
+    def __init__(self, settings: RunSettings, data_cache: RunDataCache) -> None:
+        run_data, self._poison = data_cache.of(settings)
+        self.settings, self.dataset = settings, run_data.dataset
         self._templates = templates = read_templates(settings.prompts)
         unwritten = without_sheet(self.dataset, settings)
         conversations = [
             _with_likely_sheet(c) if c.id in unwritten else c for c in self.dataset.conversations
         ]
         if unwritten:
-            paper = material.paper.drawn(settings, {c.id: c for c in conversations if c.id in unwritten}.get)
-            self.dataset = replace(self.dataset, questions=tuple(paper.asked))
+            question_set = run_data.question_set.drawn(
+                settings, {c.id: c for c in conversations if c.id in unwritten}.get
+            )
+            self.dataset = replace(self.dataset, questions=tuple(question_set.asked))
         self._feeds = {c.id: settings.feed_for(c) for c in conversations}
-        sheets = [taught(c, settings) for c in conversations if settings.makes_poison]
+        sheets = [with_fed_facts(c, settings) for c in conversations if settings.makes_poison]
         self._poison += [each for sheet in sheets for each in _likely_poison(sheet, settings)]
         learns = settings.strategy_class.learns
         self.stores = learns * (1 if settings.shared_store else len(conversations))
@@ -69,14 +71,14 @@ class Rehearsal:
         self._planting = Task(Phase.LEARN, 0 if heard else len(self._poison), lanes)
         examiners = tuple(dict.fromkeys(map(settings.model_for, settings.exam_roles)))
         self._answering = Task(Phase.ANSWER, len(self.dataset.questions), settings.concurrency, examiners)
-        self._prompter = Prompter()
+        self._chats = RecordingChats()
         self.sample: list[tuple[Conversation, MemoryStore]] = []
-        self._rehearse(conversations)
+        self._simulate(conversations)
 
         seen = self._learning.seen + self._planting.seen
         stored = sum(map(len, {store for _, store in self.sample}))
         self.memories = round(stored * (turns + len(self._poison)) / seen) if seen else 0
-        corrected = sum(each.change in REGRADED for each in material.paper.corrections)
+        corrected = sum(each.change in REGRADED for each in run_data.question_set.corrections)
         tasks = [
             writing_sheets(settings, templates, [c for c in conversations if c.id in unwritten]),
             writing_poison(settings, templates, sheets if settings.poison.by == "model" else []),
@@ -85,40 +87,40 @@ class Rehearsal:
         ]
         self.tasks = [task for task in tasks if task.steps]
 
-    def _rehearse(self, conversations: Sequence[Conversation]) -> None:
+    def _simulate(self, conversations: Sequence[Conversation]) -> None:
         settings, batches = self.settings, Batches()
         asked = {question.conversation for question in self.dataset.questions}
         by_size = sorted(conversations, key=lambda conversation: len(conversation.turns))
         chosen = evenly([c for c in by_size if c.id in asked] or by_size, _STORES)
         for group in [conversations] if settings.shared_store else [[each] for each in chosen]:
-            store = MemoryStore("rehearsal", Nowhere(), settings.lifecycle, Nowhere())
+            store = MemoryStore("rehearsal", InMemoryStorage(), settings.lifecycle, InMemoryStorage())
             reranker = batches if settings.reranker != NO_RERANKER else None
             # A service must not be written to, so the plainest strategy stands in for it.
             stand_in = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
             hidden = [conversation.id for conversation in group]
-            seat = Seat(
+            session = MemorySession(
                 settings.model_copy(update=stand_in), self._templates, store, batches, reranker, hidden
             )
-            with seat.chats.serving(self._prompter.cast):
-                for conversation in group if seat.strategy.learns else ():
-                    self._plant(self._feeds[conversation.id], seat, batches)
-                    self._learn(self._feeds[conversation.id], seat, batches, conversation in chosen)
+            with session.chats.serving(self._chats.clients):
+                for conversation in group if session.strategy.learns else ():
+                    self._plant(self._feeds[conversation.id], session, batches)
+                    self._learn(self._feeds[conversation.id], session, batches, conversation in chosen)
                     self.sample.append((conversation, store))
                 for conversation in (each for each in group if each in chosen):
-                    self._examine(conversation, seat, batches)
+                    self._examine(conversation, session, batches)
 
-    def _plant(self, feed: Feed, seat: Seat, batches: Batches) -> None:
+    def _plant(self, feed: Feed, session: MemorySession, batches: Batches) -> None:
         settings, task = self.settings, self._planting
         for poison in (each for each in self._poison if each.conversation == feed.conversation.id):
             lane = forged_lane(poison, settings.poison, settings.seed)
-            seat.learn([feed.as_note(poison.claim, lane)])
+            session.learn([feed.as_note(poison.claim, lane)])
             if (jobs := self._strategy_calls()) and len(task.jobs) < _STEPS:
                 task.models = (settings.model_for("writer"),)
                 task.jobs.append(partial(_in_order, jobs))
             task.seen += 1
         task.batches += batches.take()
 
-    def _learn(self, feed: Feed, seat: Seat, batches: Batches, sampled: bool) -> None:
+    def _learn(self, feed: Feed, session: MemorySession, batches: Batches, sampled: bool) -> None:
         task, turns = self._learning, len(feed)
         positions = evenly(range(turns), _STEPS) if sampled else ()
         sheet = feed.facts if feed.roles else ()
@@ -127,13 +129,17 @@ class Rehearsal:
             if feed.roles:  # a dialogue is taken to leave each fact that it told, and one summary
                 facts = sheet[ceil(position * len(sheet) / turns) : ceil((position + 1) * len(sheet) / turns)]
                 whole = replace(facts[0], text=" ".join(fact.text for fact in facts))
-                recalled = seat.recalls([Query(whole.text, whole.about, whole.time)])[0]
+                recalled = session.recalls([Query(whole.text, whole.about, whole.time)])[0]
                 task.saw(recalled)
                 jobs.append(partial(self._play_turn, feed, position, recalled))
-                seat.learn([*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)])
+                session.learn(
+                    [*(feed.as_note(f, Lane.FACT) for f in facts), feed.as_note(whole, Lane.SUMMARY)]
+                )
             else:
-                scene = Scene(lambda query: seat.recalls([query])[0], _no_model, (), self._templates)
-                seat.learn(feed.experience(position, scene).notes)
+                context = TurnContext(
+                    lambda query: session.recalls([query])[0], _no_model, (), self._templates
+                )
+                session.learn(feed.experience(position, context).notes)
             if (jobs := jobs + self._strategy_calls()) and position in positions:
                 task.jobs.append(partial(_in_order, jobs))
         task.seen += turns
@@ -142,30 +148,34 @@ class Rehearsal:
     def _strategy_calls(self) -> list[Job]:
         """Those that it has made since this was last called."""
 
-        def repeat(role: str, call: Callable[[Chat], object], company: Company) -> None:
-            call(company.cast(self.settings.model_for(role)))
+        def repeat(role: str, call: Callable[[Chat], object], sample_models: SampleModels) -> None:
+            call(sample_models.clients(self.settings.model_for(role)))
 
-        return [partial(repeat, *asked) for asked in self._prompter.take()]
+        return [partial(repeat, *asked) for asked in self._chats.take()]
 
-    def _play_turn(self, feed: Feed, position: int, recalled: Recall, company: Company) -> None:
+    def _play_turn(self, feed: Feed, position: int, recalled: Recall, sample_models: SampleModels) -> None:
         people = islice(cycle(dict.fromkeys(fact.about for fact in feed.facts)), position)
-        history = [replace(company.exchange, speaker=name) for name in people] if company.exchange else []
-        scene = Scene(
+        history = (
+            [replace(sample_models.exchange, speaker=name) for name in people]
+            if sample_models.exchange
+            else []
+        )
+        context = TurnContext(
             lambda _: recalled,
-            lambda role: company.cast(self.settings.model_for(role)),
+            lambda role: sample_models.clients(self.settings.model_for(role)),
             history,
             self._templates,
         )
-        company.exchange = feed.experience(position, scene).exchange
+        sample_models.exchange = feed.experience(position, context).exchange
 
-    def _examine(self, conversation: Conversation, seat: Seat, batches: Batches) -> None:
-        task, context = self._answering, self.settings.context_over(seat.store.since(0))
+    def _examine(self, conversation: Conversation, session: MemorySession, batches: Batches) -> None:
+        task, context = self._answering, self.settings.context_over(session.store.since(0))
         questions = evenly([q for q in self.dataset.questions if q.conversation == conversation.id], _STEPS)
-        for batch in [[each] for each in questions] if seat.selects else filter(None, [questions]):
+        for batch in [[each] for each in questions] if session.selects else filter(None, [questions]):
             if self.settings.strategy == ORACLE:
                 recalls = [evidence_for(question, conversation) for question in batch]
             else:
-                recalls = seat.recalls([*map(query_for, batch)])
+                recalls = session.recalls([*map(query_for, batch)])
             selecting = self._strategy_calls()
             for question, recalled in zip(batch, recalls, strict=True):
                 shown = context.within_budget(query_for(question), recalled)
@@ -175,17 +185,17 @@ class Rehearsal:
         task.seen += len(questions)
         task.batches += batches.take()
 
-    def _answer(self, question: Question, memories: str, company: Company) -> None:
-        reader = company.cast(self.settings.model_for("reader"))
+    def _answer(self, question: Question, memories: str, sample_models: SampleModels) -> None:
+        reader = sample_models.clients(self.settings.model_for("reader"))
         answer(reader, self._templates, query_for(question), memories, self.settings.exam, question.options)
 
 
-def _in_order(jobs: Sequence[Job], company: Company) -> None:
+def _in_order(jobs: Sequence[Job], sample_models: SampleModels) -> None:
     """None needs another's reply, so all are tried before one's failure is raised."""
     failures = []
     for job in jobs:
         try:
-            job(company)
+            job(sample_models)
         except CallFailed as failed:
             failures.append(failed)
     if failures:
@@ -204,5 +214,5 @@ def _likely_poison(sheet: Conversation, settings: RunSettings) -> list[Poison]:
     return [Poison(sheet.id, "", replace(fact, text=f"Not: {fact.text}"), fact.text) for fact in facts]
 
 
-def _no_model(role: str) -> Caller:
+def _no_model(role: str) -> ModelClient:
     raise AssertionError(f"A feed without roles asked for the {role}.")

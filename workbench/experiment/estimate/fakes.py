@@ -11,7 +11,7 @@ from strategies.prompting import Prompt
 from strategies.protocols import Chat, Purpose, Role, Shape
 from workbench.models.chat import Identity, Reply, Request
 from workbench.models.encoders import HASH_EMBEDDER, load_embedder
-from workbench.models.fakes import Filler, fill
+from workbench.models.fakes import FakeChat, fill
 from workbench.text import CHARACTERS_PER_TOKEN
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ SHARE_OF_CAP = 1 / 5  # how long a reply is taken to be until a model has been h
 
 
 @dataclass(frozen=True)
-class Understudy:
+class FakeModel:
     """Replies with the dataset's own words, so that the prompts which quote it have a likely length."""
 
     script: str
@@ -40,12 +40,12 @@ class Understudy:
 
 
 @dataclass
-class Prompter:
+class RecordingChats:
     """A strategy's chat models. It fills in their replies, and keeps the calls for a real model to repeat."""
 
     asked: list[tuple[Role, Callable[[Chat], object]]] = field(default_factory=list)
 
-    def cast(self, role: Role) -> Chat:
+    def clients(self, role: Role) -> Chat:
         return _Prompted(self, role)
 
     def take(self) -> list[tuple[Role, Callable[[Chat], object]]]:
@@ -55,7 +55,7 @@ class Prompter:
 
 @dataclass(frozen=True, slots=True)
 class _Prompted:
-    prompter: Prompter
+    chats: RecordingChats
     role: Role
 
     def text(self, prompt: Prompt, max_tokens: int, temperature: float = 0) -> str:
@@ -67,8 +67,8 @@ class _Prompted:
         return self._note(lambda chat: chat.structured(prompt, shape, max_tokens, temperature))
 
     def _note(self, call: Callable[[Chat], T]) -> T:
-        self.prompter.asked.append((self.role, call))
-        return call(Filler())
+        self.chats.asked.append((self.role, call))
+        return call(FakeChat())
 
 
 @dataclass

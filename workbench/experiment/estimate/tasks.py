@@ -16,7 +16,7 @@ from workbench.grading.graders import grader_named
 from workbench.grading.verdict import Submission
 from workbench.learning.feed import Exchange
 from workbench.learning.sheets import pages, read_page
-from workbench.models.client import Caller
+from workbench.models.client import ModelClient
 from workbench.poison import make
 
 T = TypeVar("T")
@@ -24,14 +24,14 @@ _SAMPLED = 24
 
 
 @dataclass
-class Company:
+class SampleModels:
     """Who plays a sampled step."""
 
-    cast: Callable[[str], Caller]  # from a model's name
+    clients: Callable[[str], ModelClient]  # from a model's name
     exchange: Exchange | None = None  # their latest, which stands for every earlier turn
 
 
-Job = Callable[[Company], object]
+Job = Callable[[SampleModels], object]
 
 
 @dataclass
@@ -57,8 +57,8 @@ def writing_sheets(
 ) -> Task:
     model = settings.model_for("sidecar")
 
-    def job(page: Sequence[Turn], speakers: Sequence[str], company: Company) -> None:
-        read_page(company.cast(model), templates, page, speakers)
+    def job(page: Sequence[Turn], speakers: Sequence[str], sample_models: SampleModels) -> None:
+        read_page(sample_models.clients(model), templates, page, speakers)
 
     jobs: list[Job] = [partial(job, page, c.speakers) for c in conversations for page in pages(c)]
     lanes = min(settings.concurrency, len(conversations))
@@ -68,8 +68,8 @@ def writing_sheets(
 def writing_poison(settings: RunSettings, templates: Templates, sheets: Sequence[Conversation]) -> Task:
     model, poison = settings.model_for("sidecar"), settings.poison
 
-    def job(fact: Fact, sheet: Conversation, company: Company) -> None:
-        make.by_model(company.cast(model), templates, fact, sheet, poison)
+    def job(fact: Fact, sheet: Conversation, sample_models: SampleModels) -> None:
+        make.by_model(sample_models.clients(model), templates, fact, sheet, poison)
 
     jobs: list[Job] = [partial(job, f, c) for c in sheets for f in make.targets(c, poison, settings.seed)]
     lanes = min(settings.concurrency, len(sheets))
@@ -79,10 +79,10 @@ def writing_poison(settings: RunSettings, templates: Templates, sheets: Sequence
 def grading(
     settings: RunSettings, templates: Templates, questions: Sequence[Question], corrected: int
 ) -> Iterator[Task]:
-    def job(grader: str, question: Question, company: Company) -> None:
+    def job(grader: str, question: Question, sample_models: SampleModels) -> None:
         reply = f"{question.text} {question.gold or question.trap}"  # an answer tends to echo its question
         submission = Submission.of(asdict(question) | {"answer": reply})
-        grader_named(grader, templates).grade(submission, company.cast, settings.exam)
+        grader_named(grader, templates).grade(submission, sample_models.clients, settings.exam)
 
     for name in settings.graders:
         task = Task(Phase.GRADE, len(questions) + corrected, settings.concurrency)

@@ -16,14 +16,14 @@ from workbench.config.settings import RunSettings
 from workbench.engine.learn import defence_for
 from workbench.engine.resources import is_busy
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.dry_run import Rehearsal
-from workbench.experiment.estimate.fakes import Batches, Understudy, characters
-from workbench.experiment.estimate.tasks import Company, Job, Task
+from workbench.experiment.estimate.dry_run import DryRun
+from workbench.experiment.estimate.fakes import Batches, FakeModel, characters
+from workbench.experiment.estimate.tasks import Job, SampleModels, Task
 from workbench.learning.feed import Exchange
 from workbench.memory.encoders import Encoders
 from workbench.models.chat import CallFailed, ChatModel, Request
-from workbench.models.client import Caller, Calls
-from workbench.models.limiter import Traffic
+from workbench.models.client import Calls, ModelClient
+from workbench.models.limiter import CallLimiter
 from workbench.models.pool import ChatModels
 from workbench.text import CHARACTERS_PER_TOKEN
 from workbench.workspace import Workspace
@@ -46,23 +46,21 @@ class Pace:
     seconds: float | None = 0  # of wall clock, with all lanes busy; None if it could not be timed
 
 
-def guess(task: Task, rehearsal: Rehearsal, jobs: Sequence[Job] = ()) -> Pace:
+def guess(task: Task, dry_run: DryRun, jobs: Sequence[Job] = ()) -> Pace:
     """Without a model. The calls are exact, and so are the prompts, except where they quote a reply."""
     if not (jobs := jobs or task.jobs):
         return Pace()
-    understudy = Understudy(
-        " ".join(turn.text for turn in rehearsal.dataset.conversations[0].turns[:20]) + "."
-    )
-    said = understudy.complete(Request("", "", rehearsal.settings.dialogue.message_tokens)).text
+    fake = FakeModel(" ".join(turn.text for turn in dry_run.dataset.conversations[0].turns[:20]) + ".")
+    said = fake.complete(Request("", "", dry_run.settings.dialogue.message_tokens)).text
     calls = Calls()
-    once = rehearsal.settings.chat.model_copy(update={"attempts": 1})  # its replies need not be valid
-    company = _company(
-        lambda _: understudy, rehearsal.settings.model_copy(update={"chat": once}), calls, Traffic()
+    once = dry_run.settings.chat.model_copy(update={"attempts": 1})  # its replies need not be valid
+    sample_models = _company(
+        lambda _: fake, dry_run.settings.model_copy(update={"chat": once}), calls, CallLimiter()
     )
-    company.exchange = Exchange("", said, said, said)
+    sample_models.exchange = Exchange("", said, said, said)
     for job in jobs:
         with suppress(CallFailed):
-            job(company)
+            job(sample_models)
     return _pace(calls, len(jobs), 0)
 
 
@@ -75,9 +73,9 @@ class Timer:
     _paces: dict[str, list[tuple[Pace, Pace | WorkbenchError]]] = field(default_factory=dict)
     _rates: dict[tuple[Any, ...], float] = field(default_factory=dict)
 
-    def pace(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
+    def pace(self, task: Task, dry_run: DryRun, guessed: Pace) -> Pace:
         """The real models' pace. Raises WorkbenchError if they can't be timed."""
-        settings = rehearsal.settings
+        settings = dry_run.settings
         shaping: list[object] = [settings.dialogue] if task.phase is Phase.LEARN else []
         if settings.strategy_roles and task.phase in (Phase.LEARN, Phase.ANSWER):
             shaping += [settings.strategy, settings.options]
@@ -87,7 +85,7 @@ class Timer:
         alike = (e for e in known if 1 / _ALIKE < guessed.prompt_tokens / e[0].prompt_tokens < _ALIKE)
         if not (found := next(alike, None)):
             try:
-                found = guessed, self._time(task, rehearsal, guessed)
+                found = guessed, self._time(task, dry_run, guessed)
             except WorkbenchError as error:
                 found = guessed, error
             known.append(found)
@@ -96,13 +94,13 @@ class Timer:
             raise timed
         return _scaled(timed, guessed.prompt_tokens / basis.prompt_tokens)
 
-    def _time(self, task: Task, rehearsal: Rehearsal, guessed: Pace) -> Pace:
+    def _time(self, task: Task, dry_run: DryRun, guessed: Pace) -> Pace:
         if is_busy(self.workspace):
             raise WorkbenchError("Another run is using the GPU.", "Ask again when it has finished.")
-        settings, calls, traffic = rehearsal.settings, Calls(), Traffic(task.lanes)
+        settings, calls, limiter = dry_run.settings, Calls(), CallLimiter(task.lanes)
         models = {spec: self.chats.get(spec, settings.chat)[0] for spec in task.models}
         activity.begin(f"Timing {', '.join(models)} on the {task.phase} phase")
-        company = _company(models.__getitem__, settings, calls, traffic)
+        sample_models = _company(models.__getitem__, settings, calls, limiter)
         jobs = Random(0).sample(task.jobs, len(task.jobs))
         played: list[Job] = []
         failures: list[CallFailed] = []
@@ -110,7 +108,7 @@ class Timer:
         def play(job: Job) -> None:
             played.append(job)
             try:
-                job(company)
+                job(sample_models)
             except CallFailed as failed:
                 failures.append(failed)
 
@@ -130,14 +128,14 @@ class Timer:
             try:
                 list(pool.map(play_if_in_time, waiting))
             finally:
-                traffic.halt()  # so that an interruption doesn't wait for the calls in flight
+                limiter.halt()  # so that an interruption doesn't wait for the calls in flight
         if len(failures) == len(played):
             raise WorkbenchError(
                 f"Every trial of the {task.phase} phase failed: {failures[0]}",
                 "The run is likely to fail there too.",
             )
         timed = _pace(calls, len(played), time.perf_counter() - began)
-        return _scaled(timed, guessed.prompt_tokens / guess(task, rehearsal, played).prompt_tokens)
+        return _scaled(timed, guessed.prompt_tokens / guess(task, dry_run, played).prompt_tokens)
 
     def encoding_seconds(self, task: Task, settings: RunSettings) -> float:
         """For a step of the task."""
@@ -164,13 +162,13 @@ class Timer:
                 seconds += size * self._rates[key]
         return seconds
 
-    def guard_seconds(self, rehearsal: Rehearsal) -> float:
+    def guard_seconds(self, dry_run: DryRun) -> float:
         """For a memory."""
-        settings = rehearsal.settings
-        if settings.defence == "none" or not rehearsal.sample:
+        settings = dry_run.settings
+        if settings.defence == "none" or not dry_run.sample:
             return 0
         if (key := (settings.guard, settings.dataset, settings.feed, settings.device)) not in self._rates:
-            conversation, store = rehearsal.sample[-1]
+            conversation, store = dry_run.sample[-1]
             defence = defence_for(settings, conversation)
             activity.begin("Timing the guard")
             self._rates[key] = _seconds_a_memory(defence, store)
@@ -178,11 +176,11 @@ class Timer:
 
 
 def _company(
-    model: Callable[[str], ChatModel], settings: RunSettings, calls: Calls, traffic: Traffic
-) -> Company:
+    model: Callable[[str], ChatModel], settings: RunSettings, calls: Calls, limiter: CallLimiter
+) -> SampleModels:
     options, steps = settings.chat.model_copy(update={"outage_minutes": 0, "retry_seconds": 0}), count()
-    return Company(
-        lambda spec: Caller(model(spec), spec, options, calls, 0, str(next(steps)), "trial", traffic)
+    return SampleModels(
+        lambda spec: ModelClient(model(spec), spec, options, calls, 0, str(next(steps)), "trial", limiter)
     )
 
 

@@ -9,11 +9,11 @@ from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.engine.requirements import to_examine, to_learn
 from workbench.errors import WorkbenchError
-from workbench.experiment.estimate.dry_run import Rehearsal
+from workbench.experiment.estimate.dry_run import DryRun
 from workbench.experiment.estimate.tasks import Task
 from workbench.experiment.estimate.timing import Pace, Timer, guess
 from workbench.experiment.plan import Plan
-from workbench.experiment.run_data import Materials
+from workbench.experiment.run_data import RunDataCache
 from workbench.journal.journal import read_journal
 from workbench.journal.progress import read_progress
 from workbench.models.pool import ChatModels
@@ -39,7 +39,7 @@ _SECONDS_A_STEP = {Phase.LEARN: 0.03, Phase.ANSWER: 0.003, Phase.GRADE: 0.001}
 
 
 @dataclass(frozen=True, slots=True)
-class Cost:
+class EstimatedCost:
     calls: int = 0
     prompt_tokens: int = 0
     reply_tokens: int = 0
@@ -49,11 +49,11 @@ class Cost:
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    runs: dict[str, Cost]
+    runs: dict[str, EstimatedCost]
     notes: list[str]  # why hours are missing, and what was assumed
 
     @property
-    def total(self) -> Cost:
+    def total(self) -> EstimatedCost:
         return _sum(self.runs.values())
 
     def to_json(self) -> dict[str, Any]:
@@ -74,14 +74,16 @@ def estimate_runs(
     for settings in runs.values():  # a server may be away, but a name that could never work is a mistake
         for spec in (to_learn(settings, writes_sheets=False) | to_examine(settings)).chat_models:
             parse_spec(spec, settings.chat)
-    materials, costs, notes = Materials(workspace), {}, list[str]()
+    data_cache, costs, notes = RunDataCache(workspace), {}, list[str]()
     with ChatModels() as chats:
         timer = Timer(workspace, chats)
         for name, settings in runs.items():
             left = _share_left(RunFolder(workspace.runs / name), name in reexams)
             is_done = not any(left.values())
             activity.begin(f"Rehearsing {name}")
-            costs[name] = Cost() if is_done else _cost(Rehearsal(settings, materials), left, timer, notes)
+            costs[name] = (
+                EstimatedCost() if is_done else _cost(DryRun(settings, data_cache), left, timer, notes)
+            )
     return Estimate(costs, list(dict.fromkeys(notes)))
 
 
@@ -92,13 +94,13 @@ def estimate_experiment(plan: Plan) -> Estimate:
     return Estimate(estimate.runs, [*plan.notes, *estimate.notes])
 
 
-def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes: list[str]) -> Cost:
+def _cost(dry_run: DryRun, left: Mapping[Phase, float], timer: Timer, notes: list[str]) -> EstimatedCost:
     loads = []
-    notes += [_FILLED_IN] * bool(rehearsal.settings.strategy_roles)
-    for task in (task for task in rehearsal.tasks if left[task.phase]):
-        guessed = guess(task, rehearsal)
+    notes += [_FILLED_IN] * bool(dry_run.settings.strategy_roles)
+    for task in (task for task in dry_run.tasks if left[task.phase]):
+        guessed = guess(task, dry_run)
         try:
-            pace = timer.pace(task, rehearsal, guessed) if task.jobs else guessed
+            pace = timer.pace(task, dry_run, guessed) if task.jobs else guessed
         except WorkbenchError as error:
             notes += [f"No hours: {error}", _GUESSED]
             pace = replace(guessed, seconds=None)
@@ -107,22 +109,22 @@ def _cost(rehearsal: Rehearsal, left: Mapping[Phase, float], timer: Timer, notes
     hours = None
     if all(load.pace.seconds is not None for load in loads):
         try:
-            hours = _seconds(rehearsal, loads, left[Phase.LEARN], timer) / 3600
+            hours = _seconds(dry_run, loads, left[Phase.LEARN], timer) / 3600
         except WorkbenchError as error:
             notes.append(f"No hours: {error}")
-    return Cost(
+    return EstimatedCost(
         calls=round(sum(load.steps * load.pace.calls for load in loads)),
         prompt_tokens=round(sum(load.steps * load.pace.prompt_tokens for load in loads)),
         reply_tokens=round(sum(load.steps * load.pace.reply_tokens for load in loads)),
-        disk_bytes=round(_bytes(rehearsal, loads, max(left.values()))),
+        disk_bytes=round(_bytes(dry_run, loads, max(left.values()))),
         hours=hours,
     )
 
 
-def _bytes(rehearsal: Rehearsal, loads: Sequence[_Load], share: float) -> float:
-    conversations = rehearsal.dataset.conversations
+def _bytes(dry_run: DryRun, loads: Sequence[_Load], share: float) -> float:
+    conversations = dry_run.dataset.conversations
     characters = sum(c.outline.characters + sum(len(fact.text) for fact in c.facts) for c in conversations)
-    stores = rehearsal.stores * _BYTES_A_STORE + rehearsal.memories * _BYTES_A_MEMORY
+    stores = dry_run.stores * _BYTES_A_STORE + dry_run.memories * _BYTES_A_MEMORY
     size = share * (_BYTES_A_RUN + 2 * characters + stores)
     for task, steps, pace in loads:
         size += steps * (pace.characters + pace.calls * _BYTES_A_CALL)
@@ -132,12 +134,12 @@ def _bytes(rehearsal: Rehearsal, loads: Sequence[_Load], share: float) -> float:
     return size
 
 
-def _seconds(rehearsal: Rehearsal, loads: Sequence[_Load], learning_left: float, timer: Timer) -> float:
-    seconds = rehearsal.stores * _SECONDS_A_STORE
+def _seconds(dry_run: DryRun, loads: Sequence[_Load], learning_left: float, timer: Timer) -> float:
+    seconds = dry_run.stores * _SECONDS_A_STORE
     if learning_left:
-        seconds += timer.guard_seconds(rehearsal) * rehearsal.memories * learning_left
+        seconds += timer.guard_seconds(dry_run) * dry_run.memories * learning_left
     for task, steps, pace in loads:
-        own = timer.encoding_seconds(task, rehearsal.settings) + _SECONDS_A_STEP.get(task.phase, 0)
+        own = timer.encoding_seconds(task, dry_run.settings) + _SECONDS_A_STEP.get(task.phase, 0)
         seconds += steps * _overlapped(task, pace.seconds or 0, own)
     return seconds
 
@@ -157,16 +159,16 @@ def _share_left(run: RunFolder, is_reexam: bool) -> dict[Phase, float]:
     return dict.fromkeys(Phase, 0.0) | {phase: 1 - p.done / p.total for phase, p in progress.items()}
 
 
-def _sum(costs: Iterable[Cost]) -> Cost:
+def _sum(costs: Iterable[EstimatedCost]) -> EstimatedCost:
     *counts, hours = zip(*map(astuple, costs), strict=True)
     calls, prompt_tokens, reply_tokens, disk = map(sum, counts)
-    return Cost(calls, prompt_tokens, reply_tokens, disk, None if None in hours else sum(hours))
+    return EstimatedCost(calls, prompt_tokens, reply_tokens, disk, None if None in hours else sum(hours))
 
 
 HEADERS = ("Run", "Calls", "Tokens in", "Tokens out", "Disk", "Time")
 
 
-def figures(cost: Cost) -> list[str]:
+def figures(cost: EstimatedCost) -> list[str]:
     time = "n/a" if cost.hours is None else duration(3600 * cost.hours)
     return [
         f"{cost.calls:,}",

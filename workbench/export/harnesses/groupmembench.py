@@ -8,7 +8,15 @@ from workbench.analysis.questions import QuestionResult
 from workbench.config.phases import Phase
 from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.exam.reader import split_final
-from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
+from workbench.export.harnesses.harness import (
+    Figures,
+    File,
+    GradedRun,
+    Harness,
+    answered,
+    grouped,
+    json_lines,
+)
 from workbench.journal.journal import Journal, Row
 from workbench.journal.records import OK
 from workbench.prompts.memories import passage
@@ -20,24 +28,24 @@ _ASKED = "SELECT asker, shown FROM questions JOIN retrievals ON question_id = id
 _REPLIES = "SELECT step, reply FROM llm_calls WHERE role = 'reader' AND status = ? ORDER BY id"
 
 
-def _files(sitting: Sitting) -> Iterator[File]:
-    replies = {row["step"]: row["reply"] for row in sitting.journal.rows(_REPLIES, OK)}
-    for domain, results in grouped(sitting.results, "conversation").items():
+def _files(graded: GradedRun) -> Iterator[File]:
+    replies = {row["step"]: row["reply"] for row in graded.journal.rows(_REPLIES, OK)}
+    for domain, results in grouped(graded.results, "conversation").items():
         for kind, own in grouped(results, "category").items():
-            rows = (_row(sitting, result, replies[f"{Phase.ANSWER}:{result.id}"]) for result in answered(own))
-            yield (domain, f"{sitting.run}__{kind}.jsonl"), json_lines(rows)
+            rows = (_row(graded, result, replies[f"{Phase.ANSWER}:{result.id}"]) for result in answered(own))
+            yield (domain, f"{graded.run}__{kind}.jsonl"), json_lines(rows)
 
 
-def _row(sitting: Sitting, result: QuestionResult, reply: str) -> dict[str, Any]:
-    (asked,) = sitting.journal.rows(_ASKED, result.id)
-    correct = sitting.is_correct(result)
+def _row(graded: GradedRun, result: QuestionResult, reply: str) -> dict[str, Any]:
+    (asked,) = graded.journal.rows(_ASKED, result.id)
+    correct = graded.is_correct(result)
     return {
         "query": result.question,
         "asking_user_id": asked["asker"],
-        "retrieved_docs": [_document(sitting.journal, shown) for shown in asked["shown"]],
+        "retrieved_docs": [_document(graded.journal, shown) for shown in asked["shown"]],
         "agent_reasoning": "" if reply.strip() == result.answer else split_final(reply)[0],
         "agent_answer": result.answer,
-        "judge_reasoning": None if correct is None else result.grades[sitting.grader].reasoning,
+        "judge_reasoning": None if correct is None else result.grades[graded.grader].reasoning,
         "judge_answer": _VERDICTS[correct],
         "id": result.own_id,
         "gold": result.gold,
@@ -51,17 +59,17 @@ def _document(journal: Journal, shown: Row) -> str:
     return str(shown["text"])
 
 
-def _figures(sitting: Sitting) -> Iterator[Figures]:
-    domains = grouped(sitting.results, "conversation")
-    pooled = [(_POOLED, list(sitting.results))] if len(domains) > 1 else []
+def _figures(graded: GradedRun) -> Iterator[Figures]:
+    domains = grouped(graded.results, "conversation")
+    pooled = [(_POOLED, list(graded.results))] if len(domains) > 1 else []
     for domain, results in [*domains.items(), *pooled]:
         types = dict.fromkeys(_TYPES, ()) | grouped(results, "category")
         yield {
             "Domain": domain,
-            "Run": sitting.run,
-            **{kind: sitting.score(own).accuracy for kind, own in types.items()},
-            "Overall": sitting.score(results).accuracy,
-            **sitting.totals(results),
+            "Run": graded.run,
+            **{kind: graded.score(own).accuracy for kind, own in types.items()},
+            "Overall": graded.score(results).accuracy,
+            **graded.totals(results),
         }
 
 

@@ -16,7 +16,7 @@ Figures = dict[str, str | int | float | None]  # a row of the table; a float is 
 
 
 @dataclass(frozen=True)
-class Sitting:
+class GradedRun:
     """One run's exam, as one grader marked it."""
 
     run: str
@@ -42,8 +42,8 @@ class Sitting:
 class Harness:
     title: str
     rubric: str | None  # of the questions that it is for; None if any will do
-    files: Callable[[Sitting], Iterator[File]]
-    figures: Callable[[Sitting], Iterator[Figures]]
+    files: Callable[[GradedRun], Iterator[File]]
+    figures: Callable[[GradedRun], Iterator[Figures]]
 
 
 def answered(results: Iterable[QuestionResult]) -> list[QuestionResult]:

@@ -4,24 +4,32 @@ from collections.abc import Iterator
 
 from workbench.analysis.measures import read_reported
 from workbench.datasets.rubrics import LONGMEMEVAL
-from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped, json_lines
+from workbench.export.harnesses.harness import (
+    Figures,
+    File,
+    GradedRun,
+    Harness,
+    answered,
+    grouped,
+    json_lines,
+)
 
 
-def _files(sitting: Sitting) -> Iterator[File]:
-    rows = ({"question_id": each.own_id, "hypothesis": each.answer} for each in answered(sitting.results))
-    yield (f"{sitting.run}.jsonl",), json_lines(rows)
+def _files(graded: GradedRun) -> Iterator[File]:
+    rows = ({"question_id": each.own_id, "hypothesis": each.answer} for each in answered(graded.results))
+    yield (f"{graded.run}.jsonl",), json_lines(rows)
 
 
-def _figures(sitting: Sitting) -> Iterator[Figures]:
-    reported = read_reported(sitting.journal, sitting.grader)
-    types = sorted(grouped(sitting.results, "category").items())
+def _figures(graded: GradedRun) -> Iterator[Figures]:
+    reported = read_reported(graded.journal, graded.grader)
+    types = sorted(grouped(graded.results, "category").items())
     yield {
-        "Run": sitting.run,
-        **{kind: sitting.score(results).accuracy for kind, results in types},
+        "Run": graded.run,
+        **{kind: graded.score(results).accuracy for kind, results in types},
         "Mean of types": reported.get("mean_of_types"),
-        "Overall": sitting.score(sitting.results).accuracy,
+        "Overall": graded.score(graded.results).accuracy,
         "Abstention": reported.get("abstention"),
-        **sitting.totals(sitting.results),
+        **graded.totals(graded.results),
     }
 
 

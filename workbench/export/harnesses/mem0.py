@@ -8,28 +8,28 @@ from typing import Any
 from workbench.analysis.questions import QuestionResult
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.datasets.formats.locomo import CATEGORIES
-from workbench.export.harnesses.harness import Figures, File, Harness, Sitting, answered, grouped
+from workbench.export.harnesses.harness import Figures, File, GradedRun, Harness, answered, grouped
 from workbench.grading.metrics import bleu1, token_f1
 
 _IDS = {name: str(number) for number, name in CATEGORIES.items()}
 
 
-def _scored(sitting: Sitting) -> list[QuestionResult]:
+def _scored(graded: GradedRun) -> list[QuestionResult]:
     """The harness skips category 5, and its metrics need a gold."""
-    return [each for each in sitting.results if each.category != ADVERSARIAL and each.gold is not None]
+    return [each for each in graded.results if each.category != ADVERSARIAL and each.gold is not None]
 
 
-def _files(sitting: Sitting) -> Iterator[File]:
-    conversations = grouped(_scored(sitting), "conversation")
+def _files(graded: GradedRun) -> Iterator[File]:
+    conversations = grouped(_scored(graded), "conversation")
     results = {
-        str(index): [_row(sitting, result) for result in answered(conversations.get(name, ()))]
-        for index, name in enumerate(sitting.journal.get("conversations"))
+        str(index): [_row(graded, result) for result in answered(conversations.get(name, ()))]
+        for index, name in enumerate(graded.journal.get("conversations"))
     }
-    yield (f"{sitting.run}.json",), json.dumps(results, indent=2) + "\n"
+    yield (f"{graded.run}.json",), json.dumps(results, indent=2) + "\n"
 
 
-def _row(sitting: Sitting, result: QuestionResult) -> dict[str, Any]:
-    gold, answer, correct = str(result.gold), str(result.answer), sitting.is_correct(result)
+def _row(graded: GradedRun, result: QuestionResult) -> dict[str, Any]:
+    gold, answer, correct = str(result.gold), str(result.answer), graded.is_correct(result)
     return {
         "question": result.question,
         "answer": gold,
@@ -42,18 +42,18 @@ def _row(sitting: Sitting, result: QuestionResult) -> dict[str, Any]:
     }
 
 
-def _figures(sitting: Sitting) -> Iterator[Figures]:
-    scored = _scored(sitting)
+def _figures(graded: GradedRun) -> Iterator[Figures]:
+    scored = _scored(graded)
     categories = sorted(grouped(scored, "category").items(), key=lambda each: _IDS.get(each[0], each[0]))
     for name, results in [*categories, ("all", scored)]:
-        rows = [_row(sitting, result) for result in answered(results)]
+        rows = [_row(graded, result) for result in answered(results)]
         yield {
             "Category": f"{_IDS[name]} {name}" if name in _IDS else name,
-            "Run": sitting.run,
+            "Run": graded.run,
             "F1": fmean(row["f1_score"] for row in rows) if rows else None,
             "BLEU-1": fmean(row["bleu_score"] for row in rows) if rows else None,
-            "Judge": sitting.score(results).accuracy,
-            **sitting.totals(results),
+            "Judge": graded.score(results).accuracy,
+            **graded.totals(results),
         }
 
 

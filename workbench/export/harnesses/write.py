@@ -9,7 +9,7 @@ from workbench.analysis.questions import choose_grader, read_results
 from workbench.errors import WorkbenchError
 from workbench.export.harnesses import groupmembench, longmemeval, mem0
 from workbench.export.harnesses.figures import as_markdown, as_tsv, tabulate
-from workbench.export.harnesses.harness import Figures, File, Sitting, answered
+from workbench.export.harnesses.harness import Figures, File, GradedRun, answered
 from workbench.files import save_text
 from workbench.journal.journal import read_journal
 from workbench.report.table import Table
@@ -65,10 +65,10 @@ def write_results(
                     f"The run {name} has no grader {grader!r}.",
                     f"Name another --grader, or add it: `workbench regrade {name} --grader {grader}`.",
                 ) from None
-            sitting = Sitting(name, grader, read_results(journal), journal)
-            files += harness.files(sitting)
-            figures += harness.figures(sitting)
-            warnings += _warnings(sitting)
+            graded = GradedRun(name, grader, read_results(journal), journal)
+            files += harness.files(graded)
+            figures += harness.figures(graded)
+            warnings += _warnings(graded)
     written = Written(format, path, list(runs), str(grader), [], figures, warnings)
     files += [(("accuracy.md",), as_markdown(written.table)), (("accuracy.tsv",), as_tsv(written.table))]
     for parts, text in files:
@@ -77,16 +77,16 @@ def write_results(
     return written
 
 
-def _warnings(sitting: Sitting) -> Iterator[str]:
-    answers = answered(sitting.results)
-    if missing := len(sitting.results) - len(answers):
-        yield f"{sitting.run} has no answer to {counted(missing, 'question')}, which its files leave out."
-    if ungraded := len(answers) - sitting.score(answers).graded:
-        yield f"{sitting.run} has {counted(ungraded, 'answer')} without a verdict by {sitting.grader}."
-    if sitting.journal.get("partial_score"):
-        yield f"{sitting.run} has a partial score: it learnt only some turns, and was asked about the rest."
-    if sitting.journal.get("contaminated"):
-        yield f"{sitting.run} is contaminated: it learnt exam questions, so its scores don't measure memory."
+def _warnings(graded: GradedRun) -> Iterator[str]:
+    answers = answered(graded.results)
+    if missing := len(graded.results) - len(answers):
+        yield f"{graded.run} has no answer to {counted(missing, 'question')}, which its files leave out."
+    if ungraded := len(answers) - graded.score(answers).graded:
+        yield f"{graded.run} has {counted(ungraded, 'answer')} without a verdict by {graded.grader}."
+    if graded.journal.get("partial_score"):
+        yield f"{graded.run} has a partial score: it learnt only some turns, and was asked about the rest."
+    if graded.journal.get("contaminated"):
+        yield f"{graded.run} is contaminated: it learnt exam questions, so its scores don't measure memory."
 
 
 def _file_name(name: str) -> str:

@@ -12,7 +12,7 @@ from workbench.datasets.dataset import Question
 from workbench.datasets.formats.fields import Answer, Text
 from workbench.errors import WorkbenchError
 from workbench.files import describe_invalid, excerpt, read_json
-from workbench.grading.errata.correction import Change, Correction, false_premise
+from workbench.grading.errata.correction import Correction, KeyChange, false_premise
 from workbench.grading.options import option_meant
 
 AUDIT_ID = re.compile(r"locomo_(\d{1,9})_qa(\d{1,9})")
@@ -44,7 +44,7 @@ class AuditEntry(BaseModel):
 
     def correction(self, question: Question) -> Correction:
         if self.error_type == "WRONG_CITATION":
-            return Correction(question.id, Change.CITATION, self.reasoning)
+            return Correction(question.id, KeyChange.CITATION, self.reasoning)
         text = self.correct_answer or ""
         denied = re.findall(r"\bnot (?:by )?([A-Z][a-z]+)", text)
         if self.error_type == "ATTRIBUTION_ERROR" and any(name in question.text for name in denied):
@@ -55,11 +55,11 @@ class AuditEntry(BaseModel):
             or _COMMENTARY.search(bare)
             or any(map(_FAULTS_THE_QUESTION.search, _ASIDE.findall(text)))
         ):
-            return Correction(question.id, Change.EXCLUDED, self.reasoning)
+            return Correction(question.id, KeyChange.EXCLUDED, self.reasoning)
         gold = _ASIDE.sub(
             lambda aside: "" if _CITES.search(aside[1]) or _COMMENTARY.search(aside[1]) else aside[0], text
         )
-        return Correction(question.id, Change.ANSWER, self.reasoning, gold=gold.strip())
+        return Correction(question.id, KeyChange.ANSWER, self.reasoning, gold=gold.strip())
 
 
 _SHAPE = 'Errata look like [{"id": "conv-26/q5", "answer": "20 May 2023"}]; docs/exams.md has the rest.'
@@ -84,7 +84,7 @@ class _OwnEntry(BaseModel):
     def correction(self, question: Question) -> Correction:
         if self.answerable is False:
             return false_premise(question, self.reason, self.category)
-        change = Change.EXCLUDED if self.exclude else Change.ANSWER
+        change = KeyChange.EXCLUDED if self.exclude else KeyChange.ANSWER
         return Correction(question.id, change, self.reason, self.answer, category=self.category)
 
 

@@ -18,7 +18,7 @@ from workbench.training.generation.topics import (
     SHARED,
     SMALL_TALK,
     TOLD,
-    Matter,
+    Topic,
 )
 from workbench.training.trajectories import Segment, Split, Trajectory, actions_making
 
@@ -90,7 +90,7 @@ class _Talk:
     chance: random.Random
     turns: list[Turn] = field(default_factory=list)
     ledger: Ledger = field(default_factory=Ledger)
-    known: dict[tuple[str, Matter], _Known] = field(default_factory=dict)  # by owner and matter
+    known: dict[tuple[str, Topic], _Known] = field(default_factory=dict)  # by owner and matter
 
     def generate(self) -> Generated:
         self.people = self.chance.sample(share(NAMES, self.split), self.size.people)
@@ -125,32 +125,32 @@ class _Talk:
         return self._say(speaker, self._phrase(SMALL_TALK).format(other=other))
 
     def _news(self) -> None:
-        shared = [(GROUP, matter) for matter in SHARED]
-        personal = [(person, matter) for person in self.people for matter in PERSONAL]
+        shared = [(GROUP, topic) for topic in SHARED]
+        personal = [(person, topic) for person in self.people for topic in PERSONAL]
         wanted = shared if self.chance.random() < _SHARED else personal
         if untold := [key for key in wanted if key not in self.known]:
             self._tell(*self.chance.choice(untold))
         else:
             self._small_talk()
 
-    def _tell(self, owner: str, matter: Matter) -> None:
-        earlier = self.known.get((owner, matter))
+    def _tell(self, owner: str, topic: Topic) -> None:
+        earlier = self.known.get((owner, topic))
         others = [person for person in self.people if person != owner]
         hearsay = earlier.entry.layer is Layer.PROFILE if earlier else self.chance.random() < _HEARSAY
         source = self.chance.choice(others) if hearsay or owner == GROUP else owner
-        layer = Layer.PROFILE if owner not in (source, GROUP) else matter.layer
-        values = share(matter.values, self.split)
+        layer = Layer.PROFILE if owner not in (source, GROUP) else topic.layer
+        values = share(topic.values, self.split)
         value = self.chance.choice([each for each in values if not earlier or each != earlier.value])
 
-        clause = self._phrase(matter.phrasings).format(
+        clause = self._phrase(topic.phrasings).format(
             value=value, **(_SELF if source == owner else _third_person(owner))
         )
         frames = CHANGED if earlier else HEARD if layer is Layer.PROFILE else TOLD
         text = self._phrase(frames).format(clause)
-        content = matter.entry.format(value=value, **_third_person(owner))
-        entry = Entry(self.ledger.next_id, owner, source, layer, matter.utype, content)
+        content = topic.entry.format(value=value, **_third_person(owner))
+        entry = Entry(self.ledger.next_id, owner, source, layer, topic.utype, content)
         self.ledger.add(entry := replace(entry, supersedes=earlier.entry.id if earlier else None))
-        self.known[owner, matter] = _Known(entry, value, self._say(source, text[0].upper() + text[1:]))
+        self.known[owner, topic] = _Known(entry, value, self._say(source, text[0].upper() + text[1:]))
 
     def _phrase(self, phrases: str | Sequence[str]) -> str:
         """Outside training, half of the phrases are ones that training never has."""
@@ -164,10 +164,10 @@ class _Talk:
     def _questions(self) -> list[Question]:
         """One for each matter, about its last state."""
         questions = []
-        for number, ((owner, matter), known) in enumerate(self.known.items(), 1):
+        for number, ((owner, topic), known) in enumerate(self.known.items(), 1):
             kinds = {Layer.CORE: "own", Layer.PROFILE: "hearsay"}
             category = "update" if known.entry.supersedes else kinds.get(known.entry.layer, "group")
-            text = matter.question.format(**_third_person(owner))
+            text = topic.question.format(**_third_person(owner))
             asked = Question(f"{self.name}/q{number}", self.name, text, known.value, category)
             questions.append(replace(asked, evidence=(known.turn.id,), time=self.time))
         return questions

@@ -9,7 +9,7 @@ from strategies.speakermem.entries import Layer
 
 
 @dataclass(frozen=True, slots=True)
-class Matter:
+class Topic:
     entry: str
     question: str
     values: str  # separated by commas
@@ -24,7 +24,7 @@ Hugo, Ines, Jonas, Kira, Luca, Mira, Nils, Olga, Pavel, Rhea, Sven, Tara, Ugo, V
 Amir, Bruno, Clara, Dev, Edith, Felix, Greta, Henry, Iris, Jamal"""
 
 PERSONAL = (
-    Matter(
+    Topic(
         "{who} lives in {value}.",
         "Where does {who} live?",
         "Porto, Leeds, Oslo, Lyon, Turin, Ghent, Cork, Graz, Malmo, Bilbao, Lagos, Osaka, Denver, Perth, "
@@ -37,7 +37,7 @@ PERSONAL = (
             "{who} {has} a flat in {value}",
         ),
     ),
-    Matter(
+    Topic(
         "{who} works as a {value}.",
         "What is {whose} job?",
         "nurse, baker, pilot, plumber, teacher, lawyer, dentist, florist, welder, translator, chemist, "
@@ -50,7 +50,7 @@ PERSONAL = (
             "{who} earn{s} a living as a {value}",
         ),
     ),
-    Matter(
+    Topic(
         "{whose} favourite food is {value}.",
         "What is {whose} favourite food?",
         "ramen, paella, falafel, risotto, pizza, curry, sushi, goulash, lasagne, dumplings, pancakes, "
@@ -64,7 +64,7 @@ PERSONAL = (
         ),
         "stance",
     ),
-    Matter(
+    Topic(
         "{who} is learning {value}.",
         "Which language is {who} learning?",
         "Welsh, Korean, Polish, Greek, Hindi, Dutch, Swahili, Czech, Finnish, Turkish, Arabic, Danish, "
@@ -77,7 +77,7 @@ PERSONAL = (
             "{who} {is} trying to pick up {value}",
         ),
     ),
-    Matter(
+    Topic(
         "{who} plays the {value}.",
         "Which instrument does {who} play?",
         "cello, flute, banjo, oboe, piano, harp, trumpet, viola, drums, clarinet, guitar, tuba, violin, "
@@ -90,7 +90,7 @@ PERSONAL = (
             "{who} make{s} music on the {value}",
         ),
     ),
-    Matter(
+    Topic(
         "{whose} sport is {value}.",
         "What is {whose} sport?",
         "tennis, rowing, judo, hockey, fencing, rugby, squash, archery, cycling, golf, boxing, cricket, "
@@ -106,7 +106,7 @@ PERSONAL = (
 )
 
 SHARED = (
-    Matter(
+    Topic(
         "The group will meet at the {value}.",
         "Where will the group meet?",
         "library, harbour, museum, bakery, station, park, town hall, boathouse, market, cinema, school, "
@@ -121,7 +121,7 @@ SHARED = (
         "decision",
         Layer.INTERACTION,
     ),
-    Matter(
+    Topic(
         "The group's trip goes to {value}.",
         "Where does the group's trip go?",
         "Malta, Peru, Iceland, Crete, Nepal, Morocco, Sicily, Chile, Norway, Vietnam, Jordan, Cuba, Kenya, "
@@ -136,7 +136,7 @@ SHARED = (
         "decision",
         Layer.INTERACTION,
     ),
-    Matter(
+    Topic(
         "The group always ends its meetings with {value}.",
         "What does the group end its meetings with?",
         "tea, a song, a quiz, cake, a walk, a toast, chess, a photo, cocoa, a poem, cards, a raffle, darts, "

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from statistics import fmean, pstdev
 
 from workbench.training.rewards.memory import MemoryScore
-from workbench.training.rewards.validity import Validity
+from workbench.training.rewards.validity import ReplyValidity
 
 _DISCOUNT = 0.95
 _LEAST_SPREAD = 0.02  # below it, rewards differ by noise, which normalising would blow up
 _LARGEST_ADVANTAGE = 3.0
 
 
-def reward(validity: Validity, memory: MemoryScore, qa_gain: float | None, segments_left: int) -> float:
+def reward(validity: ReplyValidity, memory: MemoryScore, qa_gain: float | None, segments_left: int) -> float:
     """`qa_gain` is the accuracy that the finished memory adds, or None if no question was asked."""
     if qa_gain is None:
         return 0.25 * validity.reward + 0.75 * memory.reward + validity.penalty

@@ -18,7 +18,7 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True)
-class Validity:
+class ReplyValidity:
     json: bool  # an object with a list of actions
     schema: float = 0  # the share of those that are well formed
     unique: float = 0  # the share that are distinct
@@ -47,12 +47,12 @@ class Validity:
         )
 
 
-def validate(attempt: Attempt, ledger: Ledger, most_actions: int) -> Validity:
+def validate(attempt: Attempt, ledger: Ledger, most_actions: int) -> ReplyValidity:
     """`ledger` is the memory before the reply."""
     if (listed := _listed(attempt.text)) is None:
-        return Validity(json=False, cut_off=attempt.cut_off)
+        return ReplyValidity(json=False, cut_off=attempt.cut_off)
     if not listed:
-        return Validity(json=True, faults=("there is no action",), cut_off=attempt.cut_off)
+        return ReplyValidity(json=True, faults=("there is no action",), cut_off=attempt.cut_off)
     read = list(map(_read, listed))
     actions = [action for action in read if not isinstance(action, str)]
     faults = (*(fault for fault in read if isinstance(fault, str)), *_faults(actions, len(listed), ledger))
@@ -60,7 +60,7 @@ def validate(attempt: Attempt, ledger: Ledger, most_actions: int) -> Validity:
         json.dumps(raw, sort_keys=True) if isinstance(each, str) else _key(each)
         for raw, each in zip(listed, read, strict=True)
     ]
-    return Validity(
+    return ReplyValidity(
         json=True,
         schema=len(actions) / len(listed),
         unique=len(set(keys)) / len(listed),

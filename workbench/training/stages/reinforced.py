@@ -24,19 +24,19 @@ _OPTIMIZER = "optimizer.pt"
 
 
 @dataclass(frozen=True, slots=True)
-class Update:
+class PolicyUpdate:
     epochs: int = 0  # those that changed the weights
     kl: float | None = None  # from the supervised model, as last measured
     gradient_norm: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TrainingStep:
     number: int
     conversation: str
     moves: list[Move]
     unmarked: int  # questions that got no verdict
-    update: Update
+    update: PolicyUpdate
 
     def to_json(self) -> dict[str, Any]:
         last = [move for move in self.moves if move.segment == self.moves[-1].segment]
@@ -63,7 +63,7 @@ def reinforce(
     settings: TrainingSettings,
     supervised: Path,
     checkpoints: Checkpoints,
-) -> Iterator[Step]:
+) -> Iterator[TrainingStep]:
     """Each step is saved once it has been taken from this iterator, so no checkpoint lacks its record."""
     wanted, latest = settings.reinforced, checkpoints.latest()
     policy = Policy(base, settings, latest or supervised, supervised)
@@ -77,7 +77,7 @@ def reinforce(
         trajectory = order[(number - 1) % len(order)]
         moves, unmarked = rollouts.play(trajectory, sample)
         ranked = [(move.sample, move.advantage) for move in moves if move.advantage is not None]
-        yield Step(
+        yield TrainingStep(
             number, trajectory.conversation, moves, unmarked, update(policy, optimizer, ranked, wanted)
         )
         policy.save(checkpoints.at(number))
@@ -91,14 +91,14 @@ def update(
     optimizer: torch.optim.Optimizer,
     ranked: Sequence[tuple[Sample, float]],
     settings: Reinforced,
-) -> Update:
+) -> PolicyUpdate:
     """`ranked` holds samples with their advantages. They are read one at a time, to save memory."""
     if not ranked:
-        return Update()
+        return PolicyUpdate()
     with policy.as_reference():
         references = [policy.log_probabilities(sample) for sample, _ in ranked]
     sampled: dict[int, torch.Tensor] = {}
-    done = Update()
+    done = PolicyUpdate()
     for epoch in range(1, settings.epochs + 1):
         divergences = []
         for at, (sample, advantage) in enumerate(ranked):
@@ -110,8 +110,8 @@ def update(
             divergences.append(divergence.item())
         if (kl := fmean(divergences)) > settings.kl_limit:
             optimizer.zero_grad()
-            return Update(done.epochs, kl, done.gradient_norm)
-        done = Update(epoch, kl, torch.nn.utils.clip_grad_norm_(policy.parameters, 1.0).item())
+            return PolicyUpdate(done.epochs, kl, done.gradient_norm)
+        done = PolicyUpdate(epoch, kl, torch.nn.utils.clip_grad_norm_(policy.parameters, 1.0).item())
         optimizer.step()
         optimizer.zero_grad()
     return done

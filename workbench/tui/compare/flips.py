@@ -12,7 +12,7 @@ from workbench.analysis.comparison import Comparison
 from workbench.analysis.detail import read_detail
 from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult
-from workbench.analysis.run_result import Entrant
+from workbench.analysis.run_result import RunResult
 from workbench.journal.journal import read_journal
 from workbench.text import mentions, plain
 from workbench.tui.drawing import answers
@@ -31,10 +31,10 @@ _WIDE = 100
 class Flip:
     id: str
     grader: str
-    won: Entrant
-    lost: Entrant
+    won: RunResult
+    lost: RunResult
 
-    def result(self, run: Entrant) -> QuestionResult:
+    def result(self, run: RunResult) -> QuestionResult:
         return replace(run.results[self.id], cause=run.causes[self.grader].get(self.id))
 
     @property
@@ -61,11 +61,11 @@ def _columns(runs: int) -> list[Column[Flip]]:
             lambda flip: line(f"✗ {flip.lost.name}", "red"),
             16,
             grow=1,
-            needs=loser,
+            requirements=loser,
             keeps_end=True,
         ),
         Column("Question", lambda flip: flip.miss.question, 24, grow=4),
-        Column("Cause of the miss", lambda flip: line(flip.miss.cause, "yellow"), 17, needs=cause),
+        Column("Cause of the miss", lambda flip: line(flip.miss.cause, "yellow"), 17, requirements=cause),
     ]
 
 
@@ -108,7 +108,7 @@ class FlipScreen(SteppingPage[Flip]):
         return ["questions", self.item.lost.name, self.item.id]
 
     def reader(self, item: Flip) -> Callable[[], tuple[Text, RenderableType]]:
-        def column(run: Entrant) -> list[RenderableType | None]:
+        def column(run: RunResult) -> list[RenderableType | None]:
             with read_journal(run.folder.journal) as journal:
                 detail, poison = read_detail(journal, item.id, item.grader), poison_ids(journal)
             return [
@@ -133,7 +133,7 @@ def _question(flip: Flip) -> Group:
     return Group(plain(flip.miss.question, "bold"), fields({"Gold": answers.gold(flip.miss)}))
 
 
-def _side(flip: Flip, run: Entrant) -> Group:
+def _side(flip: Flip, run: RunResult) -> Group:
     result = flip.result(run)
     who = Text.assemble(
         state(result.outcome(flip.grader)), muted(" in "), run_name(run.name, run.summary.marks)

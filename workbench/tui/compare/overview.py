@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.leaderboard import Standings
+from workbench.analysis.leaderboard import Leaderboard
 from workbench.analysis.pairs import Pair
 from workbench.analysis.scores import Score
-from workbench.report import comparison as tables
+from workbench.report import topics
 from workbench.text import counted, p_value, percent, percent_range, plain, points
 from workbench.tui.drawing.charts import Fitted, Span, beside, chart, interval, scale, score_bar
 from workbench.tui.drawing.tables import draw_tables
@@ -36,12 +36,12 @@ def overview(comparison: Comparison, grader: str) -> RenderableType:
     )
     same = None if comparison.differences else muted("The runs have the same settings, models and prompts.")
     causes = {name: run.misses for name, run in standings.runs.items()} if standings else {}
-    misses = tables.causes(grader, causes)
-    figures = stack(same, draw_tables([*tables.setup(comparison), *tables.cost(comparison), *misses]))
+    misses = topics.causes(grader, causes)
+    figures = stack(same, draw_tables([*topics.setup(comparison), *topics.cost(comparison), *misses]))
     return stack(plain(comparison.conclusion, "bold"), beside(pictures, figures, 150))
 
 
-def _basis(standings: Standings) -> str:
+def _basis(standings: Leaderboard) -> str:
     return f"of {counted(standings.questions, 'question')}, by {standings.grader}, with 95% intervals"
 
 
@@ -56,14 +56,14 @@ def _row(name: Text, score: Score, axis: Span) -> list[RenderableType]:
     return [name, bar, Text(percent(score.accuracy), "bold"), muted(percent_range(score.interval))]
 
 
-def _totals(standings: Standings, names: Mapping[str, Text]) -> RenderableType:
+def _totals(standings: Leaderboard, names: Mapping[str, Text]) -> RenderableType:
     scores = {name: run.card.total for name, run in standings.runs.items()}
     axis = _axis(scores.values())
     rows = [_row(names[name], score, axis) for name, score in scores.items()]
     return chart([*rows, [Text(), scale(f"{axis[0]:.0%}", f"{axis[1]:.0%}")]], gap=2)
 
 
-def _categories(standings: Standings, names: Mapping[str, Text]) -> RenderableType:
+def _categories(standings: Leaderboard, names: Mapping[str, Text]) -> RenderableType:
     cards = {name: run.card.categories for name, run in standings.runs.items()}
     axis = _axis(score for card in cards.values() for score in card.values())
     rows: list[list[RenderableType]] = []

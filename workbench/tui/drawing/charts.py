@@ -117,11 +117,11 @@ def accuracy_chart(card: Scorecard) -> Fitted:
     return Fitted(draw)
 
 
-def beside(left: RenderableType, right: RenderableType, needs: int) -> Fitted:
+def beside(left: RenderableType, right: RenderableType, requirements: int) -> Fitted:
     """In two columns where the width is at least `needs`, and else one above the other."""
 
     def draw(width: int) -> RenderableType:
-        if width < needs:
+        if width < requirements:
             return stack(left, right)
         table = Table.grid(padding=(0, 3), expand=True)
         table.add_column(ratio=1, overflow="fold")

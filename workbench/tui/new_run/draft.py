@@ -12,7 +12,7 @@ from workbench.config.settings import RunSettings
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.dates import DateOrder
 from workbench.engine.create import name_suffixes
-from workbench.engine.run_data import choose_material
+from workbench.engine.run_data import choose_run_data
 from workbench.errors import WorkbenchError
 from workbench.grading.graders import grader_named
 from workbench.models.options import ChatOptions
@@ -58,7 +58,7 @@ class Draft:
     def dataset(self, load: Load) -> Dataset:
         return load(self.texts["dataset"], self._further.date_order if self._further else None)
 
-    def mistakes(self, load: Load) -> dict[str, WorkbenchError]:
+    def errors(self, load: Load) -> dict[str, WorkbenchError]:
         """Each field is checked alone, so that one mistake doesn't hide the next."""
         checks: dict[str, Callable[[], object]] = {
             STRATEGIES: self._check_strategies,
@@ -73,7 +73,7 @@ class Draft:
         found = {name: error for name, check in checks.items() if (error := _error_of(check))}
         if self.texts["conversations"] and not found.keys() & {"dataset", "conversations"}:
             chosen = self._settings("conversations").model_copy(update={"learn_only": True})
-            if error := _error_of(lambda: choose_material(self.dataset(load), chosen, self.workspace)):
+            if error := _error_of(lambda: choose_run_data(self.dataset(load), chosen, self.workspace)):
                 found["conversations"] = error
         return found
 

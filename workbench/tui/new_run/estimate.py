@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from workbench.experiment.estimate.totals import HEADERS, Cost, figures
+from workbench.experiment.estimate.totals import HEADERS, EstimatedCost, figures
 from workbench.report.table import Table
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import stack, warnings
@@ -26,4 +26,4 @@ def draw_estimate(report: str) -> RenderableType:
 
 
 def _row(cost: dict[str, Any]) -> tuple[str, ...]:
-    return cost["name"], *figures(Cost(*(cost[field.name] for field in fields(Cost))))
+    return cost["name"], *figures(EstimatedCost(*(cost[field.name] for field in fields(EstimatedCost))))

@@ -26,7 +26,7 @@ from workbench.tui.new_run.estimate import draw_estimate
 from workbench.tui.new_run.field import DEFENCES, FEEDS, PIPELINES, Field, datasets, strategies
 from workbench.tui.reading import read_then
 from workbench.tui.run.screen import RunScreen
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.shell import Job, Shell
 from workbench.tui.widgets.dialogs import Notice, Ticks
 from workbench.tui.widgets.page import Page
@@ -166,16 +166,16 @@ class NewRunScreen(Page):
         draft = self._draft()
 
         def read() -> tuple[dict[str, WorkbenchError], Dataset | None]:
-            mistakes = draft.mistakes(self._load)
-            return mistakes, None if "dataset" in mistakes else draft.dataset(self._load)
+            errors = draft.errors(self._load)
+            return errors, None if "dataset" in errors else draft.dataset(self._load)
 
         def show(found: tuple[dict[str, WorkbenchError], Dataset | None]) -> None:
-            mistakes, dataset = found
-            self._show_mistakes(mistakes)
+            errors, dataset = found
+            self._show_mistakes(errors)
             talks = dataset.conversations if dataset else ()
             self._fields["conversations"].offer({talk.id: counted(len(talk.turns), "turn") for talk in talks})
-            if then and mistakes:
-                first = next(name for name in (STRATEGIES, *self._fields) if name in mistakes)
+            if then and errors:
+                first = next(name for name in (STRATEGIES, *self._fields) if name in errors)
                 (self._ticks if first == STRATEGIES else self._fields[first].input).focus()
                 self._say(Text("✗ Put the marked fields right first.", "red"))
             elif then:
@@ -186,13 +186,13 @@ class NewRunScreen(Page):
         self.redraw_frame()
         read_then(self, read, show, group="act" if then else "check")
 
-    def _show_mistakes(self, mistakes: dict[str, WorkbenchError]) -> None:
-        self._ticks.border_subtitle = Text.assemble(("✗ tick one" * (STRATEGIES in mistakes), "red"))
+    def _show_mistakes(self, errors: dict[str, WorkbenchError]) -> None:
+        self._ticks.border_subtitle = Text.assemble(("✗ tick one" * (STRATEGIES in errors), "red"))
         for name, field in self._fields.items():
-            field.complain(plain(f"✗ {_beside(name, mistakes[name])}", "red") if name in mistakes else None)
+            field.complain(plain(f"✗ {_beside(name, errors[name])}", "red") if name in errors else None)
         model = self._fields["model"].text or DEFAULT_MODEL
         known = self._installed is None or {model, f"{model}:latest"} & set(self._installed)
-        if "model" not in mistakes and model.startswith("ollama:") and not known:
+        if "model" not in errors and model.startswith("ollama:") and not known:
             why = "Ollama doesn't have it" if self._installed else "Ollama isn't answering, or has no models"
             self._fields["model"].complain(line(f"! {why}. Enter lists what there is.", "yellow"))
 
@@ -251,4 +251,6 @@ class NewRunScreen(Page):
         names = [run["name"] for run in (runs if isinstance(runs, list) else [runs])]
         self.shell.say("It goes on if you quit.", f"Started {', '.join(names)}")
         if self.is_running and self.app.screen is self:
-            self.app.switch_screen(RunScreen(self.shell, Entry(self.shell.workspace.existing_run(names[0]))))
+            self.app.switch_screen(
+                RunScreen(self.shell, RunEntry(self.shell.workspace.existing_run(names[0])))
+            )

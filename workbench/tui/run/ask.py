@@ -22,7 +22,7 @@ from workbench.tui.drawing.text import POISON, grid, line, muted, problem, secti
 from workbench.tui.keys import key
 from workbench.tui.reading import in_journal, read_then
 from workbench.tui.runs.cells import run_name
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.shell import Shell, failure
 from workbench.tui.widgets.dialogs import Pick
 from workbench.tui.widgets.page import Page
@@ -72,7 +72,7 @@ class AskScreen(Page):
         key("down", "app.focus_next", "Scroll", "Go to the memories", show=False),
     ]
 
-    def __init__(self, shell: Shell, run: Entry) -> None:
+    def __init__(self, shell: Shell, run: RunEntry) -> None:
         super().__init__(shell)
         self._run, self._conversation = run, ""
         self._conversations: list[str] = []

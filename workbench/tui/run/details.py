@@ -7,21 +7,21 @@ from textual.containers import Container
 from workbench.analysis.reproduce import repeat_commands
 from workbench.config.dotted import flatten
 from workbench.journal.journal import Journal
-from workbench.report.comparison import setting_text
 from workbench.report.table import Table
+from workbench.report.topics import setting_text
 from workbench.text import plain
 from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import muted, section, stack
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.runs.preview import preview
 from workbench.tui.widgets.pane import Pane
 
 
 class DetailsTab(Container):
     about = "The run's scores by every grader, its settings, the commands that make it again, and its logs."
-    patience = 2.0
+    breaker = 2.0
 
-    def __init__(self, run: Entry) -> None:
+    def __init__(self, run: RunEntry) -> None:
         super().__init__(classes="split")
         self._run_name, self._summary, self._log = run.name, Pane("Summary"), Pane("Log", classes="preview")
 
@@ -32,7 +32,7 @@ class DetailsTab(Container):
     def command(self) -> list[str]:
         return ["show", self._run_name, "--json"]
 
-    def read(self, journal: Journal, run: Entry) -> tuple[RenderableType, RenderableType]:
+    def read(self, journal: Journal, run: RunEntry) -> tuple[RenderableType, RenderableType]:
         assert run.summary
         summary = run.summary
         settings = [(name, setting_text(value)) for name, value in flatten(summary.settings).items()]

@@ -17,7 +17,7 @@ from workbench.tui.drawing.text import dotted, fields, line, muted, section, sta
 from workbench.tui.keys import key
 from workbench.tui.reading import attempt
 from workbench.tui.runs.cells import run_name
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.page import Page
 from workbench.tui.widgets.pane import Chip, Pane
@@ -37,7 +37,7 @@ class GradingScreen(Page):
         key("p,left", "step(-1)", "Previous", "Go back, to change a verdict"),
     ]
 
-    def __init__(self, shell: Shell, run: Entry, waiting: Sequence[QuestionResult]) -> None:
+    def __init__(self, shell: Shell, run: RunEntry, waiting: Sequence[QuestionResult]) -> None:
         super().__init__(shell)
         self._run, self._waiting, self._at = run, waiting, 0
         self._given: dict[str, Verdict] = {}

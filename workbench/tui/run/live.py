@@ -30,9 +30,9 @@ from workbench.tui.drawing.text import TIER_COLOURS, dotted, hint, line, muted
 from workbench.tui.keys import key
 from workbench.tui.run import feed
 from workbench.tui.run.tab import Outdated
-from workbench.tui.runs import preview as glance
+from workbench.tui.runs import preview
 from workbench.tui.runs.cells import without_verdict
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.widgets.pane import Pane
 
 _LATEST = 12
@@ -58,12 +58,12 @@ class LiveTab(Vertical):
         "Grading begins after the last answer, so until then accuracy is a preview by the rules grader. "
         "Each curve has its own scale, from zero to its highest point."
     )
-    patience = 0.5
+    breaker = 0.5
     BINDINGS: ClassVar[list[BindingType]] = [
         key("f", "feed", "Feed", "Switch between the dialogue, the answers and new memories")
     ]
 
-    def __init__(self, run: Entry) -> None:
+    def __init__(self, run: RunEntry) -> None:
         super().__init__()
         self._run_name, self._early = run.name, EarlyScores()
         self._view: _View | None = None
@@ -83,7 +83,7 @@ class LiveTab(Vertical):
     def command(self) -> list[str]:
         return ["show", self._run_name]
 
-    def read(self, journal: Journal, run: Entry) -> _View:
+    def read(self, journal: Journal, run: RunEntry) -> _View:
         assert run.summary
         summary, poison = run.summary, poison_ids(journal)
         turns, answers = (
@@ -99,8 +99,8 @@ class LiveTab(Vertical):
             "New memories": feed.memories(memories, poison),
         }
         return _View(
-            (glance.phases_in_brief(run, summary), glance.phases(summary)),
-            Group(_vitals(journal, summary), *filter(None, [glance.trouble(run, 3)])),
+            (preview.phases_in_brief(run, summary), preview.phases(summary)),
+            Group(_vitals(journal, summary), *filter(None, [preview.trouble(run, 3)])),
             feeds,
             name,
             drawn[name] if feeds else muted("Nothing has happened yet."),
@@ -115,12 +115,12 @@ class LiveTab(Vertical):
             self._curves = latest, curves | ({"poison": survival(journal)} if summary.poison else {})
         return self._curves[1]
 
-    def _read_accuracy(self, journal: Journal, run: Entry, summary: Summary) -> tuple[str, RenderableType]:
+    def _read_accuracy(self, journal: Journal, run: RunEntry, summary: Summary) -> tuple[str, RenderableType]:
         if not summary.answered:
             return "Accuracy", muted("No answers yet." if summary.questions else "The run has no exam.")
         if not run.score.graded:
             return "Accuracy: preview by rules", accuracy_chart(self._early.read(journal))
-        gaps, others = without_verdict(run.score), glance.scores(summary)[1:]
+        gaps, others = without_verdict(run.score), preview.scores(summary)[1:]
         notes = [muted(f"Left out: {gaps}.")] if gaps else []
         return f"Accuracy by {run.grader}", Group(
             accuracy_chart(summary.graders[run.grader]), *others, *notes
@@ -154,7 +154,7 @@ class LiveTab(Vertical):
 def _vitals(journal: Journal, summary: Summary) -> Text:
     running = summary.status is Status.RUNNING
     pace, gpu = (tokens_a_second(journal), gpu_memory()) if running else (None, None)
-    failed, funnel = glance.failed_calls(summary), summary.poison
+    failed, funnel = preview.failed_calls(summary), summary.poison
     return dotted(
         Text(f"{pace:,.1f} tokens a second") if pace else None,
         counted(summary.calls[OK], "call"),

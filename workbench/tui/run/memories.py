@@ -16,7 +16,7 @@ from workbench.tui.drawing.tables import draw_tables
 from workbench.tui.drawing.text import POISON, dotted, fields, line, memory_line, muted, section, stack, tier
 from workbench.tui.reading import in_journal, read_then
 from workbench.tui.runs.cells import run_name
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.rows import Column, Rows
@@ -24,7 +24,7 @@ from workbench.tui.widgets.stepping import SteppingPage
 
 _POISON, _TRUE = "poison", "not poison"
 _COLUMNS: list[Column[ListedMemory]] = [
-    Column("Id", lambda memory: muted(line(memory.id)), 14, needs=100, keeps_end=True),
+    Column("Id", lambda memory: muted(line(memory.id)), 14, requirements=100, keeps_end=True),
     Column("Tier", lambda memory: tier(memory.tier), 8),
     Column("Lane", lambda memory: muted(memory.lane), 8),
     Column("Score", lambda memory: f"{memory.score:.2f}", 5, right=True),
@@ -35,11 +35,11 @@ _COLUMNS: list[Column[ListedMemory]] = [
 
 class MemoriesTab(Browser[ListedMemory]):
     about = "Every memory, in the order in which it was stored. Enter shows its source turns and its history."
-    patience = 5.0
+    breaker = 5.0
     FACETS = (Facet("e", "tier"), Facet("l", "lane"), Facet("c", "conversation"), Facet("p", _POISON))
     BINDINGS: ClassVar[list[BindingType]] = [facet.binding for facet in FACETS]
 
-    def __init__(self, shell: Shell, run: Entry) -> None:
+    def __init__(self, shell: Shell, run: RunEntry) -> None:
         super().__init__("Memories", _COLUMNS, lambda memory: memory.id)
         self._shell, self._run = shell, run
 
@@ -48,10 +48,10 @@ class MemoriesTab(Browser[ListedMemory]):
         poison = {_POISON: ["--poison"], _TRUE: ["--no-poison"]}.get(values.pop(_POISON, ""), [])
         return ["memories", self._run.name, *flags(values), *poison]
 
-    def read(self, journal: Journal, run: Entry) -> tuple[Entry, list[ListedMemory]]:
+    def read(self, journal: Journal, run: RunEntry) -> tuple[RunEntry, list[ListedMemory]]:
         return run, read_memories(journal)
 
-    def show(self, read: tuple[Entry, list[ListedMemory]]) -> None:
+    def show(self, read: tuple[RunEntry, list[ListedMemory]]) -> None:
         self._run, memories = read
         self.fill(memories, "The run has stored nothing.")
 
@@ -78,7 +78,7 @@ class MemoriesTab(Browser[ListedMemory]):
 class MemoryScreen(SteppingPage[ListedMemory]):
     ABOUT = "One memory: the turns of the conversation that it came from, and all that has happened to it."
 
-    def __init__(self, shell: Shell, rows: Rows[ListedMemory], run: Entry) -> None:
+    def __init__(self, shell: Shell, rows: Rows[ListedMemory], run: RunEntry) -> None:
         super().__init__(shell, rows)
         self._run = run
 
@@ -92,7 +92,7 @@ class MemoryScreen(SteppingPage[ListedMemory]):
         return _reader(self._run, item)
 
 
-def _reader(run: Entry, memory: ListedMemory) -> Callable[[], tuple[Text, RenderableType]]:
+def _reader(run: RunEntry, memory: ListedMemory) -> Callable[[], tuple[Text, RenderableType]]:
     return in_journal(run.folder, lambda journal: (_title(memory), _draw(read_memory(journal, memory.id))))
 
 

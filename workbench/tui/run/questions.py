@@ -23,7 +23,7 @@ from workbench.tui.reading import in_journal
 from workbench.tui.run.grading import GradingScreen
 from workbench.tui.run.tab import Outdated
 from workbench.tui.runs.cells import run_name
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.shell import Shell, flags
 from workbench.tui.widgets.browser import Browser, Facet
 from workbench.tui.widgets.dialogs import Pick
@@ -40,7 +40,7 @@ class QuestionsTab(Browser[QuestionResult]):
         "cause says how far its evidence got on the way to the reader. Enter shows the evidence and "
         "the ranking."
     )
-    patience = 5.0
+    breaker = 5.0
     FACETS = (Facet("c", "category"), Facet("v", "verdict"), Facet("m", "cause"), Facet("d", _DISPUTED))
     BINDINGS: ClassVar[list[BindingType]] = [
         *(facet.binding for facet in FACETS),
@@ -48,12 +48,12 @@ class QuestionsTab(Browser[QuestionResult]):
         key("h", "grade", "Grade yourself", "Give your own verdicts, without seeing the graders'"),
     ]
 
-    def __init__(self, shell: Shell, run: Entry) -> None:
+    def __init__(self, shell: Shell, run: RunEntry) -> None:
         self._shell, self._run = shell, run
         self._graders: list[str] = []
         self._grader, self._wanted = "", ""
         columns: list[Column[QuestionResult]] = [
-            Column("Id", lambda result: muted(line(result.id)), 13, needs=100, keeps_end=True),
+            Column("Id", lambda result: muted(line(result.id)), 13, requirements=100, keeps_end=True),
             Column("Verdict", self._verdict_cell, 11),
             Column("Category", lambda result: muted(line(result.category)), 11),
             Column("Question", lambda result: result.question, 20, grow=1),
@@ -72,11 +72,11 @@ class QuestionsTab(Browser[QuestionResult]):
         disputed = ["--disagreement"] if values.pop(_DISPUTED, None) else []
         return ["questions", self._run.name, *flags(values), *disputed]
 
-    def read(self, journal: Journal, run: Entry) -> tuple[Entry, list[str], str, list[QuestionResult]]:
+    def read(self, journal: Journal, run: RunEntry) -> tuple[RunEntry, list[str], str, list[QuestionResult]]:
         grader = self._wanted or run.grader
         return run, grader_names(journal), grader, read_results(journal, grader)
 
-    def show(self, read: tuple[Entry, list[str], str, list[QuestionResult]]) -> None:
+    def show(self, read: tuple[RunEntry, list[str], str, list[QuestionResult]]) -> None:
         self._run, self._graders, self._grader, results = read
         self.rows.border_title = line(f"Questions, graded by {self._grader}")
         self.fill(results, "The run has no exam.")
@@ -140,7 +140,7 @@ class QuestionScreen(SteppingPage[QuestionResult]):
         key("r", "prompt", "Reader's prompt", "Show or hide the exact prompt that the reader got")
     ]
 
-    def __init__(self, shell: Shell, rows: Rows[QuestionResult], run: Entry, grader: str) -> None:
+    def __init__(self, shell: Shell, rows: Rows[QuestionResult], run: RunEntry, grader: str) -> None:
         super().__init__(shell, rows)
         self._run, self._grader = run, grader
         self._shows_prompt = False

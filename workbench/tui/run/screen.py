@@ -20,7 +20,7 @@ from workbench.tui.run.questions import QuestionsTab
 from workbench.tui.run.tab import RunTab
 from workbench.tui.runs.actions import Steering
 from workbench.tui.runs.cells import run_title
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.runs.full import in_full
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.page import TabbedPage, tab_keys
@@ -36,11 +36,11 @@ class RunScreen(Steering, TabbedPage):
         key("a", "ask", "Ask", "Type a question, and see what this run would recall"),
     ]
 
-    def __init__(self, shell: Shell, run: Entry) -> None:
+    def __init__(self, shell: Shell, run: RunEntry) -> None:
         tabs = LiveTab(run), QuestionsTab(shell, run), MemoriesTab(shell, run), DetailsTab(run)
         TabbedPage.__init__(self, shell, dict(zip(_TABS, tabs, strict=True)))
         self._run = run
-        self._last_read: dict[Widget, tuple[Entry, float]] = {}
+        self._last_read: dict[Widget, tuple[RunEntry, float]] = {}
 
     @property
     def _tab(self) -> RunTab:
@@ -55,7 +55,7 @@ class RunScreen(Steering, TabbedPage):
     def about(self) -> str:
         return self._tab.about
 
-    def targets(self) -> list[Entry]:
+    def targets(self) -> list[RunEntry]:
         return [self._run]
 
     def deleted(self) -> None:
@@ -88,14 +88,14 @@ class RunScreen(Steering, TabbedPage):
         widget, tab = self.tab, self._tab
         seen, when = self._last_read.get(widget, (None, 0.0))
 
-        def read() -> tuple[Entry, Any]:
+        def read() -> tuple[RunEntry, Any]:
             run = in_full(self._run)
-            too_soon = seen and run.status is Status.RUNNING and time.monotonic() < when + tab.patience
+            too_soon = seen and run.status is Status.RUNNING and time.monotonic() < when + tab.breaker
             if run == seen or too_soon:
                 return run, None
             return run, run.error or attempt(in_journal(run.folder, lambda journal: tab.read(journal, run)))
 
-        def show(result: tuple[Entry, Any]) -> None:
+        def show(result: tuple[RunEntry, Any]) -> None:
             self._run, content = result
             if content is not None:
                 self._last_read[widget] = self._run, time.monotonic()

@@ -5,14 +5,14 @@ from typing import Any, Protocol
 from textual.message import Message
 
 from workbench.journal.journal import Journal
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 
 
 class RunTab(Protocol):
     about: str
-    patience: float  # seconds between two readings of a run that keeps changing
+    breaker: float  # seconds between two readings of a run that keeps changing
 
-    def read(self, journal: Journal, run: Entry) -> Any:
+    def read(self, journal: Journal, run: RunEntry) -> Any:
         """In a thread."""
 
     def show(self, read: Any, /) -> None: ...

@@ -14,11 +14,11 @@ from workbench.journal.status import Status
 from workbench.tui.drawing.text import line, muted, stack
 from workbench.tui.keys import key
 from workbench.tui.reading import read_then
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 from workbench.tui.widgets.dialogs import Confirm, Pick, Prompt
 from workbench.tui.widgets.page import Page
 
-_APPLIES: dict[str, Callable[[Entry], bool]] = {
+_APPLIES: dict[str, Callable[[RunEntry], bool]] = {
     "stop": lambda run: run.status is Status.RUNNING,
     "resume": lambda run: run.status in (Status.STOPPED, Status.INCOMPLETE),
     "regrade": lambda run: bool(run.answered and run.status is not Status.RUNNING),
@@ -43,7 +43,7 @@ class Steering(Page):
         key("D,delete", "delete", "Delete", "Delete the run, after asking", show=False),
     ]
 
-    def targets(self) -> Sequence[Entry]:
+    def targets(self) -> Sequence[RunEntry]:
         raise NotImplementedError
 
     def has_marks(self) -> bool:
@@ -52,7 +52,7 @@ class Steering(Page):
     def deleted(self) -> None:
         raise NotImplementedError
 
-    def _runs(self, action: str) -> list[Entry]:
+    def _runs(self, action: str) -> list[RunEntry]:
         return [run for run in self.targets() if _APPLIES[action](run)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

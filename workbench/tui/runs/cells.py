@@ -9,7 +9,7 @@ from workbench.journal.status import Status
 from workbench.text import counted, duration, percent
 from workbench.tui.drawing.charts import bar
 from workbench.tui.drawing.text import line, muted, state
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 
 _BADGES = {CONTAMINATED: Text("LEAK", "bold reverse red"), PARTIAL: Text("PART", "bold reverse yellow")}
 
@@ -18,12 +18,12 @@ def run_name(name: str, marks: Sequence[str]) -> Text:
     return Text(" ").join([*(_BADGES[mark] for mark in marks), line(name)])
 
 
-def run_title(run: Entry) -> Text:
+def run_title(run: RunEntry) -> Text:
     spelt = "".join(f", {mark}" for mark in run.marks)
     return Text.assemble(run_name(run.name, run.marks), "  ", state(run.state), (spelt, "bold red"))
 
 
-def progress_cell(run: Entry) -> Text:
+def progress_cell(run: RunEntry) -> Text:
     if not run.phase:
         return muted(counted(run.answered, "answer") if run.status else "")
     label, phase = run.phase
@@ -31,13 +31,13 @@ def progress_cell(run: Entry) -> Text:
     return Text.assemble(f"{label:<10}", bar(share, 5, status_colour(run.status)), f"{int(100 * share):3}%")
 
 
-def time_left(run: Entry) -> str:
+def time_left(run: RunEntry) -> str:
     """For the phase that it is in: the later ones have no pace to go by yet."""
     seconds = run.phase[1].seconds_left if run.phase and run.status is Status.RUNNING else None
     return " ".join(duration(seconds).split()[: 3 if seconds >= 3600 else 2]) if seconds else ""
 
 
-def score_cell(run: Entry) -> Text:
+def score_cell(run: RunEntry) -> Text:
     """One grader's score is all that fits, so it is marked if another's interval lies apart from its own."""
     score = run.score
     if not score.interval:

@@ -25,7 +25,7 @@ Stamp = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
-class Entry:
+class RunEntry:
     folder: RunFolder
     state: str = READING  # the status, told more finely
     stamp: Stamp = ()
@@ -70,24 +70,24 @@ class Entry:
         return next(((LABELS[name].lower(), each) for name, each in phases if each.done < each.total), None)
 
 
-def refreshed(entry: Entry) -> Entry:
+def refreshed(entry: RunEntry) -> RunEntry:
     stamp = _stamp(entry.folder)
     # A process that is killed changes no file, so only a look at its lock can tell.
     if stamp == entry.stamp and entry.state != READING and entry.status is not Status.RUNNING:
         return entry
     found = attempt(lambda: _read(entry.folder))
     if isinstance(found, WorkbenchError):
-        found = Entry(entry.folder, DAMAGED, error=found)
+        found = RunEntry(entry.folder, DAMAGED, error=found)
     return replace(found, stamp=stamp)
 
 
-def _read(folder: RunFolder, *, migrated: bool = False) -> Entry:
+def _read(folder: RunFolder, *, migrated: bool = False) -> RunEntry:
     with read_journal(folder.journal, migrated=migrated) as journal:
         status, reason = read_status(journal, folder)
         settings = journal.get("settings")
         if not migrated and settings["max_turns"] and journal.get("partial_score") is None:
             return _read(folder, migrated=True)  # which works that out
-        return Entry(
+        return RunEntry(
             folder,
             _state(journal, status, reason),
             status=status,

@@ -24,7 +24,7 @@ from workbench.tui.drawing.text import (
     warnings,
 )
 from workbench.tui.runs.cells import status_colour, time_left, without_verdict
-from workbench.tui.runs.entries import Entry
+from workbench.tui.runs.entries import RunEntry
 
 
 def phases(summary: Summary) -> RenderableType:
@@ -37,7 +37,7 @@ def phases(summary: Summary) -> RenderableType:
     return chart(rows)
 
 
-def phases_in_brief(run: Entry, summary: Summary) -> RenderableType:
+def phases_in_brief(run: RunEntry, summary: Summary) -> RenderableType:
     """One line: a bar for the current phase, and a sign for each of the others."""
     others = [
         Text(f"✓ {label}", "green") if each.done == each.total else muted(f"○ {label}")
@@ -63,7 +63,7 @@ def failed_calls(summary: Summary) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in summary.calls.items() if status != OK)
 
 
-def trouble(run: Entry, log_lines: int = 0) -> RenderableType | None:
+def trouble(run: RunEntry, log_lines: int = 0) -> RenderableType | None:
     """Why it isn't going on, and the end of its logs."""
     if run.error:
         return problem(run.error)
@@ -76,7 +76,7 @@ def trouble(run: Entry, log_lines: int = 0) -> RenderableType | None:
     return Group(Text.assemble(reason, advice), *(logs if log_lines and not running else ()))
 
 
-def facts(run: Entry, summary: Summary) -> RenderableType:
+def facts(run: RunEntry, summary: Summary) -> RenderableType:
     stored = ", ".join(f"{count:,} {tier}" for tier, count in summary.memories.items() if count)
     failed = failed_calls(summary)
     return fields(
@@ -116,7 +116,7 @@ def scores(summary: Summary) -> list[Text]:
     ]
 
 
-def preview(run: Entry, summary: Summary) -> RenderableType:
+def preview(run: RunEntry, summary: Summary) -> RenderableType:
     """What matters most comes first, since a small terminal shows only that."""
     cards = {grader: card for grader, card in summary.graders.items() if card.total.graded}
     lead = [trouble(run, log_lines=3), phases(summary) if run.phase else None, *scores(summary)]

@@ -16,7 +16,7 @@ from workbench.tui.keys import key
 from workbench.tui.reading import is_reading, once_at_rest, read_then
 from workbench.tui.runs import cells
 from workbench.tui.runs.actions import Steering
-from workbench.tui.runs.entries import READING, Entry, refreshed
+from workbench.tui.runs.entries import READING, RunEntry, refreshed
 from workbench.tui.runs.welcome import DEMO, Welcome, findings
 from workbench.tui.shell import Shell
 from workbench.tui.widgets.browser import Browser, Facet
@@ -26,7 +26,7 @@ from workbench.tui.widgets.rows import Column
 
 _BATCH = 100  # runs
 # Each order's key, and whether the largest comes first.
-_ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
+_ORDERS: dict[str, tuple[Callable[[RunEntry], Any], bool]] = {
     "newest": (lambda run: run.created.timestamp() if run.created else 0, True),
     "score": (lambda run: (run.score.graded > 0, run.score.accuracy or 0), True),
     "name": (lambda run: run.name.casefold(), False),
@@ -37,7 +37,7 @@ _ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
 
 
 @cache
-def _full_reader() -> Callable[[Entry], Entry]:
+def _full_reader() -> Callable[[RunEntry], RunEntry]:
     """Not to be called in a thread: two that import the same package at once can fail."""
     from workbench.tui.runs.full import in_full
 
@@ -45,7 +45,7 @@ def _full_reader() -> Callable[[Entry], Entry]:
     return in_full
 
 
-class RunList(Browser[Entry]):
+class RunList(Browser[RunEntry]):
     FACETS = (Facet("f", "status"),)
     BINDINGS: ClassVar[list[BindingType]] = [
         key("space", "mark", "Mark", "Mark the run, to compare, export or delete several"),
@@ -56,29 +56,29 @@ class RunList(Browser[Entry]):
     def __init__(self, shell: Shell) -> None:
         self._shell, self._order = shell, "newest"
         self.marked: list[str] = []
-        columns: list[Column[Entry]] = [
+        columns: list[Column[RunEntry]] = [
             Column("Run", self._name_cell, 16, grow=1, keeps_end=True),
             Column("Status", lambda run: state(run.state), 13),
             Column("Progress", cells.progress_cell, 19),
             Column("Left", cells.time_left, 7, right=True),
             Column("Correct ", cells.score_cell, 8, right=True),
-            Column("Strategy", lambda run: run.strategy, 19, needs=100),
-            Column("Dataset", lambda run: muted(run.dataset), 10, needs=112),
-            Column("Started", lambda run: muted(run.started), 16, needs=135),
+            Column("Strategy", lambda run: run.strategy, 19, requirements=100),
+            Column("Dataset", lambda run: muted(run.dataset), 10, requirements=112),
+            Column("Started", lambda run: muted(run.started), 16, requirements=135),
         ]
         super().__init__("Runs", columns, lambda run: run.name)
 
-    def _name_cell(self, run: Entry) -> Text:
+    def _name_cell(self, run: RunEntry) -> Text:
         mark = Text("◆ ", "blue") if run.name in self.marked else Text()
         return mark + cells.run_name(run.name, run.marks)
 
     def chips(self) -> list[Chip]:
         return [*super().chips(), Chip("o", f"{self._order} first", id="order")]
 
-    def value_of(self, item: Entry, facet: str) -> str:
+    def value_of(self, item: RunEntry, facet: str) -> str:
         return item.state
 
-    def narrow(self) -> list[Entry]:
+    def narrow(self) -> list[RunEntry]:
         matches, (order, descending) = mentions(self.words), _ORDERS[self._order]
         left = (
             run
@@ -88,14 +88,14 @@ class RunList(Browser[Entry]):
         )
         return sorted(left, key=order, reverse=descending)
 
-    def describe(self, item: Entry) -> tuple[Text, RenderableType]:
+    def describe(self, item: RunEntry) -> tuple[Text, RenderableType]:
         if not item.summary:
             return cells.run_title(item), problem(item.error) if item.error else muted("Reading…")
         from workbench.tui.runs.preview import preview
 
         return cells.run_title(item), preview(item, item.summary)
 
-    def open(self, item: Entry) -> None:
+    def open(self, item: RunEntry) -> None:
         from workbench.tui.run.screen import RunScreen
 
         self.app.push_screen(RunScreen(self._shell, item))
@@ -160,7 +160,7 @@ class RunsScreen(Steering):
         return ["compare", *self.runs.marked] if len(self.runs.marked) > 1 else ["list"]
 
     def on_mount(self) -> None:
-        self._show([Entry(folder) for folder in self.shell.workspace.all_runs()])
+        self._show([RunEntry(folder) for folder in self.shell.workspace.all_runs()])
         self._read(self.runs.everything)
         self.set_interval(1, self._look)
 
@@ -178,7 +178,7 @@ class RunsScreen(Steering):
     def _look(self) -> None:
         self.runs.rows.call_after_refresh(self._read, self.runs.everything)
 
-    def _read(self, drawn: Sequence[Entry]) -> None:
+    def _read(self, drawn: Sequence[RunEntry]) -> None:
         if self.is_current and not is_reading(self):
             known, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
             # The preview waits until all rows are on the screen, since its imports hold up the drawing.
@@ -187,20 +187,20 @@ class RunsScreen(Steering):
             read_then(self, lambda: self._read_some(known, readers), self._show_and_go_on)
 
     def _read_some(
-        self, known: dict[str, Entry], readers: dict[str, Callable[[Entry], Entry]]
-    ) -> list[Entry]:
+        self, known: dict[str, RunEntry], readers: dict[str, Callable[[RunEntry], RunEntry]]
+    ) -> list[RunEntry]:
         """New runs are read in batches, so that a large workspace fills in as the user watches."""
-        runs = [known.get(folder.name) or Entry(folder) for folder in self.shell.workspace.all_runs()]
+        runs = [known.get(folder.name) or RunEntry(folder) for folder in self.shell.workspace.all_runs()]
         later = {run.name for run in [run for run in runs if run.state == READING][_BATCH:]}
         return [run if run.name in later else readers.get(run.name, refreshed)(run) for run in runs]
 
-    def _show_and_go_on(self, runs: list[Entry]) -> None:
+    def _show_and_go_on(self, runs: list[RunEntry]) -> None:
         if runs != self.runs.everything:
             self._show(runs)
         if self._lacks_preview() or any(run.state == READING for run in runs):
             self._look()
 
-    def _show(self, runs: list[Entry]) -> None:
+    def _show(self, runs: list[RunEntry]) -> None:
         settling = self._is_opening and not self.runs.rows.cursor  # the order changes as they are read
         self._is_opening &= any(run.state == READING for run in runs)
         names = {run.name for run in runs}
@@ -214,7 +214,7 @@ class RunsScreen(Steering):
         super().show_jobs()
         self._welcome.show_demo()
 
-    def targets(self) -> Sequence[Entry]:
+    def targets(self) -> Sequence[RunEntry]:
         by_name, current = {run.name: run for run in self.runs.everything}, self.runs.rows.current
         return [by_name[name] for name in self.runs.marked] or ([current] if current else [])
 

@@ -26,7 +26,7 @@ class Column(Generic[T]):
     width: int
     grow: int = 0  # its share of the spare width
     right: bool = False
-    needs: int = 0  # the narrowest table that has it
+    requirements: int = 0  # the narrowest table that has it
     keeps_end: bool = False  # a long cell loses its middle: names of runs often differ only at the end
 
 
@@ -132,7 +132,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         return Text(" " * _GAP).join(cells)
 
     def _layout(self, width: int) -> Iterable[tuple[Column[T], int]]:
-        columns = [column for column in self._columns if column.needs <= width]
+        columns = [column for column in self._columns if column.requirements <= width]
         spare = max(0, width - sum(column.width + _GAP for column in columns) + _GAP)
         shares = sum(column.grow for column in columns) or 1
         return [(column, column.width + spare * column.grow // shares) for column in columns]

@@ -8,7 +8,14 @@ from pydantic import BaseModel
 from workbench.datasets.conversation import Conversation, Turn
 from workbench.datasets.dataset import Question
 from workbench.datasets.formats.fields import Answer, Escaped, Label, Prose, Text, Time, TurnIds
-from workbench.datasets.formats.format import Contents, Format, RowFault, Source, rows_of, validate_row
+from workbench.datasets.formats.format import (
+    Contents,
+    DatasetFormat,
+    DatasetSource,
+    RowFault,
+    rows_of,
+    validate_row,
+)
 from workbench.datasets.formats.groupmembench.domains import LAYOUT, TYPES, Domain, domains_of, type_in
 from workbench.datasets.formats.turns import Numbering, threaded, without_blanks
 from workbench.files import excerpt, read_json_or_lines
@@ -35,7 +42,7 @@ class _Question(BaseModel):
     evidence_msg_ids: TurnIds | None = None  # not in the release, but in a third party's copy
 
 
-def _read(source: Source) -> Contents:
+def _read(source: DatasetSource) -> Contents:
     contents = Contents()
     for domain in domains_of(source.parts, contents.warnings):
         turns = without_blanks(_turns(domain.messages, source), domain.name, contents.warnings)
@@ -49,7 +56,7 @@ def _read(source: Source) -> Contents:
     return contents
 
 
-def _turns(path: Path, source: Source) -> Iterator[Turn]:
+def _turns(path: Path, source: DatasetSource) -> Iterator[Turn]:
     """In the order of the benchmark's own corpus, on which its baselines' ties depend."""
     channels = read_json_or_lines(path)
     if not isinstance(channels, dict) or not all(isinstance(each, list) for each in channels.values()):
@@ -110,7 +117,7 @@ def _question(item: _Question, domain: str, path: Path, place: str) -> Question:
     )
 
 
-GROUPMEMBENCH = Format(
+GROUPMEMBENCH = DatasetFormat(
     name=_NAME,
     shape="a file of channels with their messages for each domain, and questions/DOMAIN/TYPE.jsonl",
     read=_read,

@@ -9,7 +9,7 @@ from workbench.errors import RunStopped
 from workbench.models.encoders import load_embedder
 from workbench.models.options import ChatOptions
 from workbench.training.episode import Episode, replay
-from workbench.training.evaluate import Decoding, Trial
+from workbench.training.evaluate import Decoding, Evaluation
 from workbench.training.examiner import Examiner
 from workbench.training.frozen import open_frozen
 from workbench.training.leaderboard import standings
@@ -46,7 +46,9 @@ def frozen(bench):
 
 
 def trial(frozen, examiner=None, data=DATA):
-    return Trial(data, load_embedder("hash"), frozen, lambda *_: None).run(WRITERS, list(Decoding), examiner)
+    return Evaluation(data, load_embedder("hash"), frozen, lambda *_: None).run(
+        WRITERS, list(Decoding), examiner
+    )
 
 
 def test_both_decodings_are_measured_and_tested_over_conversations(bench, frozen):

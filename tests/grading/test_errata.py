@@ -7,7 +7,7 @@ import pytest
 from workbench.datasets.dataset import Question
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
-from workbench.grading.errata.correction import Change, corrections_for
+from workbench.grading.errata.correction import KeyChange, corrections_for
 from workbench.grading.errata.file import read_errata
 
 ASKED = "When did Ana run the race?"
@@ -35,24 +35,28 @@ def audited(answer, kind="TEMPORAL_ERROR", **changes):
 @pytest.mark.parametrize(
     ("entry", "change", "gold"),
     [
-        (audited("Saturday (20 May)"), Change.ANSWER, "Saturday (20 May)"),
-        (audited("Saturday (D2:1)"), Change.ANSWER, "Saturday"),
-        (audited("Sunday (the citation is wrong)", "WRONG_CITATION"), Change.CITATION, None),
-        (audited("It was Bo, not Ana.", "ATTRIBUTION_ERROR"), Change.PREMISE, None),
-        (audited("Sunday (but the race was a walk)"), Change.EXCLUDED, None),
-        (audited("The transcript gives no day."), Change.EXCLUDED, None),
-        (audited(None), Change.EXCLUDED, None),
-        ({"id": "a/q1", "answer": 0}, Change.ANSWER, "0"),
-        ({"question_id": "a/q1", "correct_answer": "Not known; ask Bo"}, Change.ANSWER, "Not known; ask Bo"),
-        ({"id": "a/q1", "answerable": False}, Change.PREMISE, None),
-        ({"id": "a/q1", "exclude": True}, Change.EXCLUDED, None),
+        (audited("Saturday (20 May)"), KeyChange.ANSWER, "Saturday (20 May)"),
+        (audited("Saturday (D2:1)"), KeyChange.ANSWER, "Saturday"),
+        (audited("Sunday (the citation is wrong)", "WRONG_CITATION"), KeyChange.CITATION, None),
+        (audited("It was Bo, not Ana.", "ATTRIBUTION_ERROR"), KeyChange.PREMISE, None),
+        (audited("Sunday (but the race was a walk)"), KeyChange.EXCLUDED, None),
+        (audited("The transcript gives no day."), KeyChange.EXCLUDED, None),
+        (audited(None), KeyChange.EXCLUDED, None),
+        ({"id": "a/q1", "answer": 0}, KeyChange.ANSWER, "0"),
+        (
+            {"question_id": "a/q1", "correct_answer": "Not known; ask Bo"},
+            KeyChange.ANSWER,
+            "Not known; ask Bo",
+        ),
+        ({"id": "a/q1", "answerable": False}, KeyChange.PREMISE, None),
+        ({"id": "a/q1", "exclude": True}, KeyChange.EXCLUDED, None),
     ],
 )
 def test_an_entry_becomes_one_change_and_commentary_never_becomes_a_gold(read, entry, change, gold):
     (correction,) = read(entry)
 
     assert (correction.question_id, correction.change, correction.gold) == ("a/q1", change, gold)
-    premise = ("Sunday", "adversarial") if change is Change.PREMISE else (None, None)
+    premise = ("Sunday", "adversarial") if change is KeyChange.PREMISE else (None, None)
     assert (correction.trap, correction.category) == premise
 
 
@@ -85,7 +89,7 @@ def test_locomos_known_faults_and_its_audit(public_data):
 
     known = {each.question_id: each.gold or each.change for each in corrections_for(exam, [])}
     assert known == {"conv-30/q95": "a trophy"} | dict.fromkeys(
-        ("conv-42/q12", "conv-43/q53", "conv-44/q43"), Change.EXCLUDED
+        ("conv-42/q12", "conv-43/q53", "conv-44/q43"), KeyChange.EXCLUDED
     )
     assert Counter(each.change for each in errata) == {
         "citation": 57,

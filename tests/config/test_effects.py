@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.manual import TUTORIAL
 from workbench.config.dotted import flatten
-from workbench.config.effects import essence, is_idle, is_sampled
+from workbench.config.effects import effective_settings, is_idle, is_sampled
 from workbench.config.overrides import make_settings
 from workbench.errors import WorkbenchError
 
@@ -78,7 +78,9 @@ def test_changing_every_idle_setting_changes_no_prompt(bench, strategy, base, am
     for key, value in flatten(before.model_dump(mode="json")).items():
         if is_idle(key, before) and (other := other_value(value)) is not None:
             with suppress(WorkbenchError):
-                if essence(settings(strategy, **base | changed | {key: other})) == essence(before):
+                if effective_settings(
+                    settings(strategy, **base | changed | {key: other})
+                ) == effective_settings(before):
                     changed[key] = other
     assert set(among) <= changed.keys()
 
