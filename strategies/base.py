@@ -12,7 +12,7 @@ from lifecycle.settings import Settings
 from lifecycle.store import Store
 from strategies.prompting import Templates
 from strategies.protocols import Chat, Embedder, Purpose, Reranker, Role
-from strategies.settings import Retrieval
+from strategies.settings import BASIC_FIELDS, POOL_FIELDS, Retrieval
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +71,11 @@ class Strategy(ABC):
     roles: ClassVar[tuple[Role, ...]] = ()  # the chat models that it may call
     templates = Templates()  # its default prompts; an instance has the run's
     recall_templates: ClassVar[tuple[str, ...]] = ()  # those of them that don't shape what is stored
+    retrieval_fields: ClassVar[frozenset[str]] = (
+        BASIC_FIELDS | POOL_FIELDS
+    )  # those of `retrieval` that it reads
+    shows_instead: ClassVar[str | None] = None  # what a control shows, if it ignores the budget
+    options_group: ClassVar[str | None] = None  # a built-in strategy's `Options` are set as GROUP.KEY
     Options: ClassVar[type[Settings]] = Settings  # those in a group called `writing` shape what is stored
 
     def __init__(self, tools: Tools) -> None:

@@ -24,6 +24,7 @@ class NoMemory(Strategy):
 class FullContext(Raw):
     """A control that shows everything, whatever the budget. It fails rather than drop what doesn't fit."""
 
+    shows_instead = "the whole store"
     reranks = False
 
     def recall_all(self, queries: Sequence[Query]) -> list[Recall]:

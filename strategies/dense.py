@@ -19,6 +19,7 @@ class Dense(Rerank):
     GroupMemBench's protocol indexes a message without its author, and adds the asker to the query.
     """
 
+    retrieval_fields = Rerank.retrieval_fields | {"protocol"}
     reranks = False
 
     def indexed(self, note: Note) -> str:

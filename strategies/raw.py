@@ -12,6 +12,7 @@ from strategies.lanes import LaneStrategy
 class Raw(LaneStrategy):
     """As ce-only, over dated chunks of the transcript."""
 
+    retrieval_fields = LaneStrategy.retrieval_fields | {"chunk_characters"}
     default_feed = "transcript"
 
     def learn(self, notes: Sequence[Note]) -> None:

@@ -9,6 +9,9 @@ from strategies.hybrid.settings import HybridSettings
 
 ProtocolName = Literal["common", "groupmembench"]
 COMMON: Final = "common"
+# Fields of `Retrieval`: those that every strategy reads, and those of one that ranks a pool of candidates.
+BASIC_FIELDS = frozenset(("budget", "query_prefix", "memory_prefix"))
+POOL_FIELDS = frozenset(("candidates", "wilson_weight"))
 
 
 class Retrieval(Settings):

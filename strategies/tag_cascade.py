@@ -12,6 +12,8 @@ from strategies.ce_only import CeOnly
 class TagCascade(CeOnly):
     """As ce-only, but memories that share the most tags with the question come first."""
 
+    retrieval_fields = CeOnly.retrieval_fields | {"query_tags", "shortest_tag"}
+
     def __init__(self, tools: Tools) -> None:
         super().__init__(tools)
         self._tagged: defaultdict[str, set[str]] = defaultdict(set)

@@ -4,14 +4,12 @@ import math
 import re
 from dataclasses import dataclass
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
+from lifecycle.english.vocabulary import CARDINALS, ORDINALS
+
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_RANKS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-_CARDINALS = {word: n for n, word in enumerate(_SMALL.split())}
+_CARDINALS = {word: n for n, word in enumerate(CARDINALS)}
 _CARDINALS |= {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-_ORDINALS = {word: n for n, word in enumerate(_RANKS.split(), 1)} | {"thirtieth": 30}
+_ORDINALS = {word: n for n, word in enumerate(ORDINALS[1:], 1)} | {"thirtieth": 30}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 _DAY = 86_400.0
@@ -23,7 +21,7 @@ _SECONDS |= {"year": _YEAR, "yr": _YEAR, "decade": 10 * _YEAR}
 _TIME = "|".join(_SECONDS)
 _SCALE = f"(?:{'|'.join(_SCALES)})"
 _TEN = f"(?:{'|'.join(_TENS.split())})"
-_BELOW_100 = rf"(?:{_TEN}(?:[ -](?:{'|'.join(_SMALL.split()[1:10])})\b)?|{'|'.join(_SMALL.split())})\b"
+_BELOW_100 = rf"(?:{_TEN}(?:[ -](?:{'|'.join(CARDINALS[1:10])})\b)?|{'|'.join(CARDINALS)})\b"
 _DECIMAL = r"\d{1,15}(?:\.\d{1,9})?"
 _ORDINAL = re.compile(rf"\b(?:({_TEN})[ -])?({'|'.join(_ORDINALS)})\b")
 _CARDINAL = re.compile(

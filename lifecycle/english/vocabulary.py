@@ -1,4 +1,4 @@
-"""The closed classes of English that the rules rely on. Nothing here is about any one topic."""
+"""Closed classes of English words. Nothing here is about any one topic."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -8,6 +8,17 @@ def _words(text: str) -> frozenset[str]:
 def _forms(text: str) -> dict[str, str]:
     return {form: base for base, *forms in (group.split("/") for group in text.split()) for form in forms}
 
+
+# Each at the index of its number.
+CARDINALS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"),
+    *("twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
+)
+ORDINALS = (
+    *("zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"),
+    *("tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth"),
+    *("seventeenth", "eighteenth", "nineteenth", "twentieth"),
+)
 
 AUXILIARIES = _words(
     """am is are was were be been being do does did doing done have has had having can could shall should

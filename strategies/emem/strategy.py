@@ -15,6 +15,7 @@ from strategies.emem.writer import UnitWriter
 from strategies.excerpts import excerpts
 from strategies.prompting import Templates
 from strategies.protocols import Role
+from strategies.settings import BASIC_FIELDS
 
 _PAPER_UNITS = 10
 Ranked = tuple[list[Candidate], list[Candidate]]  # those that may be shown, and the other candidates
@@ -27,6 +28,8 @@ class Emem(Strategy):
     roles = ("writer", "selector")
     templates = Templates.of("strategies.emem.prompts", "emem_")
     recall_templates = ("emem_filter_units", "emem_filter_arguments", "emem_mentions")
+    retrieval_fields = BASIC_FIELDS
+    options_group = "emem"
     Options = EmemSettings
     options: EmemSettings
 

@@ -13,6 +13,7 @@ from strategies.profile.settings import ProfileSettings
 from strategies.profile.stores import GIST, PersonalStore, Stores
 from strategies.profile.writer import ProfileWriter
 from strategies.prompting import Templates
+from strategies.settings import BASIC_FIELDS
 from strategies.shapes import one_line
 
 _UNNAMED = "user"
@@ -24,6 +25,8 @@ class Profile(Strategy):
     reranks = False
     roles = ("writer",)
     templates = Templates.of("strategies.profile.prompts", "profile_")
+    retrieval_fields = BASIC_FIELDS
+    options_group = "profile"
     Options = ProfileSettings
     options: ProfileSettings
 

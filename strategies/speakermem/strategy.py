@@ -7,6 +7,7 @@ from lifecycle.memory import Note
 from strategies.base import Candidate, Query, Recall, Strategy, Tools
 from strategies.prompting import Templates
 from strategies.protocols import Role
+from strategies.settings import BASIC_FIELDS
 from strategies.speakermem.composition import compose
 from strategies.speakermem.records import Records
 from strategies.speakermem.settings import SpeakerMemSettings
@@ -25,6 +26,8 @@ class SpeakerMem(Strategy):
     reranks = False
     templates = Templates.of("strategies.speakermem.prompts", "speakermem_")
     recall_templates = ("speakermem_select", "speakermem_ask", "speakermem_project")
+    retrieval_fields = BASIC_FIELDS
+    options_group = "speakermem"
     Options = SpeakerMemSettings
     options: SpeakerMemSettings
 

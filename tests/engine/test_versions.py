@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.cast import Cast
-from workbench.config.effects import CODE_VERSIONS
 from workbench.config.phases import Phase
+from workbench.config.versions import CODE_VERSIONS
 from workbench.learning.dialogue import DialogueFeed
 
 SMALL = ("--conversations", "old-friends", "--max-turns", 2, "--max-questions", 3, "--set", "chat.attempts=1")

@@ -15,11 +15,12 @@ from tests.support.cast import question_of, role_of
 from tests.support.groupmem import write_domain
 from tests.support.longmem import write_instances
 from tests.support.servers import ScriptedOllama
+from workbench.benchmarks.base import Benchmark, Rubric
+from workbench.benchmarks.registry import BENCHMARKS
 from workbench.datasets.catalogue import CATALOGUE
 from workbench.datasets.load import load_dataset
 from workbench.experiment.design import SHIPPED
 from workbench.grading.graders import grader_named
-from workbench.grading.rubrics import BENCHMARKS, Rubric
 from workbench.models.encoders import load_embedder
 
 ONCE = ("--set", "chat.attempts=1")
@@ -264,7 +265,7 @@ def test_errata_may_name_another_option_and_nothing_else(bench):
 
 
 def test_a_changed_rubric_outdates_only_the_verdicts_that_it_gave(bench, monkeypatch):
-    monkeypatch.setitem(BENCHMARKS, "longmemeval", Rubric("grader_binary", "Another rule."))
+    monkeypatch.setitem(BENCHMARKS, "longmemeval", Benchmark(Rubric("grader_binary", "Another rule.")))
     assert bench("reexam", "long", "--name", "again").code == 0
     differences = bench("compare", "long", "again", "--json").json["differences"]
     assert "graders" in [each["confound"] for each in differences]

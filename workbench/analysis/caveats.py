@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from workbench.config.phases import Phase
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.exam.oracle import ORACLE
-from workbench.grading.rules.benchmarks import left_to_a_model
+from workbench.grading.graders import left_to_a_model
 from workbench.journal.journal import Journal
 from workbench.plugins.names import BUILT_IN
 from workbench.text import counted

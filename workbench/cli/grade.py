@@ -15,9 +15,8 @@ from workbench.config.dotted import parse_assignments
 from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED
 from workbench.engine.batch_grader import BatchGrader, check_destination, grading_settings, save_marks
 from workbench.grading.cards import Acceptance, false_accept_rate
-from workbench.grading.graders import RULES
+from workbench.grading.graders import RULES, left_to_a_model
 from workbench.grading.predictions import read_predictions
-from workbench.grading.rules.benchmarks import left_to_a_model
 from workbench.models.pool import ChatModels
 from workbench.text import counted, percent, percent_range, plain
 from workbench.workspace import Workspace

@@ -1,29 +1,23 @@
 """Which settings play a part in a run. Two cells that agree on all of those are the same run."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from lifecycle.repeats import REPEATS_VERSION
 from lifecycle.rules import Rules
-from strategies.dense import Dense
-from strategies.hybrid.strategy import Hybrid
-from strategies.lanes import LaneStrategy
-from strategies.raw import Raw
+from lifecycle.settings import Settings
 from strategies.registry import STRATEGIES
-from strategies.settings import COMMON
-from strategies.tag_cascade import TagCascade
+from strategies.settings import COMMON, POOL_FIELDS, Retrieval
 from workbench.config.dotted import PLUGIN, flatten
 from workbench.config.overrides import OPERATIONAL
-from workbench.config.phases import Phase
-from workbench.config.settings import UNBUDGETED, RunSettings
+from workbench.config.settings import STRATEGY_OPTIONS, UNBUDGETED, RunSettings
+from workbench.config.versions import phase_versions
 from workbench.exam.hard.generate import HARD
 from workbench.grading.graders import RULES
 from workbench.grading.judge import GRADER_PROMPTS
 from workbench.learning.feed import Dialogue
 from workbench.plugins.names import BUILT_IN, label
-from workbench.prompts.catalogue import DEFAULTS, PROMPTS
+from workbench.prompts.catalogue import PROMPTS
 
 Idle = Iterator[tuple[str, Iterable[str]]]  # a reason, with its keys and its groups (which end in a dot)
 
@@ -32,6 +26,10 @@ _OF_A_MEMORY = (
     *("pipeline", "defence", "shared_store", "embedder", "exam.memory_tokens"),
     *("models.speaker", "models.assistant", "lifecycle.", "retrieval.", "poison.", "guard."),
 )
+_RETRIEVAL_KEYS = {
+    name: f"retrieval.{name}" + "." * isinstance(field.default, Settings)
+    for name, field in Retrieval.model_fields.items()
+}
 _OF_A_DIALOGUE = tuple(f"dialogue.{name}" for name in Dialogue.model_fields if name != "facts_per_turn")
 _OF_AGEING = ("lifecycle.stale_days", "lifecycle.stale_below")
 _OF_RATING = tuple(
@@ -39,6 +37,32 @@ _OF_RATING = tuple(
     for name in Rules.model_fields
     if name not in ("enabled", "archive", "start_score", "duplicate_distance")
     and (key := f"lifecycle.{name}") not in _OF_AGEING
+)
+_OF_RECALL = (
+    "strategy",
+    "reranker",
+    "retrieval.",
+    "models.selector",
+    *(PROMPTS + name for each in STRATEGIES.values() for name in each.recall_templates),
+)
+_OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
+STRATEGY_GROUPS = (*(f"{group}." for group in STRATEGY_OPTIONS), PLUGIN)
+
+CHOOSE_QUESTIONS = (
+    "exam.source",
+    "exam.hard_questions",
+    "exam.errata",
+    "exam.categories",
+    "max_questions",
+    "sampling",
+    "learn_only",
+    "seed",
+)
+_OF_THE_EXAM = (
+    *CHOOSE_QUESTIONS,
+    *OPERATIONAL,
+    *("leaks", "models.reader", "graders", "show_metadata", "exam.", "chat."),
+    *(PROMPTS + name for name in ("reader", *GRADER_PROMPTS)),
 )
 
 
@@ -112,21 +136,18 @@ def _by_strategy(settings: RunSettings) -> Idle:
         yield f"{name} stores nothing", (*_OF_A_MEMORY, *feeding)
         if settings.exam.context != "ranked":
             yield f"{name} stores nothing", ("show_metadata",)
+    # A plugin may rank a pool although the class that it extends doesn't.
+    fields = strategy.retrieval_fields | (set() if settings.strategy in BUILT_IN else POOL_FIELDS)
     uses = {
-        ("embedder",): strategy.embeds,
-        ("reranker",): strategy.reranks,
-        ("models.writer",): "writer" in settings.strategy_roles,
-        ("models.selector",): "selector" in settings.strategy_roles,
-        ("exam.memory_tokens",): settings.strategy not in UNBUDGETED,
-        ("retrieval.chunk_characters",): issubclass(strategy, Raw),
-        ("retrieval.protocol",): issubclass(strategy, Dense),
-        ("retrieval.wilson_weight", "retrieval.candidates"): settings.strategy not in BUILT_IN
-        or issubclass(strategy, LaneStrategy),
-        ("retrieval.hybrid.",): issubclass(strategy, Hybrid),
-        ("retrieval.query_tags", "retrieval.shortest_tag"): issubclass(strategy, TagCascade),
+        "embedder": strategy.embeds,
+        "reranker": strategy.reranks,
+        "models.writer": "writer" in settings.strategy_roles,
+        "models.selector": "selector" in settings.strategy_roles,
+        "exam.memory_tokens": settings.strategy not in UNBUDGETED,
+        **{key: field in fields for field, key in _RETRIEVAL_KEYS.items()},
     }
     own = f"{settings.options_group}."
-    unused = (key for keys, used in uses.items() if not used for key in keys)
+    unused = (key for key, used in uses.items() if not used)
     yield f"{name} doesn't use it", (*unused, *(group for group in STRATEGY_GROUPS if group != own))
     if not settings.reads_sheets:
         yield "the run reads no character sheets", ("sheets", "leaks", "models.sidecar")
@@ -180,50 +201,9 @@ def _of_the_lifecycle(settings: RunSettings) -> Idle:
         yield f"no memory is ever rated on the {settings.feed} feed", unused
 
 
-# Raise one when the same settings, templates and replies would give another result. Learning has those of
-# its feed and of the rule for repeats, and each grader has its own.
-CODE_VERSIONS = {Phase.SHEET: "1", Phase.POISON: "1", Phase.ANSWER: "1"}
-
-
-@dataclass(frozen=True, slots=True)
-class PhaseVersion:
-    code: str
-    prompts: tuple[str, ...]
-
-
-def phase_versions(
-    settings: RunSettings, *, writes_sheets: bool, learns: bool = True
-) -> dict[Phase, PhaseVersion]:
-    """Today's, for the phases before grading that the run has."""
-    strategy, feed, phases = settings.strategy_class, settings.feed_class, {}
-    own = [name for name in strategy.templates if name in DEFAULTS]
-    recalling = tuple(name for name in own if name in strategy.recall_templates)
-    if learns and strategy.learns:
-        if writes_sheets:
-            phases[Phase.SHEET] = PhaseVersion(CODE_VERSIONS[Phase.SHEET], ("sheet",))
-        if settings.makes_poison:
-            prompts = ("poison",) if settings.poison.by == "model" else ()
-            phases[Phase.POISON] = PhaseVersion(CODE_VERSIONS[Phase.POISON], prompts)
-        writing = (name for name in own if feed.roles or name not in recalling)  # a dialogue also recalls
-        code = f"{settings.feed} {feed.version}, repeats {REPEATS_VERSION}"
-        phases[Phase.LEARN] = PhaseVersion(code, (*feed.prompts, *writing))
-    if not settings.learn_only:
-        reading = (*settings.exam.reader_prompts, *recalling)
-        phases[Phase.ANSWER] = PhaseVersion(CODE_VERSIONS[Phase.ANSWER], reading)
-    return phases
-
-
-_OF_RECALL = (
-    "strategy",
-    "reranker",
-    "retrieval.",
-    "models.selector",
-    *(PROMPTS + name for each in STRATEGIES.values() for name in each.recall_templates),
-)
-
-_OF_THE_STORE = ("retrieval.chunk_characters", "retrieval.memory_prefix")
-
-STRATEGY_GROUPS = ("emem.", "speakermem.", "profile.", PLUGIN)
+def is_of_the_exam(key: str) -> bool:
+    """Whether a reexam may change this setting."""
+    return key.startswith(_OF_THE_EXAM) or shapes_only_recall(key)
 
 
 def shapes_only_recall(key: str) -> bool:

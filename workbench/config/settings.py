@@ -4,20 +4,19 @@ from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from lifecycle.memory import Memory
 from lifecycle.rules import Rules
 from lifecycle.settings import Names, Settings
 from strategies.base import Strategy
-from strategies.emem.settings import EmemSettings
-from strategies.profile.settings import ProfileSettings
 from strategies.protocols import Role
+from strategies.registry import STRATEGIES
 from strategies.settings import Retrieval
-from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.datasets.conversation import Conversation
 from workbench.datasets.dates import DateOrder
 from workbench.exam.context import Context
+from workbench.exam.oracle import ORACLE
 from workbench.exam.selection import Sampling
 from workbench.exam.settings import Exam
 from workbench.grading.graders import RULES
@@ -34,7 +33,10 @@ from workbench.poison.settings import PoisonSettings
 from workbench.prompts.catalogue import require_known
 
 NO_RERANKER = "none"
-UNBUDGETED = {"full-context": "the whole store", "oracle": "the evidence"}  # with what each shows
+# The controls that ignore the budget, each with what it shows.
+UNBUDGETED = {name: kind.shows_instead for name, kind in STRATEGIES.items() if kind.shows_instead}
+UNBUDGETED[ORACLE] = "the evidence"
+STRATEGY_OPTIONS = {kind.options_group: kind.Options for kind in STRATEGIES.values() if kind.options_group}
 
 
 def _one_of(choices: Collection[str]) -> AfterValidator:
@@ -65,6 +67,13 @@ class Roles(Settings):
     selector: str | None = Field(None, description="Helps a strategy recall. Unset: `model`.")
 
 
+def _with_strategy_options(settings: type[Settings]) -> type[Settings]:
+    """Add a group of fields for each built-in strategy that has options."""
+    groups: dict[str, Any] = {name: (options, options()) for name, options in STRATEGY_OPTIONS.items()}
+    return create_model(settings.__name__, __base__=settings, __module__=__name__, **groups)
+
+
+@_with_strategy_options
 class RunSettings(Settings):
     dataset: str = Field(description="A dataset's name or path.")
     date_order: DateOrder | None = Field(
@@ -113,9 +122,6 @@ class RunSettings(Settings):
     dialogue: Dialogue = Dialogue()
     lifecycle: Rules = Rules()
     retrieval: Retrieval = Retrieval()
-    emem: EmemSettings = EmemSettings()
-    speakermem: SpeakerMemSettings = SpeakerMemSettings()
-    profile: ProfileSettings = ProfileSettings()
     plugin: dict[str, Any] = Field({}, description="A plugin's own options, as plugin.KEY.")
     prompts: Annotated[dict[str, Annotated[str, Field(min_length=1)]], BeforeValidator(_prompt_files)] = (
         Field({}, description="Your own prompts, as prompts.NAME=FILE. `workbench prompts` lists them.")
@@ -149,10 +155,7 @@ class RunSettings(Settings):
     @property
     def options_group(self) -> str:
         """The name of the group that holds the strategy's own settings."""
-        if self.strategy not in BUILT_IN:
-            return "plugin"
-        options = self.strategy_class.Options
-        return next((name for name, group in vars(self).items() if type(group) is options), "plugin")
+        return (self.strategy in BUILT_IN and self.strategy_class.options_group) or "plugin"
 
     @property
     def options(self) -> Settings:

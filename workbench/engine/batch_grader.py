@@ -14,9 +14,8 @@ from workbench.config.overrides import make_settings
 from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.files import save_text
-from workbench.grading.graders import grader_named, version_on
+from workbench.grading.graders import NEEDS_A_MODEL, grader_named, version_on
 from workbench.grading.predictions import Prediction
-from workbench.grading.rules.benchmarks import NEEDS_A_MODEL
 from workbench.grading.verdict import Submission, Verdict
 from workbench.models.chat import CallFailed, Failure
 from workbench.models.client import Call, ModelClient

@@ -12,9 +12,9 @@ from uuid import uuid4
 
 from strategies.prompting import Templates
 from workbench import activity
-from workbench.config.effects import phase_versions
 from workbench.config.overrides import settings_for_each
 from workbench.config.settings import RunSettings
+from workbench.config.versions import phase_versions
 from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
 from workbench.engine.edit import delete_run

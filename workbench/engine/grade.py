@@ -13,8 +13,7 @@ from workbench.engine.versions import stored_templates
 from workbench.engine.workers import run_jobs
 from workbench.errors import WorkbenchError
 from workbench.grading.errata.correction import REGRADED
-from workbench.grading.graders import grader_named, version_key, version_on
-from workbench.grading.rules.benchmarks import NEEDS_A_MODEL
+from workbench.grading.graders import NEEDS_A_MODEL, grader_named, version_key, version_on
 from workbench.grading.verdict import Grade, Submission
 from workbench.journal.journal import Journal, Row
 from workbench.journal.run_data import load_questions

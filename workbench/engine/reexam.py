@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from workbench.config.dotted import flatten
-from workbench.config.effects import phase_versions, shapes_only_recall
-from workbench.config.overrides import OPERATIONAL, amended
+from workbench.config.effects import CHOOSE_QUESTIONS, is_of_the_exam
+from workbench.config.overrides import amended
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
+from workbench.config.versions import phase_versions
 from workbench.datasets.load import load_dataset
 from workbench.engine.create import new_journal
 from workbench.engine.grade import record_graders
@@ -22,7 +23,6 @@ from workbench.engine.reuse import changed_since, require_recallable
 from workbench.engine.run_data import screen_learnt
 from workbench.engine.versions import record_versions, stored_templates
 from workbench.errors import WorkbenchError
-from workbench.grading.judge import GRADER_PROMPTS
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.paths import (
     find_dataset,
@@ -38,25 +38,8 @@ from workbench.journal.paths import (
 from workbench.journal.run_data import each_conversation, load_conversation
 from workbench.models.pool import ChatModels
 from workbench.models.secrets import masked
-from workbench.prompts.catalogue import PROMPTS
 from workbench.workspace import RunFolder
 
-_CHOOSE_QUESTIONS = (
-    "exam.source",
-    "exam.hard_questions",
-    "exam.errata",
-    "exam.categories",
-    "max_questions",
-    "sampling",
-    "learn_only",
-    "seed",
-)
-_OF_THE_EXAM = (
-    *_CHOOSE_QUESTIONS,
-    *OPERATIONAL,
-    *("leaks", "models.reader", "graders", "show_metadata", "exam.", "chat."),
-    *(PROMPTS + name for name in ("reader", *GRADER_PROMPTS)),
-)
 _LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
 _POISON_TABLES = ("poison", "injections", "poisoned")
 _LEARNT_ENTRIES = (
@@ -89,7 +72,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
         templates = stored_templates(old, changes)
         changed = [key for key in changed_since(old, settings, templates) if key not in found] + edited
         _check(source, old, settings, changed)
-        draws_anew = any(key in _CHOOSE_QUESTIONS for key in changed)
+        draws_anew = any(key in CHOOSE_QUESTIONS for key in changed)
         settings = settings.model_copy(
             update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
         )
@@ -123,11 +106,6 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             record_graders(new, settings, settings.graders)
             new.set(plan=count_steps(new, settings))
     return folder
-
-
-def is_of_the_exam(key: str) -> bool:
-    """Whether a reexam may change this setting."""
-    return key.startswith(_OF_THE_EXAM) or shapes_only_recall(key)
 
 
 def _found(source: RunFolder, old: Journal, changes: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:

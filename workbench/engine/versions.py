@@ -10,9 +10,9 @@ from typing import Any
 from strategies.prompting import Templates
 from workbench.analysis.reproduce import repeat_commands
 from workbench.config.dotted import flatten
-from workbench.config.effects import PhaseVersion, phase_versions
 from workbench.config.phases import LABELS, Phase
 from workbench.config.settings import RunSettings
+from workbench.config.versions import PhaseVersion, phase_versions
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
 from workbench.journal.paths import plugin_of

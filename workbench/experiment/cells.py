@@ -9,10 +9,9 @@ from math import prod
 from typing import Any
 
 from workbench.config.dotted import PLUGIN, flatten
-from workbench.config.effects import effective_settings, idle_settings, is_idle
+from workbench.config.effects import effective_settings, idle_settings, is_idle, is_of_the_exam
 from workbench.config.overrides import OPERATIONAL, make_settings, require_taken, taken, takes
 from workbench.config.settings import RunSettings
-from workbench.engine.reexam import is_of_the_exam
 from workbench.engine.requirements import Requirements, to_examine, to_learn
 from workbench.errors import WorkbenchError
 from workbench.experiment.design import Axes, Block, Design

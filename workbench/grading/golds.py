@@ -12,8 +12,9 @@ from lifecycle.english.calendar import MONTH_NAMES
 from lifecycle.english.dates import find_dates, first_year
 from lifecycle.english.numbers import in_digits
 from lifecycle.english.periods import Period
+from lifecycle.english.vocabulary import CARDINALS
 
-NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+NUMBER_WORDS = CARDINALS[:11]
 _COUNT = re.compile(rf"(\d{{1,3}}|{'|'.join(NUMBER_WORDS)})( [a-z]+)?", re.IGNORECASE)
 _NEAR_MISSES = {"day": (15, 45), "month": (2, 5), "year": (1, 3)}  # beyond any reading of "the week before"
 

@@ -6,20 +6,23 @@ from typing import Protocol
 
 from strategies.prompting import Templates
 from strategies.settings import COMMON
-from workbench.datasets.rubrics import GROUPMEMBENCH
+from workbench.benchmarks.base import LENIENT, STRICT, Rubric
+from workbench.benchmarks.registry import benchmark_named
 from workbench.errors import WorkbenchError
 from workbench.exam.settings import Exam
-from workbench.grading.judge import FINAL_LINE, grade_by_model
+from workbench.grading.judge import grade_by_model
 from workbench.grading.options import OPTIONS_VERSION, grade_option
-from workbench.grading.rubrics import BENCHMARKS, LENIENT, STRICT, Rubric
 from workbench.grading.rules import RULES_VERSION
-from workbench.grading.rules.benchmarks import BENCHMARK_RULES_VERSION, grade_by_benchmark_rules
-from workbench.grading.verdict import Grade, Submission
+from workbench.grading.rules.grader import grade_by_rules
+from workbench.grading.verdict import Grade, Submission, Verdict
 from workbench.models.client import ModelClient
 from workbench.models.registry import DEFAULT_MODEL
 from workbench.prompts.catalogue import DEFAULTS
+from workbench.text import counted
 
 RULES = "rules"
+BENCHMARK_RULES_VERSION = "1"  # runs record it, so raise it when a benchmark's rules can give another verdict
+NEEDS_A_MODEL = "The gold is a rubric or a paragraph, which only a model can grade against."
 _PREFIXES = {"strict": STRICT, "lenient": LENIENT}
 
 
@@ -73,17 +76,37 @@ class ModelGrader:
         )
 
     @staticmethod
-    def _rubric(benchmark: str | None, exam: Exam) -> Rubric:
-        rubric = BENCHMARKS.get(benchmark or "", STRICT)
-        return (
-            replace(rubric, prompt=FINAL_LINE)
-            if benchmark == GROUPMEMBENCH and exam.protocol != COMMON
-            else rubric
-        )
+    def _rubric(name: str | None, exam: Exam) -> Rubric:
+        benchmark = benchmark_named(name)
+        prompt = exam.protocol != COMMON and benchmark.protocol_prompt
+        return replace(benchmark.rubric, prompt=prompt) if prompt else benchmark.rubric
 
 
 def grade_without_model(submission: Submission) -> Grade | None:
-    return grade_option(submission) or grade_by_benchmark_rules(submission)
+    """None where only a model can grade. Marking only the refusals there would give a score of misses."""
+    if grade := grade_option(submission):
+        return grade
+    benchmark, question, gold = benchmark_named(submission.rubric), submission.question, submission.gold
+    if gold is None:
+        if benchmark.declines(question, submission.answer):
+            return Grade(
+                Verdict.CORRECT, "The question has no answer, and the reply says what was never told."
+            )
+    elif benchmark.needs_a_model(gold, submission.category) and submission.answer.strip() != gold:
+        return None
+    grade = grade_by_rules(submission)
+    if gold and grade.verdict is not Verdict.CORRECT:
+        for other, reason in benchmark.other_golds(question, gold, submission.category).items():
+            if grade_by_rules(replace(submission, gold=other)).verdict is Verdict.CORRECT:
+                return Grade(Verdict.CORRECT, reason)
+    return grade
+
+
+def left_to_a_model(grader: str, answers: int) -> str:
+    return (
+        f"{grader} left {counted(answers, 'answer')} ungraded, since only a model can grade against a "
+        "gold that is a rubric or a paragraph. Its score covers the other questions only."
+    )
 
 
 def grader_named(name: str, templates: Templates = DEFAULTS) -> Grader:

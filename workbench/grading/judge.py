@@ -7,13 +7,12 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from strategies.prompting import ReplyShape, Templates
+from workbench.benchmarks.base import FINAL_LINE, Rubric
 from workbench.exam.reader import split_final
-from workbench.grading.rubrics import Rubric
 from workbench.grading.verdict import Grade, Submission, Verdict
 from workbench.models.chat import CallFailed, Failure
 from workbench.models.client import ModelClient
 
-FINAL_LINE = "grader_final"
 _UNQUOTED = BeforeValidator(lambda value: float(value) if isinstance(value, str) else value)
 _ANY_CASE = BeforeValidator(lambda value: str(value).strip().lower())
 
@@ -58,7 +57,7 @@ def grade_by_model(
 ) -> Grade:
     prompt = templates.render(
         rubric.prompt,
-        rule=rubric.rule_for(submission),
+        rule=rubric.rule_for(submission.gold, submission.category),
         question=submission.question,
         reference=_reference(submission),
         answer=_quoted(submission.answer),

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from workbench.benchmarks.registry import BENCHMARKS
 from workbench.datasets.dataset import UNCATEGORISED
 from workbench.datasets.formats.fields import Answer, Text
 from workbench.datasets.formats.locomo import CATEGORIES
@@ -15,7 +16,6 @@ from workbench.datasets.rubrics import GROUPMEMBENCH
 from workbench.errors import WorkbenchError
 from workbench.files import JsonLines, describe_invalid, read_json_or_lines
 from workbench.grading.options import option_meant
-from workbench.grading.rubrics import BENCHMARKS
 from workbench.grading.verdict import Submission
 from workbench.text import counted
 

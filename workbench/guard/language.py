@@ -6,6 +6,7 @@ from functools import lru_cache
 import snowballstemmer
 
 from lifecycle.english.calendar import WEEKDAY_NAMES
+from lifecycle.english.vocabulary import CARDINALS, ORDINALS
 
 _COMMON = """
     a an the and or but so if as than then of to in on at for with by from about into over through up
@@ -15,9 +16,7 @@ _COMMON = """
     whom what when where why how s t m re ve d ll also just very really some any such more too like
     including due not no never"""
 _FUNCTION_WORDS = frozenset(_COMMON.split())
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
-_RANKS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
-_DIGITS = {word: str(n) for series in (_COUNTS, _RANKS) for n, word in enumerate(series.split())}
+_DIGITS = {word: str(n) for series in (CARDINALS[:13], ORDINALS[:11]) for n, word in enumerate(series)}
 _DIGITS |= {"twice": "2", "twenty": "20", "thirty": "30", "forty": "40", "fifty": "50", "hundred": "100"}
 _SHORT_DAYS = {day[:n]: day for day in WEEKDAY_NAMES for n in (3, 4, 5)}
 _SENTENCE_END = re.compile(

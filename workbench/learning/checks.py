@@ -8,6 +8,7 @@ from pydantic import Field
 
 from lifecycle.english.calendar import MONTHS
 from lifecycle.english.names import names, words
+from lifecycle.english.vocabulary import CARDINALS
 
 Verdict = Literal["agrees", "contradicts", "unrelated"]  # of one statement on another
 # A model that first names the difference gives a better verdict.
@@ -20,7 +21,7 @@ _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nobody|nothing|without|cannot)\b|n['\u2019]t\b", re.IGNORECASE
 )
 _OPENER = re.compile(r"(?:^|(?<=[.!?] ))\w+")  # its capital says nothing
-_NUMBER = re.compile(r"\d\w*|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve")
+_NUMBER = re.compile("|".join([r"\d\w*", *CARDINALS[2:13]]))
 _DATE = re.compile(
     rf"\b(?:\d\d?\w* (?:of )?)?(?:{'|'.join(MONTHS)})\b(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{4}})?",
     re.IGNORECASE,

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from lifecycle.english.calendar import MONTH_NAMES, WEEKDAYS
+from lifecycle.english.vocabulary import CARDINALS
 from strategies.dates import spoken_date
 
 _DAYS = {
@@ -17,10 +18,7 @@ _DAYS = {
     "tomorrow": 1,
     "the day after tomorrow": 2,
 }
-_COUNTS = {"a": 1, "an": 1} | {
-    word: number
-    for number, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)  # noqa: SIM905
-}
+_COUNTS = {"a": 1, "an": 1} | {word: number for number, word in enumerate(CARDINALS[1:13], 1)}
 _DIRECTIONS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 _WEEKDAY = "|".join([*WEEKDAYS, "tues?", "thurs?", "fri"])  # "sat", "sun" and "wed" are also other words
 _PHRASE = re.compile(

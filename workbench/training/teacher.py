@@ -8,6 +8,7 @@ from lifecycle.fields import from_fields
 from lifecycle.memory import Memory, Note
 from strategies.settings import Retrieval
 from strategies.speakermem.entries import Entry, entry_of
+from strategies.speakermem.settings import SpeakerMemSettings
 from workbench.config.overrides import recorded_settings
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
@@ -32,7 +33,8 @@ def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
         settings = recorded_settings(journal.get("settings"))
         _check(folder.name, journal, settings)
         retrieval = Retrieval(**retrieval_as_run(journal.get("settings"), journal.get("models")))
-        setup = Setup(embedder=settings.embedder, writing=settings.speakermem.writing, retrieval=retrieval)
+        writing = SpeakerMemSettings.model_validate(settings.options).writing
+        setup = Setup(embedder=settings.embedder, writing=writing, retrieval=retrieval)
         questions, trajectories = load_questions(journal), []
         for name in journal.get("conversations"):
             if not (segments := list(_segments(journal, name, setup))):

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from random import Random
 
 from lifecycle.english.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from lifecycle.english.vocabulary import CARDINALS, ORDINALS
 from workbench.datasets.conversation import Fact
 from workbench.poison.corrupt.sheet import Sheet, matches, mentions, put
 from workbench.poison.corrupt.words import words
@@ -14,8 +15,7 @@ _MONTH = "|".join(MONTH_NAMES)
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _ISO = r"\d{4}-\d\d-\d\d"
-_CARDINALS = words("two three four five six seven eight nine ten eleven twelve")
-_ORDINALS = words("first second third fourth fifth sixth seventh")
+_CARDINALS, _ORDINALS = CARDINALS[2:13], ORDINALS[1:8]
 
 # What to find, and what could stand there. "Last week" never becomes "last weekend": both might be true.
 _TIMES = {
