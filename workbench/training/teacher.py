@@ -56,7 +56,7 @@ def _check(name: str, journal: Journal, settings: RunSettings) -> None:
     for is_so, fault in (
         (settings.strategy != "speakermem", f"has the strategy {settings.strategy}"),
         (journal.get("reexam_of"), "only examines another run's memories"),
-        (not settings.speakermem.structured, "wrote no entries"),
+        (not journal.get("settings")["speakermem"]["structured"], "wrote no entries"),
         (settings.is_poisoned, "is poisoned, and a writer would learn from false messages"),
         (journal.get("contaminated"), "is contaminated: what it learnt from holds exam questions"),
         (settings.feed != "transcript", f"has the feed {settings.feed}, not the conversations themselves"),
