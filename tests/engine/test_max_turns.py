@@ -107,3 +107,8 @@ def test_without_evidence_the_score_is_marked_wherever_it_is_shown(bench, lackin
     assert bench("export", "--duckdb", bench.home / "x.duckdb").code == 0
     with duckdb.connect(bench.home / "x.duckdb") as db:
         assert db.sql("SELECT DISTINCT partial_score FROM accuracy").fetchall() == [(True,)]
+
+
+def test_an_exam_that_mostly_names_no_evidence_is_asked_whole(bench):
+    shown = run(bench, conversation("c", FACTS, asking("t9", "", "")), "--max-turns", 4)
+    assert (shown["questions"], shown["partial_score"]) == (3, True)

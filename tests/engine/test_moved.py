@@ -109,6 +109,18 @@ def test_a_run_finds_all_its_files(office, how):
     assert not any("only recalled" in warning for warning in bench.show("drawn")["warnings"])
 
 
+@pytest.mark.parametrize("how", ["renamed", "copied"])
+def test_a_file_that_is_edited_after_the_move_is_noticed(office, how):
+    office.bench.server.respond = SILENT
+    office.bench.run("r", *PLAIN, *flags(SETTINGS), dataset="talk.json", strategy="my.py:Recent")
+    office.move(how)
+    for name in ("talk.json", "poison.json", "my.py"):
+        (file := office.study / name).write_text(FILES[name] + "\n")
+        refused = office.bench("resume", "r")
+        assert (refused.code, str(file) in refused.err, "changed" in refused.err) == (2, True, True)
+        file.write_text(FILES[name])
+
+
 def test_a_reexam_reads_errata_that_were_edited_and_are_named_again(office):
     office.bench.run("r", "--grader", "rules", *flags(SETTINGS)[:2], dataset="talk.json", strategy="bm25")
     (office.study / "errata.json").write_text('[{"id": "c/q2", "answer": "None"}]')

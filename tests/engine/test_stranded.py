@@ -75,6 +75,8 @@ def test_one_bad_byte_damages_one_run(bench, damage):
     for command in (("show", "bad"), ("compare", "good", "bad")):
         assert "is damaged" in bench(*command).err
     assert bench("resume", "bad").code == 2
+    exported = bench("export", "--csv", bench.home / "out", "--json")
+    assert (exported.code, exported.json["runs"], "bad is left out" in exported.err) == (1, ["good"], True)
 
 
 @pytest.mark.parametrize("command", [("resume", "r"), ("regrade", "r", "--grader", "rules")])

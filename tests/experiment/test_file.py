@@ -194,11 +194,11 @@ def test_cells_that_differ_in_a_setting_that_cannot_act_are_merged_with_the_reas
     assert list(runs(found)) == ["hybrid", "ce-only-archive", "ce-only-no-archive"]
     assert found.notes == [
         "The 4 cells make 3 runs, as some are the same run. "
-        "lifecycle.archive has no effect where no memory is ever rated on the transcript feed."
+        "lifecycle.archive can't act where no memory is ever rated on the transcript feed."
     ]
     again = plan('strategy = "hybrid"\n[[reexam]]\nretrieval.wilson_weight = 0.3')
     assert list(runs(again)) == ["hybrid"]
-    assert "retrieval.wilson_weight has no effect where" in again.notes[0]
+    assert "retrieval.wilson_weight can't act where" in again.notes[0]
 
 
 def test_an_idle_value_is_kept_where_the_default_would_act(plan):

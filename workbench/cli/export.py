@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from workbench.analysis.summary import summarise
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
@@ -50,6 +51,8 @@ def export(
         raise WorkbenchError(f"{flags} can't be used together.", "Export once for each format.")
     path, format = targets[0] if targets else (workspace.results / "workbench.duckdb", "duckdb")
     folders = [workspace.existing_run(name) for name in names] if names else workspace.all_runs()
+    sound = folders if names else list(filter(_can_be_read, folders))
+    skipped, folders = len(folders) - len(sound), sound
     if not folders:
         raise WorkbenchError(f"There are no runs in {workspace.runs} to export.", "Try `workbench demo`.")
     if format in harnesses:
@@ -58,6 +61,17 @@ def export(
         raise WorkbenchError("Tables hold every grader's verdicts.", "Leave out --grader.")
     else:
         _as_tables(folders, path, format, as_json=as_json)
+    if skipped:
+        raise typer.Exit(1)
+
+
+def _can_be_read(folder: RunFolder) -> bool:
+    try:
+        summarise(folder)
+    except WorkbenchError as error:
+        warn(f"{folder.name} is left out. {error}")
+        return False
+    return True
 
 
 def _as_harness(

@@ -41,16 +41,16 @@ def confirm_files(folder: RunFolder, journal: Journal) -> None:
 def changed_files(folder: RunFolder, journal: Journal) -> list[str]:
     """A file that is gone is no change: the journal holds a copy of what the run uses.
 
-    Nor is one in the workspace that this is a copy of, while this has its own.
+    In a workspace that was moved or copied, the file that counts is its own.
     """
     changes = []
     for what, key, was in (
         ("dataset", "dataset", journal.get("dataset")),
         ("poison file", "poison.file", None if journal.get("reexam_of") else journal.get("poison_file")),
     ):
-        now = was and digest_of(key, was["source"])
-        if was and now and now != was["sha256"] != digest_of(key, moved(was["source"], folder)):
-            changes.append(f"the {what} {was['source']} (SHA-256 {was['sha256'][:12]} → {now[:12]})")
+        path = was and moved(was["source"], folder)
+        if was and (now := digest_of(key, path)) and now != was["sha256"]:
+            changes.append(f"the {what} {path} (SHA-256 {was['sha256'][:12]} → {now[:12]})")
     return changes
 
 

@@ -44,7 +44,7 @@ class QuestionSet:
         exams: defaultdict[str, list[Question]] = defaultdict(list)
         for question in self.asked:
             exams[question.conversation].append(question)
-        has_evidence = any(question.evidence for question in self.asked)
+        has_evidence = 2 * sum(bool(question.evidence) for question in self.asked) >= len(self.asked)
         asked, unfed, untraceable = list[Question](), self.unfed, self.partial_score
         for name, exam in exams.items():
             fed = exam

@@ -1,10 +1,12 @@
 """An experiment, checked against its data and against the runs that it already has. Nothing is written."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +42,7 @@ from workbench.models.secrets import masked
 from workbench.plugins.load import source_digest
 from workbench.plugins.names import BUILT_IN, file_of
 from workbench.prompts.catalogue import PROMPTS, read_templates
-from workbench.text import counted
+from workbench.text import counted, listed
 from workbench.workspace import RunFolder, Workspace
 
 
@@ -207,10 +209,10 @@ def _match(
             name = names[cell] = fresh(cell)
             if run := stored(name):
                 changes = run.changes(cell, source_of(cell)).items()
-                listed = "; ".join(
+                described = "; ".join(
                     f"{key} ({json.dumps(masked(key, a))} → {json.dumps(b)})" for key, (a, b) in changes
                 )
-                _refuse_change(errors, name, listed)
+                _refuse_change(errors, name, described)
     return {cell: names[cell] for cell in cells}
 
 
@@ -264,7 +266,10 @@ def _hashes(dataset: str, exam: Mapping[str, Any], sheets: Mapping[str, Any] | N
 def _notes(names: Mapping[Cell, str], written: Sequence[Cell], earlier: Sequence[str]) -> Iterator[str]:
     if len(written) > len(names):
         merged = (cell.idle.items() for cell in written if cell not in names)
-        reasons = dict.fromkeys(f" {key} has no effect where {why}." for idle in merged for key, why in idle)
+        keys: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for key, reason in chain.from_iterable(merged):
+            keys[reason][key] = None
+        reasons = (f" {listed(list(own))} can't act where {reason}." for reason, own in keys.items())
         runs = counted(len(names), "run")
         yield f"The {len(written)} cells make {runs}, as some are the same run.{''.join(reasons)}"
     firsts: dict[str, Cell] = {}

@@ -162,16 +162,18 @@ def find_plugin(
         return anchor(named or name)
     if found := plugin_with(version, anchor(named or name), None if named else folder):
         return found
-    if (now := source_digest(anchor(named or name))) is None:
-        cause = f"There is no strategy file {file_of(named or name)}"
+    here = named or moved_plugin(name, folder)
+    if (now := source_digest(anchor(here))) is None:
+        cause = f"There is no strategy file {file_of(here)}"
     else:
-        cause = f"The code of the strategy {named or name} has changed ({version} → {now})"
+        cause = f"The code of the strategy {here} has changed ({version} → {now})"
     if not file_of(name):
         raise WorkbenchError(f"{cause}.", "Install the version that the run used, or start a new run.")
     raise WorkbenchError(
         cause + ", and no file beside the run or in the current folder has the run's code." * (not named),
         f"Put the run's {label(name).partition(':')[0]} in {folder.path}, with the modules that it imports, "
-        f"or name it with -s FILE.py:{name.rpartition(':')[2]}. One run never mixes two set-ups.",
+        f"or name it with -s FILE.py:{name.rpartition(':')[2]}. "
+        + ("Code that you name may differ." if may_be_edited else "One run never mixes two set-ups."),
     )
 
 

@@ -19,10 +19,11 @@ _PLUGIN_SECRET = re.compile(
 )
 _SECRET_PARAMETER = re.compile(r"([?&#])[\w-]*(?:key|token|secret|password|sig)=[^&#]+", re.IGNORECASE)
 _USER = re.compile(r"^(\w+://)[^/\s]*@")
-_FIX = (
-    "Put an Ollama address with a password in OLLAMA_HOST, and any other in OPENAI_BASE_URL. "
-    "Put a key in an environment variable, and give that variable's name as key_env."
-)
+_FIXES = {
+    _KEY_VARIABLE: "Put the key in an environment variable, and give that variable's name as key_env.",
+    _ADDRESS: "Put a key in an environment variable that key_env names. An address with a password goes in "
+    "OLLAMA_HOST for ollama:MODEL, or in OPENAI_BASE_URL for openai:MODEL.",
+}
 _FIX_FOR_A_PLUGIN = "Have the plugin read it from an environment variable."
 
 
@@ -49,5 +50,5 @@ def refuse_secrets(values: Mapping[str, Any]) -> None:
         if masked(key, value) != value:
             raise WorkbenchError(
                 f"The setting {key} seems to hold a key or a password, and settings are stored with the run.",
-                _FIX_FOR_A_PLUGIN if key.startswith("plugin") else _FIX,
+                next((fix for kind, fix in _FIXES.items() if kind.fullmatch(key)), _FIX_FOR_A_PLUGIN),
             )
