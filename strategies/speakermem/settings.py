@@ -36,7 +36,7 @@ class SpeakerMemSettings(Settings):
     for_the_group: int = Field(1, ge=0, description="Group entries recalled for the person who said them.")
     entry_similarity: float = Field(0.3, ge=-1, le=1, description="Less similar entries aren't recalled.")
     message_similarity: float = Field(
-        0.25, ge=-1, le=1, description="Less similar messages don't stand in for a person without entries."
+        0.25, ge=-1, le=1, description="Less similar messages aren't shown for a person without entries."
     )
     paper_budget: bool = Field(False, description="Show 10 messages and every cell, not `retrieval.budget`.")
     writing: Writing = Writing()

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -116,3 +117,9 @@ def test_a_long_name_leaves_the_list_readable(bench, length):
     listed = bench("list").out
     assert all(word in listed for word in ("complete", "ce-only", "50.0%"))
     assert ("n" * length in listed) == (length == 40)
+
+
+def test_help_groups_the_commands_with_the_main_four_first(bench):
+    _, main, *others = bench("--help").out.split("\n\n")[2:]
+    assert re.findall(r"^  (\w+)", main, re.MULTILINE) == ["demo", "run", "show", "compare"]
+    assert len(others) > 1 and not any("..." in group for group in (main, *others))

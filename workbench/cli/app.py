@@ -16,38 +16,46 @@ from workbench.cli.output import Home, err, say
 from workbench.cli.tui import tui
 from workbench.errors import WorkbenchError
 
-# Each command's function or group, in this package.
-_COMMANDS = {
-    "tui": "tui.tui",
-    "demo": "demo.demo",
-    "doctor": "doctor.doctor",
-    "run": "run.run",
-    "resume": "run.resume",
-    "stop": "run.stop",
-    "regrade": "rerun.regrade",
-    "reexam": "rerun.reexam",
-    "recall": "recall.recall",
-    "list": "show.list_runs",
-    "show": "show.show",
-    "questions": "questions.questions",
-    "agreement": "questions.agreement",
-    "memories": "manage.memories",
-    "ask": "manage.ask",
-    "verdict": "manage.verdict",
-    "delete": "manage.delete",
-    "compare": "compare.compare",
-    "report": "compare.report",
-    "export": "export.export",
-    "grade": "grade.grade",
-    "experiments": "experiment.experiments",
-    "strategies": "strategies.strategies",
-    "check": "strategies.check",
-    "settings": "settings.settings",
-    "prompts": "prompts.prompts",
-    "data": "data.app",
-    "audit": "audit.app",
-    "writer": "writer.app",
+# By task, as --help lists them: each command's function or group, in this package.
+GROUPS = {
+    "Main commands": {
+        "demo": "demo.demo",
+        "run": "run.run",
+        "show": "show.show",
+        "compare": "compare.compare",
+    },
+    "Manage runs": {
+        "tui": "tui.tui",
+        "list": "show.list_runs",
+        "stop": "run.stop",
+        "resume": "run.resume",
+        "delete": "manage.delete",
+    },
+    "Look inside a run": {
+        "questions": "questions.questions",
+        "memories": "manage.memories",
+        "ask": "manage.ask",
+        "agreement": "questions.agreement",
+    },
+    "Examine and grade again": {
+        "reexam": "rerun.reexam",
+        "regrade": "rerun.regrade",
+        "verdict": "manage.verdict",
+        "grade": "grade.grade",
+        "recall": "recall.recall",
+    },
+    "Share results": {"report": "compare.report", "export": "export.export"},
+    "Set up": {
+        "doctor": "doctor.doctor",
+        "data": "data.app",
+        "experiments": "experiment.experiments",
+        "strategies": "strategies.strategies",
+        "settings": "settings.settings",
+        "prompts": "prompts.prompts",
+    },
+    "Check and train": {"check": "strategies.check", "audit": "audit.app", "writer": "writer.app"},
 }
+_COMMANDS = {name: target for group in GROUPS.values() for name, target in group.items()}
 
 
 @cache
@@ -71,6 +79,14 @@ class _Commands(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), _load(name).get_short_help_str(200)) for name in names]
+                )
 
 
 app = typer.Typer(

@@ -25,7 +25,7 @@ def compare(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say which run is better, by how much, and whether it could be chance."""
+    """Say which run is better, by how much, and how surely."""
     workspace = Workspace.locate(home)
     folders = [workspace.existing_run(name) for name in names]
     if len(folders) < 2:
@@ -56,7 +56,7 @@ def report(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write one HTML page with plots, and its tables as Markdown and LaTeX."""
+    """Write a comparison as HTML with plots. Its tables are also written as Markdown and LaTeX."""
     from workbench.report.write import write_report  # Jinja is too slow to import for every command
 
     workspace = Workspace.locate(home)

@@ -15,7 +15,7 @@ def demo(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run the whole method on the bundled sample, with no server and no GPU."""
+    """Run the whole method on the bundled sample. It needs no server and no GPU."""
     workspace = Workspace.locate(home)
     start(workspace, demo_runs(workspace, model), as_json)
     if model == DEMO_MODEL:

@@ -33,7 +33,7 @@ def doctor(
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:
-    """Check Ollama, the models, the GPU, the disk and offline readiness, and say how to fix each."""
+    """Check Ollama, the models, the GPU and the disk. It also checks that a run can work offline."""
     from workbench.audit.doctor import CheckStatus, diagnose
 
     workspace = Workspace.locate(home)

@@ -30,7 +30,7 @@ def experiments(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the shipped experiments and this workspace's, or print one."""
+    """List the experiments, or print a shipped one."""
     workspace = Workspace.locate(home)
     if name is not None:
         if name not in SHIPPED:

@@ -23,9 +23,7 @@ Concurrency = Annotated[
     typer.Option(metavar="N", help="Model calls in flight at once. Default: 4, or what the run has."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor fill the workspace's caches.")]
-Detach = Annotated[
-    bool, typer.Option("--detach", help="Go on in the background, even if the terminal closes.")
-]
+Detach = Annotated[bool, typer.Option("--detach", help="Run in the background, even if the terminal closes.")]
 PluginCopy = Annotated[
     str | None,
     typer.Option("--strategy", "-s", metavar="FILE.py:CLASS", help="Where the run's plugin is now."),

@@ -19,7 +19,7 @@ def prompts(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the prompts that --set prompts.NAME=FILE replaces, or print one."""
+    """List the prompts, or print one. --set prompts.NAME=FILE replaces one."""
     templates = DEFAULTS
     if run:
         with read_journal(Workspace.locate(home).existing_run(run).journal) as journal:

@@ -62,7 +62,7 @@ def recall(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score retrieval alone against a dataset's evidence, without a reader."""
+    """Score retrieval against a dataset's evidence. It needs no reader."""
     flags = {
         "feed": feed,
         "model": model,

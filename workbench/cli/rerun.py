@@ -46,7 +46,7 @@ def regrade(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a grader or errata to a run's stored answers, without answering again."""
+    """Grade a run's stored answers with another grader, or errata."""
     folder = Workspace.locate(home).existing_run(name)
     overrides = given({"concurrency": concurrency}, assignments, no_cache)
     graders = list(dict.fromkeys(grader or ()))

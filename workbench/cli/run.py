@@ -94,7 +94,7 @@ def run(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a dataset, sit its exam and grade the answers; or carry out an experiment."""
+    """Learn a dataset, answer its questions and grade the answers. Or run an experiment."""
     flags = {
         "feed": feed,
         "model": model,
@@ -157,7 +157,7 @@ def resume(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Continue a run from where it stopped, and retry what failed."""
+    """Continue a run, and retry what failed."""
     workspace = Workspace.locate(home)
     overrides = given({"model": model, "strategy": plugin, "concurrency": concurrency}, assignments, no_cache)
     if len(names) == 1 and (experiment := experiment_named(workspace, names[0])):
@@ -178,7 +178,7 @@ def resume(
 def stop(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A run or an experiment.")], home: Home = None
 ) -> None:
-    """Interrupt a run or an experiment that another process is working on."""
+    """Interrupt a running run or experiment."""
     workspace = Workspace.locate(home)
     folder = experiment_named(workspace, name) or workspace.existing_run(name)
     if stop_run(folder):

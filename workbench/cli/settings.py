@@ -31,7 +31,7 @@ def settings(
 
 def print_settings(fields: Iterable[tuple[str, FieldInfo]], as_json: bool) -> None:
     entries = {
-        key: {"default": _default(field), "description": field.description or ""} for key, field in fields
+        key: {"default": default_of(field), "description": field.description or ""} for key, field in fields
     }
     if as_json:
         print_json(entries)
@@ -56,5 +56,5 @@ def _own(strategy: str) -> Iterator[tuple[str, FieldInfo]]:
     )
 
 
-def _default(field: FieldInfo) -> object:
+def default_of(field: FieldInfo) -> object:
     return None if field.is_required() else to_jsonable_python(field.get_default(call_default_factory=True))

@@ -15,7 +15,7 @@ _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "bold red"), "skipped": 
 
 
 def strategies(as_json: AsJson = False) -> None:
-    """List the strategies that -s takes, without loading any plugin."""
+    """List the strategies that -s takes. No plugin is loaded."""
     if as_json:
         print_json([asdict(each) for each in catalogue()])
         return
@@ -34,7 +34,7 @@ def check(
     remote: Annotated[bool, typer.Option("--remote", help="Let it write to its hosted service.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check that a strategy keeps the promises that runs rely on. It needs no model."""
+    """Test a strategy on a sample conversation, with fake models."""
     with keeping_stdout():
         result = check_strategy(strategy, given({}, assignments), remote=remote)
     if as_json:

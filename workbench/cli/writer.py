@@ -135,7 +135,7 @@ def resume(
     home: Home = None,
     as_json: AsJson = False,
 ) -> None:
-    """Go on from the last checkpoint. A higher reinforced.steps lengthens a finished training."""
+    """Continue from the last checkpoint. A higher reinforced.steps lengthens a finished training."""
     workspace = Workspace.locate(home)
     folder, changes = _found(path, workspace), parse_assignments(assignments or ())
     _announce_checks()
@@ -157,7 +157,7 @@ def stop(path: Folder, home: Home = None) -> None:
 
 @app.command()
 def show(path: Folder, home: Home = None, as_json: AsJson = False) -> None:
-    """How a training stands, and how to use its writers."""
+    """Show a training's progress, and how to use its writers."""
     output.print_training(summarise(_found(path, Workspace.locate(home))), as_json)
 
 

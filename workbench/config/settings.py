@@ -62,7 +62,7 @@ class Roles(Settings):
     speaker: str | None = Field(None, description="Tells the facts and reacts. Unset: `model`.")
     assistant: str | None = Field(None, description="Replies from memory. Unset: `model`.")
     sidecar: str | None = Field(None, description="Writes memories, outcomes and sheets. Unset: `model`.")
-    reader: str | None = Field(None, description="Sits the exam. Unset: `model`.")
+    reader: str | None = Field(None, description="Answers the exam. Unset: `model`.")
     writer: str | None = Field(None, description="Writes a strategy's own memories. Unset: `model`.")
     selector: str | None = Field(None, description="Helps a strategy recall. Unset: `model`.")
 
