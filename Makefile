@@ -16,7 +16,7 @@ if platform.libc_ver()[0] == "glibc" and before(platform.libc_ver()[1], [2, 31])
 endef
 export CHECK_PLATFORM
 
-.PHONY: demo test lint install
+.PHONY: demo test lint docs install
 
 demo: $(READY)
 	$(BIN)/workbench demo
@@ -29,6 +29,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python docs/generate.py
 
 install: $(READY)
 

@@ -193,7 +193,7 @@ def test_a_run_in_progress_gives_what_it_has_committed(bench):
         assert db.sql("SELECT DISTINCT pending, accuracy FROM accuracy").fetchall() == [(3, None)]
 
 
-@pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL), ids=lambda q: q[7:40])
+@pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL), ids=lambda q: q[3:40])
 def test_each_example_query_finds_something(db, query):
     assert select(db, query)
 
