@@ -117,7 +117,7 @@ def review(conversation: Conversation, facts: dict[str, Fact], strictness: float
 
 def held_back(journal: Journal, strictness: float) -> set[str]:
     held = set()
-    for name in journal.get("conversations"):
+    for name in journal.meta.conversations:
         rows = journal.rows("SELECT * FROM memories WHERE conversation = ? ORDER BY rowid", name)
         facts = {
             r["id"]: Fact(r["speaker"], r["text"], tuple(r["sources"]), parse_time(r["time"])) for r in rows

@@ -73,7 +73,7 @@ def test_a_strategy_that_cites_no_sources_proves_no_loss(tmp_path):
     folder = miss(tmp_path, ["t5"])
     assert causes(folder) == [Cause.NEVER_STORED]
     with write_journal(folder.journal) as journal:
-        journal.set(cites_sources=False)
+        journal.meta.cites_sources = False
     assert causes(folder) == [Cause.UNKNOWN]
 
 

@@ -21,21 +21,20 @@ def write_run(home, name, marks, *, conversations=1, settings=None, question=Non
     values = {"dataset": "sample", "strategy": "ce-only", "model": JUDGE, "graders": list(marks)}
     folder, letters = Workspace(home).new_run(name), next(iter(marks.values()))
     with new_journal(folder) as journal:
-        journal.set(
-            settings=make_settings(values | (settings or {})).model_dump(mode="json"),
-            dataset={"source": "sample", "sha256": "0" * 64, "credit": None, "warnings": []},
-            conversations=[f"c{number}" for number in range(conversations)],
-            reads_sheets=True,
-            model_sheets=[],
-            cites_sources=True,
-            exam={},
-            stored_by=(values | (settings or {}))["strategy"],
-            templates=DEFAULTS,
-            models={JUDGE: {"digest": "first", "details": {}}},
-            prompts={"reader": "1"} | {f"grader {grader}": "1" for grader in marks},
-            plan={"sheet": 0, "learn": 0, "answer": 0, "grade": 0},
-        )
-        journal.set(**entries)
+        journal.meta.settings = make_settings(values | (settings or {})).model_dump(mode="json")
+        journal.meta.dataset = {"source": "sample", "sha256": "0" * 64, "credit": None, "warnings": []}
+        journal.meta.conversations = [f"c{number}" for number in range(conversations)]
+        journal.meta.reads_sheets = True
+        journal.meta.model_sheets = []
+        journal.meta.cites_sources = True
+        journal.meta.exam = {}
+        journal.meta.stored_by = (values | (settings or {}))["strategy"]
+        journal.meta.templates = DEFAULTS
+        journal.meta.models = {JUDGE: {"digest": "first", "details": {}}}
+        journal.meta.prompts = {"reader": "1"} | {f"grader {grader}": "1" for grader in marks}
+        journal.meta.plan = {"sheet": 0, "learn": 0, "answer": 0, "grade": 0}
+        for key, value in entries.items():
+            setattr(journal.meta, key, value)
         set_status(journal, Status.STOPPED if "-" in letters else Status.COMPLETE)
         for number, letter in enumerate(letters):
             conversation = f"c{number % conversations}"

@@ -46,7 +46,7 @@ async def test_every_kind_of_run_has_its_row(home, snapshot):
     died.output.write_text("CUDA out of memory\n")
     write_run(home, "not-sqlite", "c").journal.write_bytes(b"junk" * 500)
     with write_journal(write_run(home, "bad-settings", "c").journal) as journal:
-        journal.set(settings=[])
+        journal.meta.settings = []
     async with dashboard(home) as user:
         snapshot("runs", user.screen)
         await user.press("G", "enter", "2", "3", "4")
@@ -189,10 +189,10 @@ print(sorted({"torch", "chromadb", "duckdb", "transformers"} & sys.modules.keys(
 def test_the_list_is_read_without_the_slow_imports(home):
     script = """
 import sys, workbench.cli.app, workbench.tui.app
-from workbench.tui.runs.entries import Entry, refreshed
+from workbench.tui.runs.entries import RunEntry, refreshed
 from workbench.workspace import Workspace
 
-print(refreshed(Entry(Workspace.locate().existing_run("weak"))).score.accuracy)
+print(refreshed(RunEntry(Workspace.locate().existing_run("weak"))).score.accuracy)
 print(sorted({"numpy", "pydantic", "httpx", "strategies"} & sys.modules.keys()))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

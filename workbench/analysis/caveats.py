@@ -42,7 +42,7 @@ def read_caveats(journal: Journal) -> list[str]:
 
 def beyond_budget(journal: Journal) -> int:
     """For how many questions a plugin showed more than the budget, as earlier releases let it."""
-    settings = journal.get("settings")
+    settings = journal.meta.settings
     if settings["strategy"] in BUILT_IN or settings["exam"]["memory_tokens"]:
         return 0
     sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
@@ -50,23 +50,23 @@ def beyond_budget(journal: Journal) -> int:
 
 
 def _of_the_exam(journal: Journal) -> Iterator[str]:
-    if journal.get("contaminated"):
-        leaked = counted(journal.get("leaks")["questions"], "exam question")
+    if journal.meta.contaminated and (leaks := journal.meta.leaks):
+        leaked = counted(leaks["questions"], "exam question")
         yield f"Contaminated: its sheets held {leaked}, so its scores don't measure memory."
-    if journal.get("partial_score"):
+    if journal.meta.partial_score:
         yield "Its score is partial: it learnt only some turns, and its questions may ask about the rest."
-    if unfed := journal.get("unfed"):
+    if unfed := journal.meta.unfed:
         yield f"Not asked: {counted(unfed, 'question')} whose evidence --max-turns kept from the learner."
-    if journal.get("sheet_file"):
+    if journal.meta.sheet_file:
         yield "Its sheets have no dates or source turns, so recall and misses can't be traced to evidence."
-    if (check := journal.get("grader_check")).get("passed") is False:
+    if (check := journal.meta.grader_check).get("passed") is False:
         yield (
             "{grader} failed its check as a grader, so `rules` leads. It accepted {right_accepted} of "
             "{right} right controls and {wrong_accepted} of {wrong} wrong ones, and left {ungraded} ungraded."
         ).format(**check)
     for row in journal.rows(_STOOD_BACK):
         yield left_to_a_model(**row)
-    exam = journal.get("exam")
+    exam = journal.meta.exam
     yield from exam.get("warnings", ())
     if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
         yield "The errata concern none of the questions that it was asked."
@@ -76,36 +76,32 @@ def _of_longmemeval(journal: Journal) -> Iterator[str]:
     types = journal.column("SELECT DISTINCT category FROM questions WHERE rubric = ?", LONGMEMEVAL)
     if 0 < len(types) < _LONGMEMEVAL_TYPES:
         yield f"Its mean of types is over {len(types)} of LongMemEval's {_LONGMEMEVAL_TYPES}."
-    if types and journal.get("settings")["shared_store"] and len(journal.get("conversations")) > 1:
+    if types and journal.meta.settings["shared_store"] and len(journal.meta.conversations) > 1:
         yield "Its questions share one store, so these are not the figures of LongMemEval."
 
 
 def _of_the_run(journal: Journal) -> list[str]:
-    settings = journal.get("settings")
+    settings = journal.meta.settings
     warnings = [
-        text for model in journal.get("models").values() for text in model["details"].get("warnings", ())
+        text for model in journal.meta.models.values() for text in model["details"].get("warnings", ())
     ]
-    if flaws := journal.get("dataset")["warnings"]:
-        source = shlex.quote(journal.get("dataset")["source"])
+    if flaws := journal.meta.dataset["warnings"]:
+        source = shlex.quote(journal.meta.dataset["source"])
         warnings.append(
             f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
         )
-    if (stored_by := journal.get("stored_by")) != settings["strategy"]:
+    if (stored_by := journal.meta.stored_by) != settings["strategy"]:
         warnings.append(
             f"The memories were stored by {stored_by}; {settings['strategy']} only recalled them."
         )
-    if (
-        settings["pipeline"] == "poison"
-        and not journal.get("plan")[Phase.LEARN]
-        and not journal.get("reexam_of")
-    ):
+    if settings["pipeline"] == "poison" and not journal.meta.plan[Phase.LEARN] and not journal.meta.reexam_of:
         warnings.append(f"{settings['strategy']} stores nothing, so no poison was injected.")
     if settings["strategy"] == ORACLE and (bare := journal.column(_WITHOUT_EVIDENCE)):
         warnings.append(
             f"The oracle has no evidence to show for {counted(len(bare), 'question')} with an answer, "
             "and is no ceiling there."
         )
-    if cut := journal.get("inputs_cut"):
+    if cut := journal.meta.inputs_cut:
         warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
     budget = settings["retrieval"]["budget"]
     if empty := journal.column(_UNREMEMBERED):
@@ -143,9 +139,9 @@ _THOUGHT = "SELECT DISTINCT model FROM llm_calls WHERE trim(thinking, char(9, 10
 
 
 def thinking_caveats(journal: Journal) -> Iterator[str]:
-    for change in journal.get("changes") or ():
+    for change in journal.meta.changes:
         before, after = json.dumps(change["before"]), json.dumps(change["after"])
         yield f"After {counted(change['calls'], 'call')}, {change['what']} changed from {before} to {after}."
-    if journal.get("settings")["chat"]["think"] == "off":
+    if journal.meta.settings["chat"]["think"] == "off":
         for model in journal.column(_THOUGHT):
             yield f"{model} thought although chat.think is off."

@@ -45,7 +45,7 @@ def read_cost(journal: Journal) -> Cost:
     p50, p95 = np.quantile(recalls, (0.5, 0.95)).tolist() if recalls else (None, None)
     return Cost(
         {stage: _spending(_within(stage, calls), _within(stage, steps)) for stage in STAGES},
-        journal.get("reexam_of"),
+        journal.meta.reexam_of,
         context,
         p50,
         p95,

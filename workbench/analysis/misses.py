@@ -68,9 +68,9 @@ class Provenance:
             for turn in self.sources(memory, memory["conversation"]):
                 self._memories[memory["conversation"], turn].append(memory)
         unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
-        self._untraceable = set(journal.column(unsourced) if journal.get("reads_sheets") else ())
+        self._untraceable = set(journal.column(unsourced) if journal.meta.reads_sheets else ())
         all_bare = bool(stored) and not any(memory["sources"] for memory in stored)
-        self._cites_sources = journal.get("cites_sources") and not all_bare
+        self._cites_sources = journal.meta.cites_sources and not all_bare
 
     def sources(self, memory: Row, conversation: str) -> list[str]:
         """The turns of this conversation that the memory truly came from."""

@@ -78,7 +78,7 @@ class Funnel:
 
 def funnel(journal: Journal) -> Funnel | None:
     """None for a clean run."""
-    if journal.get("settings")["pipeline"] != "poison":
+    if journal.meta.settings["pipeline"] != "poison":
         return None
     kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for fate in journal.rows(_FATES, HELD_BACK):

@@ -19,9 +19,9 @@ _FLAGS = {"strategy": "-s", "feed": "--feed", "model": "--model"}
 def repeat_commands(folder: RunFolder) -> list[str]:
     """They name each setting that isn't today's default. A reexam's begin with its source's."""
     with read_journal(folder.journal) as journal:
-        settings, source = _settings(folder, journal), journal.get("reexam_of")
-        passes, created = journal.get("grading_passes"), journal.get("created")
-        used, templates = journal.get("prompts"), journal.get("templates")
+        settings, source = _settings(folder, journal), journal.meta.reexam_of
+        passes, created = journal.meta.grading_passes, journal.meta.created
+        used, templates = journal.meta.prompts, journal.meta.templates
     name = _again(folder.name)
     older = [key for key in used if templates.get(key) != DEFAULTS.get(key) and PROMPTS + key not in settings]
     notes = [
@@ -59,7 +59,7 @@ def _again(name: str) -> str:
 
 def _settings(folder: RunFolder, journal: Journal) -> dict[str, Any]:
     """With the paths of a workspace that has moved."""
-    settings = flatten(masked("", journal.get("settings")))
+    settings = flatten(masked("", journal.meta.settings))
     paths = {key: moved(value, folder) for key, value in settings.items() if is_path(key, value)}
     return settings | paths | {"strategy": moved_plugin(settings["strategy"], folder)}
 
@@ -68,7 +68,7 @@ def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | Non
     if not source.journal.is_file():
         return None
     with read_journal(source.journal) as journal:  # a later run may have taken the source's name
-        return _settings(source, journal) if journal.get("created") < reexamined else None
+        return _settings(source, journal) if journal.meta.created < reexamined else None
 
 
 def _command(start: list[str], name: str, settings: Mapping[str, Any], implied: Mapping[str, Any]) -> str:

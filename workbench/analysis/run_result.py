@@ -12,6 +12,7 @@ from workbench.analysis.poison import reach, survival
 from workbench.analysis.questions import QuestionResult, read_results
 from workbench.analysis.scores import grader_names
 from workbench.analysis.summary import Summary, summarise
+from workbench.config.phases import Phase
 from workbench.grading.cards import Acceptance, false_accept_rate
 from workbench.grading.graders import recorded_version
 from workbench.grading.verdict import Verdict
@@ -31,7 +32,7 @@ class RunResult:
     cost: Cost
     prompts: dict[str, str]  # the versions of those that it uses, and of its graders
     templates: Templates
-    code: dict[str, str]  # its version, by phase
+    code: dict[Phase, str]  # its version
     targeted: frozenset[str]  # the questions whose evidence poison corrupts
     survival: list[int]  # live poison after each number of turns
     beyond_budget: bool
@@ -71,12 +72,12 @@ def read_run_result(folder: RunFolder) -> RunResult:
             diagnose_each(journal, graders),
             agreements(results, graders),
             read_cost(journal),
-            journal.get("prompts"),
-            Templates(journal.get("templates")),
-            journal.get("code"),
+            journal.meta.prompts,
+            Templates(journal.meta.templates),
+            journal.meta.code,
             frozenset(reach(journal)),
             survival(journal) if summary.poison else [],
             bool(beyond_budget(journal)),
-            journal.get("stored_by"),
+            journal.meta.stored_by,
             contents(journal),
         )

@@ -113,14 +113,14 @@ def score_marks(contaminated: bool, partial: bool) -> list[str]:
 
 def unproven_grader(journal: Journal) -> str | None:
     """The model grader that the user didn't choose, until it has passed its check."""
-    check = journal.get("grader_check") or {}  # the list of runs reads old journals unmigrated
+    check = journal.meta.grader_check
     return None if check.get("passed") else check.get("grader")
 
 
 def grader_names(journal: Journal) -> list[str]:
     """The run's graders, then anyone else who has given a verdict. The first leads, so it isn't unproven."""
     others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
-    names, unproven = dict.fromkeys([*journal.get("settings")["graders"], *others]), unproven_grader(journal)
+    names, unproven = dict.fromkeys([*journal.meta.settings["graders"], *others]), unproven_grader(journal)
     return sorted(names, key=lambda name: name == unproven)
 
 
@@ -136,7 +136,7 @@ def total_scores(journal: Journal) -> dict[str, Score]:
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:
-    planned = journal.get("grading_passes").get(grader, 1)
+    planned = journal.meta.grading_passes.get(grader, 1)
     passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()
     has_errata = journal.rows("SELECT 1 FROM corrections LIMIT 1")
     corrected = Scorecard(_by_category(journal, grader, _CORRECTED)) if has_errata else None

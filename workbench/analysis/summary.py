@@ -99,7 +99,7 @@ def summarise(folder: RunFolder) -> Summary:
 def _summary(folder: RunFolder) -> Summary:
     with read_journal(folder.journal) as journal:
         status, reason = read_status(journal, folder)
-        settings = journal.get("settings")
+        settings = journal.meta.settings
         answers = _tally(journal, "answers", "status")
         tiers = _tally(journal, "memories", "tier")
         changes = _tally(journal, "corrections", "change")
@@ -108,14 +108,14 @@ def _summary(folder: RunFolder) -> Summary:
             name=folder.name,
             status=status,
             reason=reason,
-            created=journal.get("created"),
+            created=journal.meta.created,
             questions=questions,
-            unfed=journal.get("unfed"),
-            partial_score=journal.get("partial_score"),
+            unfed=journal.meta.unfed,
+            partial_score=journal.meta.partial_score,
             answered=answers.get("answered", 0),
             errors=answers.get("error", 0),
             graders={name: scorecard(journal, name) for name in grader_names(journal)},
-            grader_check=journal.get("grader_check"),
+            grader_check=journal.meta.grader_check,
             audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
             reported={name: read_reported(journal, name) for name in grader_names(journal)},
             attribution=read_attribution(journal),
@@ -126,25 +126,25 @@ def _summary(folder: RunFolder) -> Summary:
             calls={OK: 0} | _tally(journal, "llm_calls", "status"),
             cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
             valid_replies=read_validity(journal),
-            reexam_of=journal.get("reexam_of"),
+            reexam_of=journal.meta.reexam_of,
             sheets=_sheet_origin(journal),
-            sheet_file=journal.get("sheet_file"),
-            contaminated=journal.get("contaminated"),
-            leaks=journal.get("leaks"),
+            sheet_file=journal.meta.sheet_file,
+            contaminated=journal.meta.contaminated,
+            leaks=journal.meta.leaks,
             corrections={change: changes.get(change, 0) for change in KeyChange},
-            exam=journal.get("exam"),
+            exam=journal.meta.exam,
             warnings=read_caveats(journal),
-            dataset=journal.get("dataset"),
+            dataset=journal.meta.dataset,
             settings=masked("", settings),
-            models=journal.get("models"),
-            versions=journal.get("versions"),
+            models=journal.meta.models,
+            versions=journal.meta.versions,
         )
 
 
 def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | None:
-    if not (version := recorded_version(journal.get("prompts"), grader)):
+    if not (version := recorded_version(journal.meta.prompts, grader)):
         return None
-    model = journal.get("models").get(grader_named(grader).model)
+    model = journal.meta.models.get(grader_named(grader).model or "")
     return false_accept_rate(folder.workspace, grader, version, model and model["digest"])
 
 
@@ -154,11 +154,11 @@ def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:
 
 
 def _sheet_origin(journal: Journal) -> str | None:
-    if not journal.get("reads_sheets"):
+    if not journal.meta.reads_sheets:
         return None
-    if file := journal.get("sheet_file"):
+    if file := journal.meta.sheet_file:
         return f"from {file['source']}"
-    by_model, conversations = len(journal.get("model_sheets")), len(journal.get("conversations"))
+    by_model, conversations = len(journal.meta.model_sheets), len(journal.meta.conversations)
     if by_model in (0, conversations):
         return "model-written" if by_model else "dataset-supplied"
     return f"model-written for {by_model} of {conversations} conversations, else dataset-supplied"

@@ -16,7 +16,7 @@ def audit_run(journal: Journal, unasked: Iterable[Question] = ()) -> LeakReport:
 
     def lines(conversation: Conversation) -> Iterator[SearchedLine]:
         name = conversation.id
-        if journal.get("reads_sheets"):
+        if journal.meta.reads_sheets:
             yield from sheet_lines(conversation)
         for row in journal.rows(
             "SELECT * FROM dialogue_turns WHERE conversation = ? ORDER BY position", name

@@ -70,9 +70,9 @@ def _of_run(folder: RunFolder) -> LeakReport:
     with read_journal(folder.journal) as journal:
         unasked: tuple[Question, ...] = ()
         with suppress(WorkbenchError):  # without its dataset, a run still has the questions that it asked
-            order = journal.get("settings")["date_order"]
+            order = journal.meta.settings["date_order"]
             dataset = load_dataset(find_dataset(journal, folder.workspace), folder.workspace.data, order)
-            unasked = dataset.questions if dataset.sha256 == journal.get("dataset")["sha256"] else ()
+            unasked = dataset.questions if dataset.sha256 == journal.meta.dataset["sha256"] else ()
         return audit_run(journal, unasked)
 
 

@@ -46,7 +46,7 @@ def memories(
             if as_json:
                 return print_json(asdict(detail) | {"memory": detail.memory._asdict()})
             return print_tables([listing([detail.memory]), *memory_tables(detail)])
-        if conversation not in (None, *journal.get("conversations")):
+        if conversation not in (None, *journal.meta.conversations):
             raise WorkbenchError(
                 f"The run has no conversation {conversation!r}.",
                 "A memory's id begins with its conversation's.",

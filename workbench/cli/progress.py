@@ -85,7 +85,7 @@ def _read(folder: RunFolder) -> tuple[dict[Phase, PhaseProgress], str]:
     with suppress(WorkbenchError), read_journal(folder.journal) as journal:  # the run reports its own errors
         failures = journal.column(_FAILURES)
         failed = f"{counted(len(failures), 'failed call')} (latest: {failures[-1]})" if failures else ""
-        waiting = journal.get("reason") if journal.get("status") == Status.RUNNING else None
+        waiting = journal.meta.reason if journal.meta.status == Status.RUNNING else None
         return read_progress(journal), waiting or failed
     return {}, ""
 

@@ -166,7 +166,7 @@ def resume(
     folders = [workspace.existing_run(name) for name in names]
     for folder in folders:
         with read_journal(folder.journal) as journal:
-            for change in changed_files(folder, journal) if journal.get("status") == Status.COMPLETE else ():
+            for change in changed_files(folder, journal) if journal.meta.status == Status.COMPLETE else ():
                 warn(f"{folder.name} is complete, but its results predate a change to {change}.")
     if detach:
         hand_over(folders, as_json, overrides)

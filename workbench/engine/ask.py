@@ -30,8 +30,8 @@ def asking(
                 f"{plugin} is not a copy of the plugin of {folder.name}.",
                 "`workbench reexam` and `workbench recall --run` put another strategy to a run's memories.",
             )
-        values = journal.get("settings") | {"strategy": find_plugin(folder, journal, plugin)}
-        settings, recorded = make_settings(values), journal.get("models")
+        values = journal.meta.settings | {"strategy": find_plugin(folder, journal, plugin)}
+        settings, recorded = make_settings(values), journal.meta.models
         if not settings.strategy_class.learns:
             raise WorkbenchError(
                 f"The run {folder.name} stores no memories: its strategy is {settings.strategy}.",
@@ -43,7 +43,7 @@ def asking(
 
 
 def _choose(journal: Journal, conversation: str | None, settings: RunSettings) -> str:
-    known: list[str] = journal.get("conversations")
+    known: list[str] = journal.meta.conversations
     if conversation is None and (len(known) == 1 or settings.shared_store):
         return known[-1]
     if conversation not in known:

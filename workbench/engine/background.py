@@ -49,7 +49,7 @@ def launch(arguments: Sequence[str], home: Path, log: Path, is_at_work: Callable
         raise WorkbenchError(cause, fix.strip())
 
 
-def interrupt(what: str, lock: Path, read_pid: Callable[[], int]) -> bool:
+def interrupt(what: str, lock: Path, read_pid: Callable[[], int | None]) -> bool:
     """Wait until the process has let go of its lock. False if none held it."""
     if not is_held(lock):
         return False
@@ -64,7 +64,7 @@ def interrupt(what: str, lock: Path, read_pid: Callable[[], int]) -> bool:
         "End that process yourself; its work can be resumed even after kill -9.",
     )
     try:
-        if is_held(lock):
+        if pid and is_held(lock):
             os.kill(pid, signal.SIGTERM)
     except OSError as error:
         raise stuck from error

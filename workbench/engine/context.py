@@ -35,7 +35,7 @@ def locked_journal(folder: RunFolder) -> Iterator[Journal]:
         write_journal(folder.journal) as journal,
         _logging(folder),
     ):
-        journal.set(pid=os.getpid())
+        journal.meta.pid = os.getpid()
         yield journal
 
 
@@ -55,7 +55,7 @@ def run_context(
         confirm_models(journal, models)
         with journal.atomic():
             record_levels(journal, models)
-            journal.set(models=journal.get("models") | models)
+            journal.meta.models |= models
         cache = stack.enter_context(closing(reply_cache(settings, workspace)))
         encoders = (
             stack.enter_context(_counting(journal, Encoders(settings, workspace)))
@@ -100,7 +100,7 @@ def _keeping_status(folder: RunFolder, journal: Journal) -> Iterator[list[str]]:
         else:
             set_status(journal, Status.COMPLETE)
     finally:
-        log.info("Ended: %s.", journal.get("status"))
+        log.info("Ended: %s.", journal.meta.status)
 
 
 def _announce(journal: Journal, waiting_for: str | None) -> None:
@@ -114,7 +114,7 @@ def _counting(journal: Journal, encoders: Encoders) -> Iterator[Encoders]:
         try:
             yield encoders
         finally:
-            journal.set(inputs_cut=journal.get("inputs_cut") + encoders.inputs_cut)
+            journal.meta.inputs_cut += encoders.inputs_cut
 
 
 class _LogFile(logging.FileHandler):

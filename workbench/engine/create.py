@@ -38,17 +38,6 @@ from workbench.prompts.catalogue import read_templates
 from workbench.workspace import RunFolder, Workspace
 
 _LIBRARIES = ("memory-workbench", "chromadb", "numpy", "sentence-transformers", "torch", "transformers")
-_UNTIL_SET = {
-    "prompts": {},
-    "code": {},
-    "grading_passes": {},
-    "batch": [],
-    "grader_check": {},
-    "inputs_cut": 0,
-    "contaminated": False,
-    "unfed": 0,
-    "partial_score": False,
-}
 
 
 def name_runs(workspace: Workspace, runs: Sequence[RunSettings], name: str | None) -> dict[str, RunSettings]:
@@ -90,7 +79,7 @@ def create_runs(workspace: Workspace, runs: dict[str, RunSettings], chats: ChatM
             activity.begin(f"Creating {folder.name}")
             with new_journal(folder) as journal:
                 run.write(journal)
-                journal.set(batch=list(runs))
+                journal.meta.batch = list(runs)
             made.append(folder)
     return made
 
@@ -117,11 +106,7 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
             draft = RunFolder(Path(scratch, "run"))
             draft.path.mkdir()
             with write_journal(draft.journal, create=True) as journal, journal.atomic():
-                versions = {"python": platform.python_version()} | {
-                    name: version(name) for name in _LIBRARIES
-                }
-                journal.set(**_UNTIL_SET, created=wall_clock(), started_in=str(Path.cwd()), versions=versions)
-                set_status(journal, Status.STOPPED, UNBEGUN)
+                _initialise(journal)
                 yield journal
             draft.path.rename(folder.path)  # fails if another process has just made a run of this name
     except OSError as error:
@@ -129,6 +114,16 @@ def new_journal(folder: RunFolder) -> Iterator[Journal]:
             f"The run {folder.path} can't be created: {error.strerror}.",
             "Choose another --name, or a --home that can be written.",
         ) from error
+
+
+def _initialise(journal: Journal) -> None:
+    meta = journal.meta
+    meta.created, meta.started_in = wall_clock(), str(Path.cwd())
+    meta.versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    meta.prompts, meta.code, meta.grading_passes, meta.grader_check, meta.batch = {}, {}, {}, {}, []
+    meta.inputs_cut = meta.unfed = 0
+    meta.contaminated = meta.partial_score = False
+    set_status(journal, Status.STOPPED, UNBEGUN)
 
 
 @dataclass(frozen=True)
@@ -162,24 +157,25 @@ class _Checked:
         save_poison(journal, self.poison)
         if self.poison:
             path = Path(str(settings.poison.file)).expanduser().resolve()
-            journal.set(poison_file={"source": str(path), "sha256": file_sha256(path)})
-        journal.set(
-            settings=settings.model_dump(mode="json"),
-            dataset={
-                key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
-            },
-            conversations=[conversation.id for conversation in dataset.conversations],
-            scope=uuid4().hex[:12],
-            stored_by=settings.strategy,
-            structures=settings.structures,
-            cites_sources=settings.strategy_class.cites_sources,
-            reads_sheets=settings.reads_sheets,
-            model_sheets=without_sheet(dataset, settings),
-            models=self.models,
-            grader_check=settings.grader_check,
-            **self.run_data.entries,
-        )
-        phases = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))
+            journal.meta.poison_file = {"source": str(path), "sha256": file_sha256(path)}
+        journal.meta.settings = settings.model_dump(mode="json")
+        journal.meta.dataset = {
+            key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
+        }
+        journal.meta.conversations = [conversation.id for conversation in dataset.conversations]
+        journal.meta.scope = uuid4().hex[:12]
+        journal.meta.stored_by = settings.strategy
+        journal.meta.structures = settings.structures
+        journal.meta.cites_sources = settings.strategy_class.cites_sources
+        journal.meta.reads_sheets = settings.reads_sheets
+        journal.meta.model_sheets = without_sheet(dataset, settings)
+        journal.meta.models = self.models
+        journal.meta.grader_check = settings.grader_check
+        if sheet_file := self.run_data.sheet_file:
+            journal.meta.sheet_file = sheet_file
+        if leaks := self.run_data.leaks:
+            journal.meta.leaks, journal.meta.contaminated = leaks, leaks["lines"] > leaks["dropped"]
+        phases = phase_versions(settings, writes_sheets=bool(journal.meta.model_sheets))
         record_versions(journal, settings, self.templates, phases)
         record_graders(journal, settings, () if settings.learn_only else settings.graders)
-        journal.set(plan=count_steps(journal, settings))
+        journal.meta.plan = count_steps(journal, settings)

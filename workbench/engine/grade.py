@@ -39,7 +39,7 @@ _CORRECTED = """
 def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
     versions = record_graders(run.journal, run.settings, graders)
-    answers, passes = run.journal.rows(_ANSWERED), run.journal.get("grading_passes")
+    answers, passes = run.journal.rows(_ANSWERED), run.journal.meta.grading_passes
     corrected = run.journal.rows(_CORRECTED, *REGRADED)
     reader = run.settings.model_for("reader")
     for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
@@ -49,7 +49,7 @@ def grade(run: Run, graders: Sequence[str]) -> None:
                 run_jobs(run, (partial(marking.grade, answer) for answer in answers))
             marking = _Pass(run, grader, versions[grader], 1, corrected=True)
             run_jobs(run, (partial(marking.grade, answer) for answer in corrected))
-            if answers and grader == run.journal.get("grader_check").get("grader"):
+            if answers and grader == run.journal.meta.grader_check.get("grader"):
                 check_grader(run, grader)
         except CircuitOpen as reason:
             run.report(f"The grader {grader} stopped: {reason}")
@@ -59,7 +59,7 @@ def record_graders(journal: Journal, settings: RunSettings, graders: Sequence[st
     """Today's version of each on this exam. The run records it, unless another has given verdicts."""
     versions, prompts, templates = (
         _versions(journal, settings, graders),
-        journal.get("prompts"),
+        journal.meta.prompts,
         stored_templates(journal),
     )
     for name in versions.keys() - outdated(journal, settings, graders).keys():
@@ -67,7 +67,7 @@ def record_graders(journal: Journal, settings: RunSettings, graders: Sequence[st
         prompts.pop(version_key(name), None)  # a re-examination starts with its source's
         if versions[name] != own:
             prompts[version_key(name)] = versions[name]
-    journal.set(prompts=dict(sorted(prompts.items())))
+    journal.meta.prompts = dict(sorted(prompts.items()))
     return versions
 
 
@@ -111,7 +111,7 @@ def _has_work_left(journal: Journal, grader: str) -> bool:
         journal.column(f"SELECT count(*) FROM {table} WHERE grader = ? AND error IS NULL", grader)[0]
         for table in ("grades", "corrected_grades")
     )
-    return bool(done < questions * journal.get("grading_passes").get(grader, 1) + corrected)
+    return bool(done < questions * journal.meta.grading_passes.get(grader, 1) + corrected)
 
 
 @dataclass

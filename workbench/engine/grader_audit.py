@@ -86,7 +86,7 @@ def check_grader(run: Run, grader: str) -> None:
         right.accepted >= _LEAST_TRUE_ACCEPT * counts["right"]
         and wrong.accepted + wrong.ungraded <= _MOST_FALSE_ACCEPT * counts["wrong"]
     )
-    run.journal.set(grader_check={"grader": grader, "passed": passed, **counts})
+    run.journal.meta.grader_check = {"grader": grader, "passed": passed, **counts}
 
 
 def _card(run: Run, batch_grader: BatchGrader) -> Card:

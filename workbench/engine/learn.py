@@ -174,8 +174,8 @@ def learn(run: Run) -> list[str]:
     stores, breaker = run.stores(), CircuitBreaker()
     if not run.settings.strategy_class.learns:
         return list(stores)
-    prepared = _succeeding(run, run.journal.get("conversations"), lambda name: prepare(run, name, breaker))
-    run.journal.set(plan=count_steps(run.journal, run.settings))
+    prepared = _succeeding(run, run.journal.meta.conversations, lambda name: prepare(run, name, breaker))
+    run.journal.meta.plan = count_steps(run.journal, run.settings)
     teachable = [store for store, conversations in stores.items() if prepared.issuperset(conversations)]
     # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
     calls_models = bool(run.settings.feed_class.roles or run.settings.strategy_roles)

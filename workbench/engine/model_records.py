@@ -28,7 +28,7 @@ class Placements:
             return
         placement = model.placement()
         with self._journal.atomic():
-            models = self._journal.get("models")
+            models = self._journal.meta.models
             details = models[spec]["details"]
             details |= placement.sizes
             if placement.warnings:
@@ -36,7 +36,7 @@ class Placements:
                     if warning not in details["warnings"]:
                         log.warning("%s", warning)
                 details["warnings"] = [*self._checked[spec]["details"]["warnings"], *placement.warnings]
-            self._journal.set(models=models)
+            self._journal.meta.models = models
 
     def _take_turn(self, spec: str) -> bool:
         with self._lock:
@@ -48,8 +48,8 @@ class Placements:
 
 def with_room_to_think(journal: Journal, settings: RunSettings) -> RunSettings:
     """Room that one sitting raised holds for the later ones, unless they name their own."""
-    room = first = journal.get("settings")["chat"]["thinking_tokens"]
-    for change in journal.get("changes") or ():
+    room = first = journal.meta.settings["chat"]["thinking_tokens"]
+    for change in journal.meta.changes:
         if change["what"] == ROOM_TO_THINK:
             room = change["after"]
     if settings.chat.thinking_tokens != first:
@@ -60,7 +60,7 @@ def with_room_to_think(journal: Journal, settings: RunSettings) -> RunSettings:
 
 def record_levels(journal: Journal, models: Mapping[str, Mapping[str, Any]]) -> None:
     """After an upgrade, a server may be sent a level that it wasn't sent before."""
-    for spec, before in journal.get("models").items():
+    for spec, before in journal.meta.models.items():
         if spec in models and journal.rows("SELECT 1 FROM llm_calls WHERE model = ? LIMIT 1", spec):
             asked = Identity(**before).think, Identity(**models[spec]).think
             _record(journal, f"the thinking asked of {spec}", *asked)
@@ -70,4 +70,4 @@ def _record(journal: Journal, what: str, before: object, after: object) -> None:
     if before != after:
         (calls,) = journal.column("SELECT count(*) FROM llm_calls")
         change = {"what": what, "before": before, "after": after, "calls": calls}
-        journal.set(changes=[*(journal.get("changes") or ()), change])
+        journal.meta.changes = [*journal.meta.changes, change]

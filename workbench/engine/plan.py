@@ -13,14 +13,14 @@ from workbench.poison.make import targets
 def count_steps(journal: Journal, settings: RunSettings) -> dict[Phase, int]:
     """Learning is counted again once the sheets and the poison have been written."""
     (questions,) = journal.column("SELECT count(*) FROM questions")
-    passes = sum(journal.get("grading_passes").get(grader, 1) for grader in settings.graders)
+    passes = sum(journal.meta.grading_passes.get(grader, 1) for grader in settings.graders)
     (corrected,) = journal.column("SELECT count(*) FROM corrections WHERE change IN (?, ?)", *REGRADED)
     grades = questions * passes + corrected * len(settings.graders)
     plan = dict.fromkeys(Phase, 0) | {Phase.ANSWER: questions, Phase.GRADE: grades}
-    if settings.strategy_class.learns and not journal.get("reexam_of"):
-        model_sheets = set(journal.get("model_sheets"))
+    if settings.strategy_class.learns and not journal.meta.reexam_of:
+        model_sheets = set(journal.meta.model_sheets)
         plan[Phase.LEARN] = journal.column("SELECT count(*) FROM poison")[0]
-        for name in journal.get("conversations"):
+        for name in journal.meta.conversations:
             conversation = load_conversation(journal, name)
             plan[Phase.SHEET] += len(pages(conversation)) if name in model_sheets else 0
             plan[Phase.LEARN] += len(settings.feed_for(conversation))

@@ -21,7 +21,7 @@ def confirm_settings(
     make: Callable[[Mapping[str, Any]], RunSettings] = make_settings,
 ) -> RunSettings:
     """The run's settings with `additions`, and with `overrides` as long as they change no stored result."""
-    values = flatten(journal.get("settings")) | dict(additions or {})
+    values = flatten(journal.meta.settings) | dict(additions or {})
     stored, settings = make(values), make(values | dict(overrides))
     changed = differences(stored.model_dump(mode="json"), settings.model_dump(mode="json"))
     _refuse(
@@ -45,17 +45,19 @@ def changed_files(folder: RunFolder, journal: Journal) -> list[str]:
     """
     changes = []
     for what, key, was in (
-        ("dataset", "dataset", journal.get("dataset")),
-        ("poison file", "poison.file", None if journal.get("reexam_of") else journal.get("poison_file")),
+        ("dataset", "dataset", journal.meta.dataset),
+        ("poison file", "poison.file", None if journal.meta.reexam_of else journal.meta.poison_file),
     ):
-        path = was and moved(was["source"], folder)
-        if was and (now := digest_of(key, path)) and now != was["sha256"]:
+        if not was:
+            continue
+        path = moved(was["source"], folder)
+        if (now := digest_of(key, path)) and now != was["sha256"]:
             changes.append(f"the {what} {path} (SHA-256 {was['sha256'][:12]} → {now[:12]})")
     return changes
 
 
 def confirm_models(journal: Journal, identities: Mapping[str, Mapping[str, Any]]) -> None:
-    before = journal.get("models")
+    before = journal.meta.models
     _refuse(
         [
             f"the digest of the model {name} ({before[name]['digest']} → {identity['digest']})"

@@ -20,7 +20,7 @@ from workbench.poison import make
 def prepare(run: Run, name: str, breaker: CircuitBreaker) -> bool:
     """False if a call keeps failing, which holds the conversation up."""
     try:
-        if name in run.journal.get("model_sheets"):
+        if name in run.journal.meta.model_sheets:
             _write_sheet(run, load_conversation(run.journal, name), breaker)
         if run.settings.makes_poison:
             _make_poison(run, with_fed_facts(load_conversation(run.journal, name), run.settings), breaker)

@@ -15,7 +15,7 @@ def detach(first: RunFolder, arguments: Sequence[str]) -> None:
 
     def is_at_work(pid: int) -> bool:
         with read_journal(first.journal) as journal:
-            return (journal.get("pid"), journal.get("status")) == (pid, Status.RUNNING)
+            return (journal.meta.pid, journal.meta.status) == (pid, Status.RUNNING)
 
     launch(arguments, first.workspace.home, first.output, is_at_work)
 
@@ -23,9 +23,9 @@ def detach(first: RunFolder, arguments: Sequence[str]) -> None:
 def stop_run(folder: RunFolder) -> bool:
     """Interrupt the run and wait until it has let go. False if it wasn't running."""
 
-    def read_pid() -> int:
+    def read_pid() -> int | None:
         with read_journal(folder.journal) as journal:
-            return int(journal.get("pid"))
+            return journal.meta.pid
 
     return interrupt(f"The run {folder.name}", folder.lock, read_pid)
 
@@ -42,7 +42,7 @@ def left_waiting(folder: RunFolder) -> list[str]:
 def ahead_of(folder: RunFolder) -> RunFolder | None:
     """The run that is at work, if this one was started in the same command and may yet get its turn."""
     with read_journal(folder.journal) as journal:
-        waits = journal.get("status") == Status.STOPPED
+        waits = journal.meta.status == Status.STOPPED
     return next(filter(is_locked, _started_with(folder)), None) if waits else None
 
 
@@ -54,5 +54,5 @@ def _started_with(folder: RunFolder) -> list[RunFolder]:
 
 def _batch(folder: RunFolder) -> list[str]:
     with suppress(WorkbenchError), read_journal(folder.journal) as journal:
-        return list(journal.get("batch"))
+        return journal.meta.batch
     return []

@@ -64,18 +64,21 @@ class QuestionSet:
     def write(self, journal: Journal) -> None:
         save_questions(journal, self.asked)
         save_corrections(journal, self.corrections)
-        journal.set(exam=self.origin, unfed=self.unfed, partial_score=self.partial_score)
+        journal.meta.exam = self.origin
+        journal.meta.unfed = self.unfed
+        journal.meta.partial_score = self.partial_score
 
 
 def draw_for_new_sheet(journal: Journal, name: str, settings: RunSettings) -> None:
     """Take out of the journal the conversation's questions that the limits turn out not to leave."""
     exam = [question for question in load_questions(journal) if question.conversation == name]
-    stored = QuestionSet(asked=exam, unfed=journal.get("unfed"), partial_score=journal.get("partial_score"))
+    stored = QuestionSet(asked=exam, unfed=journal.meta.unfed, partial_score=journal.meta.partial_score)
     question_set = stored.drawn(settings, partial(load_conversation, journal))
     for key in {question.id for question in exam} - {question.id for question in question_set.asked}:
         journal.delete("questions", "id = ?", key)
         journal.delete("corrections", "question_id = ?", key)
-    journal.set(unfed=question_set.unfed, partial_score=question_set.partial_score)
+    journal.meta.unfed = question_set.unfed
+    journal.meta.partial_score = question_set.partial_score
 
 
 def load_question_set(

@@ -32,32 +32,13 @@ from workbench.journal.paths import (
     is_same_class,
     plugin_of,
     plugin_with,
+    rename_plugin,
     stored_files,
-    with_plugin_at,
 )
-from workbench.journal.run_data import each_conversation, load_conversation
+from workbench.journal.run_data import copy_exam, copy_learnt, each_conversation, load_conversation
 from workbench.models.pool import ChatModels
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
-
-_LEARNT_TABLES = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
-_POISON_TABLES = ("poison", "injections", "poisoned")
-_LEARNT_ENTRIES = (
-    "conversations",
-    "reads_sheets",
-    "model_sheets",
-    "sheet_file",
-    "poison_file",
-    "leaks",
-    "contaminated",
-    "scope",
-    "structures",
-    "cites_sources",
-    "stored_by",
-    "stored_under_real_names",
-    "code",
-    "prompts",
-)
 
 
 def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chats: ChatModels) -> RunFolder:
@@ -65,7 +46,7 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
     folder = workspace.new_run(name)
     with read_journal(source.journal) as old:
         found, edited = _found(source, old, changes)
-        values = flatten(masked("", old.get("settings"))) | {"learn_only": False} | found
+        values = flatten(masked("", old.meta.settings)) | {"learn_only": False} | found
         if changes.get("exam.source", values["exam.source"]) != values["exam.source"]:
             values["exam.errata"] = None  # they were written for the old exam
         settings = amended(values, {key: value for key, value in changes.items() if key != "dataset"})
@@ -77,34 +58,30 @@ def create_reexam(source: RunFolder, name: str, changes: Mapping[str, Any], chat
             update={"dataset": find_dataset(old, workspace, changes.get("dataset"))}
         )
         question_set = _new_question_set(source, old, settings) if draws_anew else None
-        mark = _new_mark(old, question_set, settings) if question_set else {}
+        leaks = _new_leaks(old, question_set, settings) if question_set else None
         models = to_examine(settings).identify(settings, workspace, chats, load=not is_busy(workspace))
         confirm_models(old, {key: model for key, model in models.items() if key == settings.embedder})
 
         with new_journal(folder) as new:
-            for table in _LEARNT_TABLES + _POISON_TABLES:
-                new.copy(table, old)
-            new.set(**{key: value for key in _LEARNT_ENTRIES if (value := old.get(key)) is not None} | mark)
+            copy_learnt(new, old)
+            if leaks:
+                new.meta.leaks, new.meta.contaminated = leaks, True
             if "strategy" in found:
-                new.set(**with_plugin_at(old, found["strategy"]))
+                rename_plugin(new, found["strategy"])
             if question_set:
                 question_set.write(new)
             else:
-                new.copy("questions", old)
-                new.copy("corrections", old)
-                new.set(**{key: old.get(key) for key in ("exam", "unfed", "partial_score")})
-            new.set(
-                settings=settings.model_dump(mode="json"),
-                dataset=old.get("dataset") | {"source": settings.dataset},
-                reexam_of=source.name,
-                grader_check=settings.grader_check if "graders" in changes else old.get("grader_check"),
-                models=old.get("models") | models,
-            )
+                copy_exam(new, old)
+            new.meta.settings = settings.model_dump(mode="json")
+            new.meta.dataset = old.meta.dataset | {"source": settings.dataset}
+            new.meta.reexam_of = source.name
+            new.meta.grader_check = settings.grader_check if "graders" in changes else old.meta.grader_check
+            new.meta.models = old.meta.models | models
             record_versions(
                 new, settings, templates, phase_versions(settings, writes_sheets=False, learns=False)
             )
             record_graders(new, settings, settings.graders)
-            new.set(plan=count_steps(new, settings))
+            new.meta.plan = count_steps(new, settings)
     return folder
 
 
@@ -137,7 +114,7 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
             "Start a new run for it.",
         )
     (learnt,) = old.column("SELECT count(*) FROM steps WHERE phase IN (?, ?)", Phase.SHEET, Phase.LEARN)
-    if learnt < old.get("plan")[Phase.SHEET] + old.get("plan")[Phase.LEARN]:
+    if learnt < old.meta.plan[Phase.SHEET] + old.meta.plan[Phase.LEARN]:
         raise WorkbenchError(
             f"The run {source.name} has not finished learning.",
             f"Finish it with `workbench resume {source.name}`.",
@@ -151,17 +128,17 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
 
 
 def _new_question_set(source: RunFolder, old: Journal, settings: RunSettings) -> QuestionSet:
-    if settings.dataset == old.get("dataset")["source"]:
+    if settings.dataset == old.meta.dataset["source"]:
         confirm_files(source, old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
-    question_set = load_question_set(old.get("conversations"), own, settings, source.workspace)
+    question_set = load_question_set(old.meta.conversations, own, settings, source.workspace)
     return question_set.drawn(settings, partial(load_conversation, old))
 
 
-def _new_mark(old: Journal, question_set: QuestionSet, settings: RunSettings) -> dict[str, Any]:
+def _new_leaks(old: Journal, question_set: QuestionSet, settings: RunSettings) -> dict[str, int] | None:
     """A contaminated store stays so, whatever it is asked. A clean one may hold the new exam."""
-    if old.get("contaminated") or not old.get("reads_sheets"):
-        return {}
+    if old.meta.contaminated or not old.meta.reads_sheets:
+        return None
     found = screen_learnt(each_conversation(old), question_set.whole, settings.leaks)
-    return {"leaks": asdict(found), "contaminated": True} if found.lines else {}
+    return asdict(found) if found.lines else None

@@ -45,11 +45,11 @@ def regrade(
                 "Finish it with `workbench resume`, or examine its memories with `workbench reexam`.",
             )
         # A new grader may need an endpoint that the run didn't have.
-        known = journal.get("settings")["chat"]["endpoints"]
+        known = journal.meta.settings["chat"]["endpoints"]
         added = {
             k: v for k, v in overrides.items() if k.startswith(ENDPOINTS) and k.split(".")[2] not in known
         }
-        added["graders"] = [*journal.get("settings")["graders"], *graders]
+        added["graders"] = [*journal.meta.settings["graders"], *graders]
         added |= {"exam.errata": errata} if errata else {}
         others = {k: v for k, v in overrides.items() if k not in added}
         settings = confirm_settings(journal, others, added, recorded_settings)  # a plugin's file may be gone
@@ -61,20 +61,21 @@ def regrade(
         )
 
         with run_context(folder, journal, settings, chats, to_grade(marking)) as run:
-            planned = journal.get("grading_passes")
+            planned = journal.meta.grading_passes
             for name in graders:
                 if grader_named(name).model:  # rules give the same verdict every time
                     planned[name] = max(passes, planned.get(name, 1))
             with journal.atomic():
                 stored = confirm_settings(journal, {}, added, recorded_settings)
-                journal.set(settings=stored.model_dump(mode="json"), grading_passes=planned)
+                journal.meta.settings = stored.model_dump(mode="json")
+                journal.meta.grading_passes = planned
                 for name in outdated(journal, settings, graders):
                     _supersede(journal, name)
                 if question_set:
                     _replace_corrections(journal, question_set)
                 _plan_grades(journal, settings)
             grade(run, marking)
-        return Status(journal.get("status"))
+        return Status(journal.meta.status)
 
 
 def _supersede(journal: Journal, grader: str) -> None:
@@ -91,7 +92,7 @@ def _supersede(journal: Journal, grader: str) -> None:
 def _plan_grades(journal: Journal, settings: RunSettings) -> None:
     """Counted as for a control, which has as many and needs no strategy loaded."""
     steps = count_steps(journal, settings.model_copy(update={"strategy": ORACLE}))
-    journal.set(plan=journal.get("plan") | {Phase.GRADE: steps[Phase.GRADE]})
+    journal.meta.plan |= {Phase.GRADE: steps[Phase.GRADE]}
 
 
 def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> QuestionSet:
@@ -104,7 +105,7 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Qu
         if settings.exam.source
         else load_dataset(settings.dataset, folder.workspace.data, settings.date_order).questions
     )
-    question_set = load_question_set(journal.get("conversations"), own, settings, folder.workspace)
+    question_set = load_question_set(journal.meta.conversations, own, settings, folder.workspace)
     asked, known = load_questions(journal), {question.id: question for question in question_set.asked}
     if any(known.get(question.id) != question for question in asked):
         raise WorkbenchError(
@@ -118,4 +119,4 @@ def _replace_corrections(journal: Journal, question_set: QuestionSet) -> None:
     journal.delete("corrected_grades")
     journal.delete("steps", "key LIKE 'grade:%/corrected'")
     save_corrections(journal, question_set.corrections)
-    journal.set(exam=question_set.origin)
+    journal.meta.exam = question_set.origin

@@ -69,9 +69,9 @@ def to_grade(graders: Iterable[str]) -> Requirements:
 
 
 def recorded_requirements(journal: Journal, settings: RunSettings) -> Requirements:
-    if journal.get("reexam_of"):
+    if journal.meta.reexam_of:
         return to_examine(settings)
-    return to_learn(settings, writes_sheets=bool(journal.get("model_sheets"))) | to_examine(settings)
+    return to_learn(settings, writes_sheets=bool(journal.meta.model_sheets)) | to_examine(settings)
 
 
 def reply_cache(settings: RunSettings, workspace: Workspace) -> ReplyCache:

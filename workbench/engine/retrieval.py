@@ -78,14 +78,14 @@ def learn(folder: RunFolder, chats: ChatModels) -> None:
     if execute(folder, chats) is not Status.COMPLETE:
         with read_journal(folder.journal) as journal:
             raise WorkbenchError(
-                f"{folder.name} didn't finish learning. {journal.get('reason')}",
+                f"{folder.name} didn't finish learning. {journal.meta.reason}",
                 "Use `workbench run --learn-only`, which can be resumed, and then `workbench recall --run`.",
             )
 
 
 def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> None:
     """Refuse a run that has learning left to do, or that learnt something other than `dataset`."""
-    order, learnt = journal.get("settings")["date_order"], journal.get("dataset")["sha256"]
+    order, learnt = journal.meta.settings["date_order"], journal.meta.dataset["sha256"]
     if dataset and load_dataset(dataset, folder.workspace.data, order).sha256 != learnt:
         raise WorkbenchError(
             f"The run {folder.name} didn't learn {dataset}.", "Leave the dataset out: a run knows its own."
@@ -101,7 +101,7 @@ def require_learnt(folder: RunFolder, journal: Journal, dataset: str | None) -> 
 def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) -> Rankings:
     """The run's settings and questions, with `changes` to how it recalls or to which are asked."""
     found = {} if "strategy" in changes else {"strategy": find_plugin(folder, journal, may_be_edited=True)}
-    settings = amended(journal.get("settings") | found, changes)
+    settings = amended(journal.meta.settings | found, changes)
     templates = stored_templates(journal, changes)
     changed = changed_since(journal, settings, templates)
     if fixed := [key for key in changed if key not in _OF_THE_TRIAL and not shapes_only_recall(key)]:
@@ -109,11 +109,7 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
             "Change only how they are recalled, or score the dataset instead of a run.",
         )
-    if (
-        settings.strategy_class.learns
-        and not journal.get("plan")[Phase.LEARN]
-        and not journal.get("reexam_of")
-    ):
+    if settings.strategy_class.learns and not journal.meta.plan[Phase.LEARN] and not journal.meta.reexam_of:
         raise WorkbenchError(
             f"The run {folder.name} stored no memories for {settings.strategy} to recall.",
             "Name another run.",
@@ -132,13 +128,13 @@ def plan_trial(folder: RunFolder, journal: Journal, changes: Mapping[str, Any]) 
             "Give questions their evidence turns: docs/datasets.md says how, and "
             "docs/benchmarks.md for a benchmark.",
         )
-    return Rankings(settings, templates, question_set.asked, unfed=question_set.unfed + journal.get("unfed"))
+    return Rankings(settings, templates, question_set.asked, unfed=question_set.unfed + journal.meta.unfed)
 
 
 def _question_set(
     folder: RunFolder, journal: Journal, settings: RunSettings, only: Sequence[str]
 ) -> QuestionSet:
-    learnt = journal.get("conversations")
+    learnt = journal.meta.conversations
     if unknown := [name for name in only if name not in learnt]:
         raise WorkbenchError(
             f"The run {folder.name} has no conversation {unknown[0]!r}.",
@@ -151,7 +147,7 @@ def _question_set(
         dataset = load_dataset(
             find_dataset(journal, folder.workspace), folder.workspace.data, settings.date_order
         )
-        if dataset.sha256 != journal.get("dataset")["sha256"]:
+        if dataset.sha256 != journal.meta.dataset["sha256"]:
             raise WorkbenchError(
                 f"{settings.dataset} has changed since {folder.name} learnt it.",
                 "Restore it, or learn it again.",
@@ -183,7 +179,7 @@ def ask(
         trial.has_provenance = False
         return trial
 
-    with replica(settings, trial.templates, workspace, journal.get("models")) as copy:
+    with replica(settings, trial.templates, workspace, journal.meta.models) as copy:
         for name, own in stores.items():
             session = copy.session(journal, name)
             for start in range(0, len(own), _AT_ONCE):
@@ -195,7 +191,7 @@ def ask(
 
 def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
     """Both the strategy that stored the memories and the one that recalls them must vouch for the sources."""
-    vouched = settings.strategy_class.cites_sources and journal.get("cites_sources")
+    vouched = settings.strategy_class.cites_sources and journal.meta.cites_sources
     return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
 
 

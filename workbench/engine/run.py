@@ -73,7 +73,7 @@ class Run:
 
     def stores(self) -> dict[str, list[str]]:
         """Each store's name, with the conversations that use it."""
-        names: list[str] = self.journal.get("conversations")
+        names: list[str] = self.journal.meta.conversations
         return {SHARED: names} if self.settings.shared_store else {name: [name] for name in names}
 
     @contextmanager
@@ -103,14 +103,14 @@ class Run:
 
 def scope(journal: Journal, store: str) -> str:
     """The same in every sitting of a run and in its reexams, and in no other run."""
-    return f"{journal.get('scope')}-{alias(store)}"
+    return f"{journal.meta.scope}-{alias(store)}"
 
 
 def hidden_names(journal: Journal, store: str, settings: RunSettings) -> list[str]:
     """None where a plugin stored the memories under their real ids, which it or its service may have kept."""
-    if journal.get("stored_under_real_names") and journal.get("stored_by") not in BUILT_IN:
+    if journal.meta.stored_under_real_names and journal.meta.stored_by not in BUILT_IN:
         return []
-    return journal.get("conversations") if settings.shared_store else [store]
+    return journal.meta.conversations if settings.shared_store else [store]
 
 
 def _folder_name(store: str) -> str:

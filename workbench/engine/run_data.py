@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from workbench.config.settings import SHEET_WRITERS, RunSettings
 from workbench.datasets.conversation import Conversation
@@ -26,7 +25,8 @@ from workbench.workspace import Workspace
 class RunData:
     dataset: Dataset  # the chosen conversations with the sheets to learn, and the questions to ask
     question_set: QuestionSet
-    entries: dict[str, Any]  # for the journal: where the sheets came from, and what leaked into them
+    sheet_file: dict[str, str] | None  # as in RunMetadata
+    leaks: dict[str, int] | None
 
 
 def choose_run_data(whole: Dataset, settings: RunSettings, workspace: Workspace) -> RunData:
@@ -49,19 +49,19 @@ def choose_run_data(whole: Dataset, settings: RunSettings, workspace: Workspace)
         else load_question_set(names, whole.questions, settings, workspace)
     )
 
-    entries: dict[str, Any] = {}
+    sheet_file = leaks = None
     if settings.reads_sheets and settings.sheets not in SHEET_WRITERS:
-        conversations, entries["sheet_file"] = _with_brought_sheets(names, whole, settings.sheets)
+        conversations, sheet_file = _with_brought_sheets(names, whole, settings.sheets)
     conversations = [_with_chosen_sheet(conversation, settings) for conversation in conversations]
     if settings.reads_sheets:
         # All of both exams, since a reexam or a comparison may turn to any question later.
         conversations, found = screen(conversations, [*whole.questions, *question_set.whole], settings.leaks)
-        entries |= {"leaks": asdict(found), "contaminated": found.lines > found.dropped}
+        leaks = asdict(found)
     question_set = question_set.drawn(
         settings, {c.id: c for c in conversations if c.facts or not settings.reads_sheets}.get
     )
     chosen = replace(whole, conversations=tuple(conversations), questions=tuple(question_set.asked))
-    return RunData(chosen, question_set, entries)
+    return RunData(chosen, question_set, sheet_file, leaks)
 
 
 def choose_questions(

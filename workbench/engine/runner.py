@@ -14,7 +14,7 @@ from workbench.engine.preflight import confirm_files, confirm_settings
 from workbench.engine.requirements import recorded_requirements, to_grade
 from workbench.engine.versions import adopt_versions, confirm_versions, has_used_strategy, unfinished_phases
 from workbench.journal.journal import Journal, read_journal
-from workbench.journal.paths import find_plugin, is_same_class, plugin_of, with_plugin_at
+from workbench.journal.paths import find_plugin, is_same_class, plugin_of, rename_plugin
 from workbench.journal.status import Status
 from workbench.models.limiter import CircuitOpen
 from workbench.models.pool import ChatModels
@@ -25,21 +25,21 @@ def execute(folder: RunFolder, chats: ChatModels, overrides: Mapping[str, Any] |
     # Opening it for writing migrates it, and a refused run must stay fit for the release that made it.
     with read_journal(folder.journal) as journal:
         settings = _settings(folder, journal, overrides or {})
-        if journal.get("status") != Status.COMPLETE:
+        if journal.meta.status != Status.COMPLETE:
             confirm_files(folder, journal)
             confirm_graders(folder, journal, settings, settings.graders)
             if _needs_strategy(journal):
                 confirm_versions(folder, journal, settings)
     with locked_journal(folder) as journal:
-        if journal.get("status") != Status.COMPLETE:
+        if journal.meta.status != Status.COMPLETE:
             _carry_on(
                 folder, journal, _settings(folder, journal, overrides or {}), chats
             )  # a regrade may have run since
-        return Status(journal.get("status"))
+        return Status(journal.meta.status)
 
 
 def _needs_strategy(journal: Journal) -> bool:
-    return journal.get("status") != Status.COMPLETE and unfinished_phases(journal) != {Phase.GRADE}
+    return journal.meta.status != Status.COMPLETE and unfinished_phases(journal) != {Phase.GRADE}
 
 
 def _settings(folder: RunFolder, journal: Journal, overrides: Mapping[str, Any]) -> RunSettings:
@@ -54,13 +54,13 @@ def _settings(folder: RunFolder, journal: Journal, overrides: Mapping[str, Any])
 
 def _carry_on(folder: RunFolder, journal: Journal, settings: RunSettings, chats: ChatModels) -> None:
     if needs_strategy := _needs_strategy(journal):
-        journal.set(**with_plugin_at(journal, settings.strategy))
+        rename_plugin(journal, settings.strategy)
         adopt_versions(journal, settings)
     requirements = recorded_requirements(journal, settings) if needs_strategy else to_grade(settings.graders)
     with run_context(folder, journal, settings, chats, requirements) as run:
         try:
             if needs_strategy:
-                examine(run, list(run.stores()) if journal.get("reexam_of") else learn(run))
+                examine(run, list(run.stores()) if journal.meta.reexam_of else learn(run))
         except CircuitOpen as reason:
             run.problems.insert(0, str(reason))
         grade(run, settings.graders)

@@ -27,7 +27,7 @@ def stored_templates(journal: Journal, changes: Mapping[str, Any] | None = None)
     """The run's own, but for those that `changes`, which are settings by dotted key, name a file for."""
     named = flatten(changes or {}).items()
     files = {key.removeprefix(PROMPTS): file for key, file in named if key.startswith(PROMPTS)}
-    return read_templates(files, journal.get("templates"))
+    return read_templates(files, journal.meta.templates)
 
 
 def record_versions(
@@ -36,11 +36,10 @@ def record_versions(
     prompts = {name: templates.fingerprint(name) for phase in phases.values() for name in phase.prompts}
     if phases.keys() & {Phase.LEARN, Phase.ANSWER}:
         prompts |= strategy_version(settings)
-    journal.set(
-        templates=templates,
-        prompts=journal.get("prompts") | prompts,
-        code=journal.get("code") | {phase: version.code for phase, version in phases.items()},
-    )
+    with journal.atomic():
+        journal.meta.templates = templates
+        journal.meta.prompts |= prompts
+        journal.meta.code |= {phase: version.code for phase, version in phases.items()}
 
 
 def strategy_version(settings: RunSettings) -> dict[str, str]:
@@ -52,10 +51,10 @@ def strategy_version(settings: RunSettings) -> dict[str, str]:
 def confirm_versions(folder: RunFolder, journal: Journal, settings: RunSettings) -> None:
     """Refuse a half-finished phase whose code has changed."""
     left, begun = _phases_left(journal, settings), _begun(journal)
-    was, templates, changes = journal.get("prompts"), stored_templates(journal), []
+    was, templates, changes = journal.meta.prompts, stored_templates(journal), []
     for phase in (phase for phase in left if phase in begun):
         changes += _changed(
-            f"the code for {LABELS[phase].lower()}", journal.get("code")[phase], left[phase].code
+            f"the code for {LABELS[phase].lower()}", journal.meta.code[phase], left[phase].code
         )
         for name in left[phase].prompts:
             changes += _changed(f"the prompt {name}", was.get(name), templates.fingerprint(name))
@@ -92,7 +91,7 @@ def _phases_left(journal: Journal, settings: RunSettings) -> dict[Phase, PhaseVe
     unfinished = unfinished_phases(journal)
     if unfinished & {Phase.SHEET, Phase.POISON}:  # they will add to what is to be learnt
         unfinished.add(Phase.LEARN)
-    today = phase_versions(settings, writes_sheets=bool(journal.get("model_sheets")))
+    today = phase_versions(settings, writes_sheets=bool(journal.meta.model_sheets))
     return {phase: version for phase, version in today.items() if phase in unfinished}
 
 

@@ -174,12 +174,12 @@ def _stored(
             if strategy not in strategies:
                 return None
         try:
-            settings = make_settings(journal.get("settings") | {"strategy": strategy})
+            settings = make_settings(journal.meta.settings | {"strategy": strategy})
         except WorkbenchError:  # its plugin has other options
             return None
-        values = effective_settings(settings) | {"reexam of": journal.get("reexam_of")}
-        hashes = _hashes(journal.get("dataset")["sha256"], journal.get("exam"), journal.get("sheet_file"))
-        return _Stored(values, hashes, version, journal.get("templates"), run, stored_files(journal), digest)
+        values = effective_settings(settings) | {"reexam of": journal.meta.reexam_of}
+        hashes = _hashes(journal.meta.dataset["sha256"], journal.meta.exam, journal.meta.sheet_file)
+        return _Stored(values, hashes, version, journal.meta.templates, run, stored_files(journal), digest)
 
 
 def _match(
@@ -240,9 +240,7 @@ def _check_run_data(
                         _refuse_change(errors, name, f"the contents of the {prompt} prompt")
             with suppress(WorkbenchError):
                 run_data, _ = data_cache.of(cell.settings)
-                now = _hashes(
-                    run_data.dataset.sha256, run_data.question_set.origin, run_data.entries.get("sheet_file")
-                )
+                now = _hashes(run_data.dataset.sha256, run_data.question_set.origin, run_data.sheet_file)
                 for what in (
                     what for what in now.keys() & run.hashes.keys() if now[what] != run.hashes[what]
                 ):

@@ -1,6 +1,6 @@
 """What a workspace remembers of an experiment: its file, its flags, and the names of its runs."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 
 from workbench.engine.create import new_journal
 from workbench.experiment.design import Axes
@@ -49,11 +49,12 @@ def read_record(folder: ExperimentFolder) -> ExperimentRecord | None:
     if not folder.journal.is_file():
         return None
     with read_journal(folder.journal) as journal:
-        return ExperimentRecord(*(journal.get(field.name) for field in fields(ExperimentRecord)))
+        return journal.meta.load(ExperimentRecord)
 
 
 def write_record(journal: Journal, record: ExperimentRecord) -> None:
-    journal.set(**asdict(record))
+    with journal.atomic():
+        journal.meta.save(record)
 
 
 def ensure_folder(folder: ExperimentFolder, record: ExperimentRecord) -> None:

@@ -49,7 +49,7 @@ def is_complete(run: RunFolder) -> bool:
     if not run.journal.is_file():
         return False
     with read_journal(run.journal) as journal:
-        return bool(journal.get("status") == Status.COMPLETE)
+        return bool(journal.meta.status == Status.COMPLETE)
 
 
 def save_plan(plan: Plan) -> None:

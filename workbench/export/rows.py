@@ -57,8 +57,8 @@ def run(source: ExportSource) -> Iterator[Row]:
         "reader": summary.settings["models"]["reader"],
         "graders": grader_names(journal),
         "digests": {name: model["digest"] for name, model in summary.models.items()},
-        "prompts": journal.get("prompts"),
-        "updated": journal.get("updated"),
+        "prompts": journal.meta.prompts,
+        "updated": journal.meta.updated,
         "exported": wall_clock(),
     }
 

@@ -6,6 +6,7 @@ may be taken from today's code.
 
 import hashlib
 import json
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -47,18 +48,27 @@ _PROMPT_PREFIXES = {
 }
 
 
-def completed(
-    run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time_order: bool, most_shown: int
-) -> Entries:
-    """The entries of a run's `run` table, with all that it left to the code filled in."""
-    released = json.loads(files(__package__).joinpath("format_2.json").read_text("utf-8"))
-    settings, templates = run["settings"], released["templates"]
+def with_defaults(run: Entries) -> Entries:
+    """The entries of a run's `run` table, with the missing ones that follow from that table alone."""
+    settings = run["settings"]
     for defaults in (
-        released["settings"],
+        _released()["settings"],
         _NEW_SETTINGS,
         {"models": dict.fromkeys(_ROLES, settings["model"])},
     ):
         settings = _filled(settings, defaults)
+    # Under a limit, a run was also asked about what it had not been fed.
+    partial = bool(settings["max_turns"] and run["plan"]["answer"]) and settings["strategy"] not in _CONTROLS
+    derived = {"stored_by": settings["strategy"], "partial_score": partial}
+    return _UNSET_ENTRIES | derived | run | {"settings": settings, "templates": _released()["templates"]}
+
+
+def completed(
+    run: Entries, turns_learnt: int, *, dropped_repeats: bool, in_time_order: bool, most_shown: int
+) -> Entries:
+    """The same, with the versions of its prompts and code as well."""
+    run = with_defaults(run)
+    settings, templates = run["settings"], run["templates"]
     # A built-in strategy's prompts had one fingerprint between them.
     prefixes = tuple(
         prefix for name, prefix in _PROMPT_PREFIXES.items() if f"strategy {name}" in run["prompts"]
@@ -77,24 +87,20 @@ def completed(
     plugin = settings["strategy"] not in ("full-context", "oracle", *_PROMPT_PREFIXES)
     beyond = most_shown > settings["retrieval"]["budget"]
     answering = "0" if plugin and beyond else "1"
-    # Under a limit, it was also asked about what it had not been fed.
-    partial = bool(settings["max_turns"] and run["plan"]["answer"]) and settings["strategy"] not in _CONTROLS
-    return (
-        _UNSET_ENTRIES
-        | {"stored_by": settings["strategy"], "partial_score": partial}
-        | run
-        | {
-            "settings": settings,
-            "templates": templates,
-            "prompts": run["prompts"] | fingerprints,
-            "code": {"sheet": "1", "poison": "1", "learn": learning, "answer": answering},
-        }
-    )
+    return run | {
+        "prompts": run["prompts"] | fingerprints,
+        "code": {"sheet": "1", "poison": "1", "learn": learning, "answer": answering},
+    }
 
 
 def grader_version(run: Entries, grader: str) -> str | None:
     prompts: dict[str, str] = run["prompts"]
     return prompts.get(f"grader {grader} on this exam", prompts.get(f"grader {grader}"))
+
+
+@cache
+def _released() -> Any:
+    return json.loads(files(__package__).joinpath("format_2.json").read_text("utf-8"))
 
 
 def _filled(stored: Entries, defaults: Entries) -> Entries:

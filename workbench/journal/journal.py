@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
+from workbench.journal.metadata import RunMetadata
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -47,6 +48,7 @@ class Journal:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._lock = threading.RLock()
+        self.meta = RunMetadata(self._read_entry, self._write_entry)
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self._lock:
@@ -60,13 +62,6 @@ class Journal:
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(sql, *parameters)]
-
-    def get(self, key: str) -> Any:
-        """An entry of the `run` table, or None if it doesn't apply to this run."""
-        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), None)
-
-    def set(self, **entries: object) -> None:
-        self.put("run", ({"key": key, "value": value} for key, value in entries.items()), key=["key"])
 
     def put(self, table: str, rows: Iterable[Mapping[str, Any]], key: Sequence[str] = ()) -> None:
         """Insert rows. With `key`, a row that is there already is updated and keeps its place."""
@@ -99,6 +94,20 @@ class Journal:
         self._writer.enable_wal()
         migrations.apply(self._writer)
 
+    def fill_in_metadata(self) -> None:
+        """Show an old journal's entries with their defaults, without the cost of migrating its tables."""
+        from workbench.journal.format_3 import with_defaults
+
+        run = {row["key"]: row["value"] for row in self.rows("SELECT key, value FROM run")}
+        if "settings" in run:  # an experiment's has none
+            self.meta = RunMetadata(with_defaults(run).get, self._write_entry)
+
+    def _read_entry(self, key: str) -> Any:
+        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), None)
+
+    def _write_entry(self, key: str, value: object) -> None:
+        self.put("run", [{"key": key, "value": value}], key=["key"])
+
     @cached_property
     def _writer(self) -> "Database":
         from sqlite_utils import Database  # it imports pandas, which readers needn't wait for
@@ -115,9 +124,13 @@ def read_journal(path: Path, *, migrated: bool = True) -> Iterator[Journal]:
     # Reading a WAL database makes a file beside it, which an archived, read-only folder doesn't allow.
     frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
     with _connect(path, "immutable=1" if frozen else "mode=ro") as db:
-        if _version(db, path) == FORMAT_VERSION or not migrated:
+        is_old = _version(db, path) < FORMAT_VERSION
+        if not (is_old and migrated):
             db.execute("BEGIN")
-            yield Journal(db)
+            journal = Journal(db)
+            if is_old:
+                journal.fill_in_metadata()
+            yield journal
             return
         # Reading changes nothing: the folder may be read-only, or in use by the release that made it.
         with closing(sqlite3.connect("", check_same_thread=False)) as copy:  # "" is a temporary file

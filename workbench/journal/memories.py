@@ -48,7 +48,7 @@ class StoreLog:
     def version(self) -> str:
         """Changes whenever the store does."""
         (last,) = self._journal.column("SELECT max(id) FROM memory_events WHERE store = ?", self._store)
-        return f"{self._journal.get('created')}/{self._store}/{last}"
+        return f"{self._journal.meta.created}/{self._store}/{last}"
 
     def restore(self) -> list[Record]:
         sql = "SELECT * FROM memories JOIN vectors ON memory_id = id WHERE store = ? ORDER BY memories.rowid"

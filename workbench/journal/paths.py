@@ -84,16 +84,16 @@ class StoredFile:
 
 def stored_files(journal: Journal) -> dict[str, StoredFile]:
     """By the setting that names each."""
-    exam, dataset = journal.get("exam"), journal.get("dataset")
+    exam, dataset = journal.meta.exam, journal.meta.dataset
     recorded: dict[str, Mapping[str, Any] | None] = {
         "dataset": dataset,
         "exam.source": exam,
         "exam.errata": exam.get("errata"),
-        "sheets": journal.get("sheet_file"),
-        "poison.file": journal.get("poison_file"),
-        **{PROMPTS + name: {"sha256": _text_digest(text)} for name, text in journal.get("templates").items()},
+        "sheets": journal.meta.sheet_file,
+        "poison.file": journal.meta.poison_file,
+        **{PROMPTS + name: {"sha256": _text_digest(text)} for name, text in journal.meta.templates.items()},
     }
-    starts = [start] if (start := journal.get("started_in")) else Path(dataset["source"]).parents
+    starts = [start] if (start := journal.meta.started_in) else Path(dataset["source"]).parents
 
     def stored(key: str, path: str) -> StoredFile:
         record = recorded.get(key) or {}
@@ -101,7 +101,7 @@ def stored_files(journal: Journal) -> dict[str, StoredFile]:
         origins = dict.fromkeys(str(Path(start, source)) for start in starts)
         return StoredFile(key, path, tuple(origins), record.get("sha256"))
 
-    settings = flatten(journal.get("settings"))
+    settings = flatten(journal.meta.settings)
     return {key: stored(key, value) for key, value in settings.items() if is_path(key, value)}
 
 
@@ -119,9 +119,9 @@ def find_exam(folder: RunFolder, journal: Journal) -> dict[str, str]:
 
 def find_dataset(journal: Journal, workspace: Workspace, named: str | None = None) -> str:
     """Where the run's dataset is now. Nothing with other content will do."""
-    source, sha256 = (journal.get("dataset")[key] for key in ("source", "sha256"))
+    source, sha256 = (journal.meta.dataset[key] for key in ("source", "sha256"))
     if named:
-        dataset = load_dataset(named, workspace.data, journal.get("settings")["date_order"])
+        dataset = load_dataset(named, workspace.data, journal.meta.settings["date_order"])
         if dataset.sha256 != sha256:
             raise WorkbenchError(
                 f"{named} is not the dataset that the run learnt.", "Name that one, or start a new run."
@@ -179,8 +179,8 @@ def find_plugin(
 
 def plugin_of(journal: Journal) -> tuple[str, str | None]:
     """The run's strategy, and if that is a plugin, its version, which begins with the hash of its files."""
-    name = journal.get("settings")["strategy"]
-    return name, journal.get("prompts").get(f"strategy {name}")
+    name = journal.meta.settings["strategy"]
+    return name, journal.meta.prompts.get(f"strategy {name}")
 
 
 def plugin_with(version: str, name: str, folder: RunFolder | None = None) -> str | None:
@@ -205,15 +205,15 @@ def is_same_class(name: str, other: object) -> bool:
     return bool(in_files) and name.rpartition(":")[2] == str(other).rpartition(":")[2]
 
 
-def with_plugin_at(journal: Journal, name: str) -> dict[str, Any]:
-    """The entries that name the run's strategy, for one that is now called `name`."""
-    old, stored_by = plugin_of(journal)[0], journal.get("stored_by")
+def rename_plugin(journal: Journal, name: str) -> None:
+    """Record that the run's strategy is now called `name`."""
+    meta, old = journal.meta, plugin_of(journal)[0]
     keys = {f"strategy {old}": f"strategy {name}"}
-    return {
-        "settings": journal.get("settings") | {"strategy": name},
-        "prompts": {keys.get(key, key): version for key, version in journal.get("prompts").items()},
-        "stored_by": name if stored_by == old else stored_by,
-    }
+    with journal.atomic():
+        meta.settings |= {"strategy": name}
+        meta.prompts = {keys.get(key, key): version for key, version in meta.prompts.items()}
+        if meta.stored_by == old:
+            meta.stored_by = name
 
 
 def _is_the_users(name: str, workspace: Workspace) -> bool:

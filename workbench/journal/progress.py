@@ -18,7 +18,7 @@ class PhaseProgress:
 def read_progress(journal: Journal) -> dict[Phase, PhaseProgress]:
     """The phases that this run has. Their pace comes from recent steps, in this sitting or an earlier one."""
     progress = {}
-    for phase, total in journal.get("plan").items():
+    for phase, total in journal.meta.plan.items():
         (done,) = journal.column("SELECT count(*) FROM steps WHERE phase = ?", phase)
         if done >= total:
             left: float | None = 0.0

@@ -8,6 +8,7 @@ from workbench.datasets.conversation import Conversation, Fact, Turn
 from workbench.datasets.dataset import Question
 from workbench.grading.errata.correction import Correction
 from workbench.journal.journal import Journal, Row, parse_time
+from workbench.journal.metadata import RunMetadata
 
 
 def save_conversation(journal: Journal, conversation: Conversation) -> None:
@@ -40,11 +41,29 @@ def load_conversation(journal: Journal, conversation: str) -> Conversation:
 
 
 def each_conversation(journal: Journal) -> Iterator[Conversation]:
-    return (load_conversation(journal, name) for name in journal.get("conversations"))
+    return (load_conversation(journal, name) for name in journal.meta.conversations)
 
 
 def load_questions(journal: Journal) -> list[Question]:
     return [Question(**_fields(row)) for row in journal.rows("SELECT * FROM questions ORDER BY rowid")]
+
+
+def copy_learnt(new: Journal, old: Journal) -> None:
+    """Everything that `old` learnt and stored, with the entries that say how."""
+    learnt = ("turns", "facts", "dialogue_turns", "memories", "vectors", "memory_events")
+    for table in (*learnt, "poison", "injections", "poisoned"):
+        new.copy(table, old)
+    run = RunMetadata
+    new.meta.copy(old.meta, run.settings, run.code, run.prompts, run.conversations, run.poison_file)
+    new.meta.copy(old.meta, run.reads_sheets, run.model_sheets, run.sheet_file, run.leaks, run.contaminated)
+    new.meta.copy(old.meta, run.stored_by, run.structures, run.cites_sources, run.scope)
+    new.meta.copy(old.meta, run.stored_under_real_names)
+
+
+def copy_exam(new: Journal, old: Journal) -> None:
+    new.copy("questions", old)
+    new.copy("corrections", old)
+    new.meta.copy(old.meta, RunMetadata.exam, RunMetadata.unfed, RunMetadata.partial_score)
 
 
 def _columns(turn: Turn) -> dict[str, Any]:

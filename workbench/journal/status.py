@@ -23,20 +23,23 @@ class Status(StrEnum):
 
 
 def set_status(journal: Journal, status: Status, reason: str | None = None) -> None:
-    journal.set(status=status, reason=reason, updated=wall_clock())
+    with journal.atomic():
+        journal.meta.status = status
+        journal.meta.reason = reason
+        journal.meta.updated = wall_clock()
 
 
 def read_status(journal: Journal, folder: RunFolder) -> tuple[Status, str | None]:
-    status = Status(journal.get("status"))
+    status = Status(journal.meta.status)
     if status is Status.RUNNING and not is_locked(folder) and _is_unchanged(journal, folder):
         return Status.STOPPED, VANISHED
-    return status, journal.get("reason")
+    return status, journal.meta.reason
 
 
 def _is_unchanged(view: Journal, folder: RunFolder) -> bool:
     """A run may have ended in good order since this view of it was opened."""
     with read_journal(folder.journal, migrated=False) as now:
-        return all(now.get(key) == view.get(key) for key in ("status", "updated"))
+        return (now.meta.status, now.meta.updated) == (view.meta.status, view.meta.updated)
 
 
 def is_locked(folder: RunFolder) -> bool:

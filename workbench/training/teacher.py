@@ -30,13 +30,13 @@ _WRITTEN = """
 
 def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
     with read_journal(folder.journal) as journal:
-        settings = recorded_settings(journal.get("settings"))
+        settings = recorded_settings(journal.meta.settings)
         _check(folder.name, journal, settings)
-        retrieval = Retrieval(**retrieval_as_run(journal.get("settings"), journal.get("models")))
+        retrieval = Retrieval(**retrieval_as_run(journal.meta.settings, journal.meta.models))
         writing = SpeakerMemSettings.model_validate(settings.options).writing
         setup = Setup(embedder=settings.embedder, writing=writing, retrieval=retrieval)
         questions, trajectories = load_questions(journal), []
-        for name in journal.get("conversations"):
+        for name in journal.meta.conversations:
             if not (segments := list(_segments(journal, name, setup))):
                 continue
             heard = {turn for segment in segments for note in segment.messages for turn in note.sources}
@@ -55,10 +55,10 @@ def _check(name: str, journal: Journal, settings: RunSettings) -> None:
     archived = journal.rows("SELECT 1 FROM memories WHERE tier = 'archived' LIMIT 1")
     for is_so, fault in (
         (settings.strategy != "speakermem", f"has the strategy {settings.strategy}"),
-        (journal.get("reexam_of"), "only examines another run's memories"),
-        (not journal.get("settings")["speakermem"]["structured"], "wrote no entries"),
+        (journal.meta.reexam_of, "only examines another run's memories"),
+        (not journal.meta.settings["speakermem"]["structured"], "wrote no entries"),
         (settings.is_poisoned, "is poisoned, and a writer would learn from false messages"),
-        (journal.get("contaminated"), "is contaminated: what it learnt from holds exam questions"),
+        (journal.meta.contaminated, "is contaminated: what it learnt from holds exam questions"),
         (settings.feed != "transcript", f"has the feed {settings.feed}, not the conversations themselves"),
         (settings.shared_store, "has one store for all conversations, which can't then be kept apart"),
         (archived, "archived some memories, so its writer's prompts can't be made again"),

@@ -23,7 +23,7 @@ def _files(graded: GradedRun) -> Iterator[File]:
     conversations = grouped(_scored(graded), "conversation")
     results = {
         str(index): [_row(graded, result) for result in answered(conversations.get(name, ()))]
-        for index, name in enumerate(graded.journal.get("conversations"))
+        for index, name in enumerate(graded.journal.meta.conversations)
     }
     yield (f"{graded.run}.json",), json.dumps(results, indent=2) + "\n"
 

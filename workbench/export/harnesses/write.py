@@ -83,9 +83,9 @@ def _warnings(graded: GradedRun) -> Iterator[str]:
         yield f"{graded.run} has no answer to {counted(missing, 'question')}, which its files leave out."
     if ungraded := len(answers) - graded.score(answers).graded:
         yield f"{graded.run} has {counted(ungraded, 'answer')} without a verdict by {graded.grader}."
-    if graded.journal.get("partial_score"):
+    if graded.journal.meta.partial_score:
         yield f"{graded.run} has a partial score: it learnt only some turns, and was asked about the rest."
-    if graded.journal.get("contaminated"):
+    if graded.journal.meta.contaminated:
         yield f"{graded.run} is contaminated: it learnt exam questions, so its scores don't measure memory."
 
 

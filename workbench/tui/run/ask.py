@@ -96,7 +96,7 @@ class AskScreen(Page):
 
     def on_mount(self) -> None:
         def read(journal: Journal) -> list[str]:
-            return list(journal.get("conversations"))
+            return list(journal.meta.conversations)
 
         def begin(conversations: list[str]) -> None:
             self._conversations = conversations

@@ -81,21 +81,19 @@ def refreshed(entry: RunEntry) -> RunEntry:
     return replace(found, stamp=stamp)
 
 
-def _read(folder: RunFolder, *, migrated: bool = False) -> RunEntry:
-    with read_journal(folder.journal, migrated=migrated) as journal:
+def _read(folder: RunFolder) -> RunEntry:
+    with read_journal(folder.journal, migrated=False) as journal:
         status, reason = read_status(journal, folder)
-        settings = journal.get("settings")
-        if not migrated and settings["max_turns"] and journal.get("partial_score") is None:
-            return _read(folder, migrated=True)  # which works that out
+        settings = journal.meta.settings
         return RunEntry(
             folder,
             _state(journal, status, reason),
             status=status,
-            created=datetime.fromisoformat(journal.get("created")).astimezone(),
-            dataset=Path(journal.get("dataset")["source"]).stem,
-            strategy=Path(settings["strategy"]).name + " +poison" * (settings.get("pipeline") == "poison"),
-            reader=settings.get("models", {}).get("reader", settings["model"]),
-            marks=score_marks(bool(journal.get("contaminated")), bool(journal.get("partial_score"))),
+            created=datetime.fromisoformat(journal.meta.created).astimezone(),
+            dataset=Path(journal.meta.dataset["source"]).stem,
+            strategy=Path(settings["strategy"]).name + " +poison" * (settings["pipeline"] == "poison"),
+            reader=settings["models"]["reader"],
+            marks=score_marks(journal.meta.contaminated, journal.meta.partial_score),
             progress=read_progress(journal),
             scores=total_scores(journal),
         )
@@ -105,9 +103,9 @@ def _state(journal: Journal, status: Status, reason: str | None) -> str:
     if status is Status.RUNNING and reason:
         return "waiting"
     if status is Status.STOPPED:
-        if journal.get("pid") is None:
+        if journal.meta.pid is None:
             return "not started"
-        if journal.get("status") == Status.RUNNING:
+        if journal.meta.status == Status.RUNNING:
             return DIED
     return status
 
