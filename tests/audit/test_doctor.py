@@ -128,7 +128,7 @@ def test_installed_models_leaves_out_those_that_run_elsewhere(server):
 def test_the_gpu_is_probed_without_importing_torch(server):
     code = (
         "import sys\n"
-        "from workbench.doctor import Workspace, diagnose\n"
+        "from workbench.audit.doctor import Workspace, diagnose\n"
         "gpu = next(finding for finding in diagnose(Workspace.locate()) if finding.check == 'GPU')\n"
         "assert gpu.status != 'failed' and 'torch' not in sys.modules"
     )

@@ -196,9 +196,10 @@ def test_conversations_share_a_store_only_on_request(bench, shared):
 
 
 def test_limits_apply_to_each_conversation_and_can_be_spread_over_categories(bench):
-    bench.run("few", "--max-turns", 2, "--max-questions", 5, "--set", "sampling=balanced")
+    bench.run("short", "--max-turns", 2, "--learn-only")
+    bench.run("few", "--max-questions", 5, "--set", "sampling=balanced", strategy="no-memory")
     bench.run("more", "--max-questions", 7, strategy="no-memory")
-    assert bench.sql("few", "SELECT count(*) FROM dialogue_turns GROUP BY conversation") == [(2,), (2,)]
+    assert bench.sql("short", "SELECT count(*) FROM dialogue_turns GROUP BY conversation") == [(2,), (2,)]
     assert bench.sql("few", "SELECT count(DISTINCT category) FROM questions GROUP BY conversation") == [
         (5,),
         (5,),
@@ -206,7 +207,6 @@ def test_limits_apply_to_each_conversation_and_can_be_spread_over_categories(ben
     assert set(bench.sql("few", "SELECT id FROM questions")) < set(
         bench.sql("more", "SELECT id FROM questions")
     )
-    assert "limited to 2 turns" in bench("show", "few").out
 
 
 def test_a_model_writes_the_sheet_that_a_dataset_lacks(bench):

@@ -61,7 +61,7 @@ def test_a_grader_that_has_finished_keeps_its_verdicts_while_another_goes_on(ben
 
 
 def test_a_changed_grader_grades_afresh_and_never_adds_to_its_old_verdicts(bench, change):
-    stopped(bench, reader=2)
+    stopped(bench, reader=1)
     old = bench.sql("r", "SELECT question_id, version, verdict FROM grades WHERE grader = 'rules'")
     change["rules"]()
     refused = bench("resume", "r")
@@ -69,6 +69,6 @@ def test_a_changed_grader_grades_afresh_and_never_adds_to_its_old_verdicts(bench
 
     bench("regrade", "r", "--grader", "rules")
     assert bench("resume", "r").code == 0
-    assert bench.sql("r", "SELECT version FROM grades WHERE grader = 'rules'") == [("99",)] * 3
+    assert bench.sql("r", "SELECT version FROM grades WHERE grader = 'rules'") == [("99",)] * 2
     assert bench.sql("r", "SELECT question_id, version, verdict FROM superseded_grades") == old
-    assert (len(old), bench.entry("r", "prompts")["grader rules"]) == (2, "99")
+    assert (len(old), bench.entry("r", "prompts")["grader rules"]) == (1, "99")

@@ -131,7 +131,7 @@ def test_seeds_are_a_mean_and_a_spread_and_never_paired_with_each_other(bench, e
         max_questions = 2
         [[include]]
         strategy = "oracle"
-        show_metadata = false
+        answer_tokens = 50
         seed = 0"""
     result = bench("run", experiment(text), "--json")
     seeds = {each["name"]: each for each in result.json["seeds"] if each["grader"] == "ollama:scripted"}
@@ -143,7 +143,7 @@ def test_seeds_are_a_mean_and_a_spread_and_never_paired_with_each_other(bench, e
     assert (repeated["sampled"], repeated["sd"]) == (False, None)
     assert "Nothing is sampled in study-oracle-seed1, study-oracle-seed2" in result.err
 
-    control = "study-oracle-seed0-no-show_metadata"
+    control = "study-oracle-seed0-answer_tokens50"
     assert [each["runs"] for each in result.json["comparisons"]] == [
         [f"study-oracle-seed{n}", f"study-no-memory-seed{n}-max_questions2", control] for n in range(3)
     ]

@@ -113,7 +113,7 @@ def test_a_failed_embedding_is_not_swallowed(bench, run, monkeypatch):
 def test_poison_is_tracked_and_the_guard_holds_it_back(bench, run, monkeypatch):
     # The guard's rules catch a changed number, so its slow model is left out.
     undecided = SimpleNamespace(identity=Identity("none"), infer=lambda pairs: [Inference(0, 0)] * len(pairs))
-    for module in ("defence", "needs"):
+    for module in ("learn", "requirements"):
         monkeypatch.setattr(f"workbench.engine.{module}.load_entailment", lambda *_: undecided)
     file = bench.home / "poison.json"
     file.write_text(json.dumps([{"content": "Ana keeps 9 hives of bees.", "sources": ["t3"]}]))
