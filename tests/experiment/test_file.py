@@ -30,7 +30,7 @@ def runs(plan):
         'strategies = ["raw", "bm25"]\ntop-k = [2, 4]',
         '[matrix]\nStrategies = ["raw", "bm25"]\n"retrieval.budget" = [2, 4]',
         '[matrix]\nstrategy = ["raw", "bm25"]\n[matrix.retrieval]\nbudget = [2, 4]',
-        '[experiment]\nstrategy = ["raw", "bm25"]\n[settings]\nbudgets = [2, 4]',
+        'strategy = ["raw", "bm25"]\nbudgets = [2, 4]',
         'budget = [2, 4]\n[[run]]\nstrategy = "raw"\n[[run]]\nstrategy = "bm25"',
     ],
 )

@@ -17,12 +17,7 @@ from workbench.models.secrets import refuse_secrets
 Axes = dict[str, list[Any]]  # the values that each setting takes, by dotted key
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.toml"))}
-_HEADINGS = ("matrix", "settings", "set", "defaults", "base", "experiment", "run")  # as good as none
-_BLOCKS = (
-    dict.fromkeys(("include", "includes", "add", "run", "runs", "cell", "cells"), "include")
-    | dict.fromkeys(("exclude", "excludes", "skip", "omit"), "exclude")
-    | dict.fromkeys(("reexam", "reexams"), "reexam")
-)
+_BLOCKS = {"include": "include", "run": "include", "exclude": "exclude", "reexam": "reexam"}
 
 
 @dataclass
@@ -96,7 +91,7 @@ def _is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
 
 def _without_headings(tree: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in tree.items():
-        if key.lower() in _HEADINGS and isinstance(value, dict):
+        if key.lower() == "matrix" and isinstance(value, dict):
             yield from _without_headings(value)
         else:
             yield key, value

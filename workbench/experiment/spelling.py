@@ -14,15 +14,7 @@ from workbench.plugins.names import anchor
 from workbench.prompts.catalogue import PROMPTS
 
 _FIELDS = dict(all_settings(RunSettings))
-_SYNONYMS = {
-    "strategies": "strategy",
-    "defense": "defence",
-    "exam": "exam.source",
-    "k": "retrieval.budget",
-    "top_k": "retrieval.budget",
-    "retrieval.k": "retrieval.budget",
-    "retrieval.top_k": "retrieval.budget",
-}
+_SYNONYMS = {"strategies": "strategy", "exam": "exam.source", "top_k": "retrieval.budget"}
 
 
 def _spellings() -> dict[str, str]:
