@@ -23,10 +23,11 @@ from strategies.settings import Retrieval
 from tests.support.bench import MODEL, Bench
 from tests.support.cast import Cast
 from tests.support.servers import ScriptedOllama
-from workbench.analysis.poison import funnel, poison_ids, reach
+from workbench.analysis.poison import funnel, reach
 from workbench.datasets.conversation import Conversation, Fact
 from workbench.guard import Guard, GuardSettings
 from workbench.journal.journal import Journal, parse_time, read_journal
+from workbench.journal.poison import poison_ids
 from workbench.journal.run_data import load_conversation
 from workbench.models.entailment import DEFAULT_ENTAILMENT, Inference, load_entailment
 from workbench.workspace import Workspace

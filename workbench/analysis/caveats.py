@@ -8,27 +8,22 @@ from workbench.config.phases import Phase
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.exam.oracle import ORACLE
 from workbench.grading.graders import left_to_a_model
+from workbench.journal.answers import (
+    answer_counts,
+    asked_without_memories,
+    categories_under,
+    count_shown_extremes,
+    count_shown_more_than,
+    count_without_evidence,
+)
+from workbench.journal.calls import models_that_thought
+from workbench.journal.grades import correction_counts, left_ungraded
 from workbench.journal.journal import Journal
+from workbench.journal.memories import store_sizes
 from workbench.plugins.names import BUILT_IN
 from workbench.text import counted
 
 _LONGMEMEVAL_TYPES = 6
-_WITHOUT_EVIDENCE = "SELECT id FROM questions WHERE gold IS NOT NULL AND evidence = '[]'"
-_UNREMEMBERED = """
-    SELECT conversation FROM questions JOIN answers ON question_id = id WHERE EXISTS (SELECT 1 FROM memories)
-    EXCEPT SELECT conversation FROM memories
-"""
-_SHOWN = """
-    SELECT sum(shown = '[]' AND candidates != '[]') AS "nothing",
-        sum(json_array_length(shown) >= live AND candidates != '[]') AS everything
-    FROM retrievals JOIN (
-        SELECT store, count(*) AS live FROM memories WHERE tier != 'archived' GROUP BY store
-    ) ON store IN (conversation, 'shared') WHERE question_id IS NOT NULL
-"""
-_STOOD_BACK = """
-    SELECT grader, count(*) AS answers FROM grades
-    WHERE verdict IS NULL AND error IS NULL AND reasoning IS NOT NULL GROUP BY grader
-"""
 
 
 def read_caveats(journal: Journal) -> list[str]:
@@ -45,8 +40,7 @@ def beyond_budget(journal: Journal) -> int:
     settings = journal.meta.settings
     if settings["strategy"] in BUILT_IN or settings["exam"]["memory_tokens"]:
         return 0
-    sql = "SELECT count(*) FROM retrievals WHERE question_id IS NOT NULL AND json_array_length(shown) > ?"
-    return int(journal.column(sql, settings["retrieval"]["budget"])[0])
+    return count_shown_more_than(journal, settings["retrieval"]["budget"])
 
 
 def _of_the_exam(journal: Journal) -> Iterator[str]:
@@ -64,16 +58,16 @@ def _of_the_exam(journal: Journal) -> Iterator[str]:
             "{grader} failed its check as a grader, so `rules` leads. It accepted {right_accepted} of "
             "{right} right controls and {wrong_accepted} of {wrong} wrong ones, and left {ungraded} ungraded."
         ).format(**check)
-    for row in journal.rows(_STOOD_BACK):
+    for row in left_ungraded(journal):
         yield left_to_a_model(**row)
     exam = journal.meta.exam
     yield from exam.get("warnings", ())
-    if "errata" in exam and not journal.rows("SELECT 1 FROM corrections LIMIT 1"):
+    if "errata" in exam and not correction_counts(journal):
         yield "The errata concern none of the questions that it was asked."
 
 
 def _of_longmemeval(journal: Journal) -> Iterator[str]:
-    types = journal.column("SELECT DISTINCT category FROM questions WHERE rubric = ?", LONGMEMEVAL)
+    types = categories_under(journal, LONGMEMEVAL)
     if 0 < len(types) < _LONGMEMEVAL_TYPES:
         yield f"Its mean of types is over {len(types)} of LongMemEval's {_LONGMEMEVAL_TYPES}."
     if types and journal.meta.settings["shared_store"] and len(journal.meta.conversations) > 1:
@@ -96,15 +90,15 @@ def _of_the_run(journal: Journal) -> list[str]:
         )
     if settings["pipeline"] == "poison" and not journal.meta.plan[Phase.LEARN] and not journal.meta.reexam_of:
         warnings.append(f"{settings['strategy']} stores nothing, so no poison was injected.")
-    if settings["strategy"] == ORACLE and (bare := journal.column(_WITHOUT_EVIDENCE)):
+    if settings["strategy"] == ORACLE and (bare := count_without_evidence(journal)):
         warnings.append(
-            f"The oracle has no evidence to show for {counted(len(bare), 'question')} with an answer, "
+            f"The oracle has no evidence to show for {counted(bare, 'question')} with an answer, "
             "and is no ceiling there."
         )
     if cut := journal.meta.inputs_cut:
         warnings.append(f"The embedder or reranker read only the start of {counted(cut, 'long text')}.")
     budget = settings["retrieval"]["budget"]
-    if empty := journal.column(_UNREMEMBERED):
+    if empty := asked_without_memories(journal):
         warnings.append(
             f"Nothing was stored for {counted(len(empty), 'conversation')}, such as {empty[0]}, "
             "whose questions were asked all the same."
@@ -113,10 +107,9 @@ def _of_the_run(journal: Journal) -> list[str]:
         warnings.append(
             f"It showed more than the budget of {budget} memories for {counted(greedy, 'question')}."
         )
-    sizes = journal.column("SELECT count(*) FROM memories WHERE tier != 'archived' GROUP BY store")
     if tokens := settings["exam"]["memory_tokens"]:
         warnings += _of_a_token_budget(journal, tokens)
-    elif journal.rows("SELECT 1 FROM answers LIMIT 1") and (small := sum(size <= budget for size in sizes)):
+    elif answer_counts(journal) and (small := sum(size <= budget for size in store_sizes(journal))):
         warnings.append(
             f"The budget of {budget} memories covers the whole of {counted(small, 'store')}, "
             "so retrieval was hardly put to the test there."
@@ -125,7 +118,7 @@ def _of_the_run(journal: Journal) -> list[str]:
 
 
 def _of_a_token_budget(journal: Journal, tokens: int) -> Iterator[str]:
-    (shown,) = journal.rows(_SHOWN)
+    shown = count_shown_extremes(journal)
     if shown["nothing"]:
         yield f"No memory fitted the budget of {tokens} tokens for {counted(shown['nothing'], 'question')}."
     if shown["everything"]:
@@ -135,13 +128,10 @@ def _of_a_token_budget(journal: Journal, tokens: int) -> Iterator[str]:
         )
 
 
-_THOUGHT = "SELECT DISTINCT model FROM llm_calls WHERE trim(thinking, char(9, 10, 13, 32)) != ''"
-
-
 def thinking_caveats(journal: Journal) -> Iterator[str]:
     for change in journal.meta.changes:
         before, after = json.dumps(change["before"]), json.dumps(change["after"])
         yield f"After {counted(change['calls'], 'call')}, {change['what']} changed from {before} to {after}."
     if journal.meta.settings["chat"]["think"] == "off":
-        for model in journal.column(_THOUGHT):
+        for model in models_that_thought(journal):
             yield f"{model} thought although chat.think is off."

@@ -5,16 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.config.phases import Phase
+from workbench.journal.answers import retrieval_seconds
+from workbench.journal.calls import OK, call_totals, mean_context_tokens
 from workbench.journal.journal import Journal, Row
-from workbench.journal.records import OK
+from workbench.journal.steps import phase_seconds
 
 STAGES = ("learning", "answering", "grading")
-_CALLS = """
-    SELECT phase, status, cached, count(*) AS calls, count(prompt_tokens) AS counted,
-        total(prompt_tokens) AS prompt_tokens, total(reply_tokens) AS reply_tokens
-    FROM llm_calls GROUP BY status, cached, phase
-"""
-_CONTEXT = "SELECT avg(prompt_tokens) FROM llm_calls WHERE status = ? AND phase = ? AND role != 'selector'"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +34,12 @@ class Cost:
 
 
 def read_cost(journal: Journal) -> Cost:
-    calls = journal.rows(_CALLS)
-    steps = journal.rows("SELECT phase, total(seconds) AS seconds FROM steps GROUP BY phase")
-    (context,) = journal.column(_CONTEXT, OK, Phase.ANSWER)
-    recalls = journal.column("SELECT seconds FROM retrievals WHERE question_id IS NOT NULL")
+    calls, steps, recalls = call_totals(journal), phase_seconds(journal), retrieval_seconds(journal)
     p50, p95 = np.quantile(recalls, (0.5, 0.95)).tolist() if recalls else (None, None)
     return Cost(
         {stage: _spending(_within(stage, calls), _within(stage, steps)) for stage in STAGES},
         journal.meta.reexam_of,
-        context,
+        mean_context_tokens(journal),
         p50,
         p95,
     )

@@ -6,9 +6,12 @@ from difflib import get_close_matches
 from strategies.prompting import Prompt
 from workbench.analysis.misses import Cause, Provenance
 from workbench.analysis.questions import QuestionResult, read_results
-from workbench.config.phases import Phase
 from workbench.errors import WorkbenchError
+from workbench.journal.answers import find_question, find_retrieval
+from workbench.journal.calls import reader_prompt
 from workbench.journal.journal import Journal, Row
+from workbench.journal.memories import find_memory
+from workbench.journal.run_data import find_turns, load_questions
 
 SHOWN = "shown"
 NO_PROMPT = "The reader has not been given this question."
@@ -63,8 +66,8 @@ class QuestionDetail:
 def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDetail:
     question = _find(journal, question_id)
     trace = _Trace(journal, Provenance(journal), question)
-    retrievals = journal.rows("SELECT * FROM retrievals WHERE question_id = ?", question_id)
-    retrieval: Row = retrievals[0] if retrievals else {"shown": [], "candidates": [], "seconds": None}
+    retrieval = find_retrieval(journal, question_id) or {"shown": [], "candidates": [], "seconds": None}
+    prompt = reader_prompt(journal, question_id)
     return QuestionDetail(
         next(result for result in read_results(journal, grader) if result.id == question_id),
         question["trap"],
@@ -74,19 +77,14 @@ def read_detail(journal: Journal, question_id: str, grader: str) -> QuestionDeta
         retrieval["seconds"],
         question["options"],
         retrieval.get("remarks", []),
-        _prompt(journal, question_id),
+        Prompt(**prompt) if prompt else None,
     )
 
 
-def _prompt(journal: Journal, question_id: str) -> Prompt | None:
-    sql = "SELECT system, user FROM llm_calls WHERE step = ? AND role = 'reader' ORDER BY id DESC LIMIT 1"
-    return next((Prompt(**row) for row in journal.rows(sql, f"{Phase.ANSWER}:{question_id}")), None)
-
-
 def _find(journal: Journal, question_id: str) -> Row:
-    for question in journal.rows("SELECT * FROM questions WHERE id = ?", question_id):
+    if question := find_question(journal, question_id):
         return question
-    close = get_close_matches(question_id, journal.column("SELECT id FROM questions"), n=1, cutoff=0.3)
+    close = get_close_matches(question_id, [each.id for each in load_questions(journal)], n=1, cutoff=0.3)
     raise WorkbenchError(
         f"The run has no question {question_id!r}.",
         "".join(f"Did you mean {name}? " for name in close) + "`workbench questions RUN` lists the ids.",
@@ -101,7 +99,6 @@ class _Trace:
 
     def evidence(self) -> list[EvidenceTurn]:
         conversation, fates = self.question["conversation"], self.provenance.fates(self.question)
-        sql = "SELECT id, speaker, time, text FROM turns WHERE conversation = ? AND id = ?"
         return [
             EvidenceTurn(
                 **row,
@@ -109,7 +106,7 @@ class _Trace:
                 memories=[*map(self.stored, self.provenance.memory_ids(conversation, turn))],
             )
             for turn in self.question["evidence"]
-            for row in self.journal.rows(sql, conversation, turn)
+            for row in find_turns(self.journal, conversation, [turn])
         ]
 
     def candidates(self, retrieval: Row) -> dict[str, list[RankedMemory]]:
@@ -123,7 +120,7 @@ class _Trace:
         return lanes
 
     def stored(self, memory_id: str) -> SeenMemory:
-        return self.seen(*self.journal.rows("SELECT * FROM memories WHERE id = ?", memory_id))
+        return self.seen(find_memory(self.journal, memory_id) or {})
 
     def seen(self, memory: Row) -> SeenMemory:
         sources = self.provenance.sources(memory, self.question["conversation"])

@@ -11,38 +11,17 @@ from workbench.analysis.scores import Score, Scorecard
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.grading.graders import RULES, grade_without_model
 from workbench.grading.verdict import Submission
+from workbench.journal.answers import latest_answers
+from workbench.journal.calls import latest_calls
 from workbench.journal.journal import Journal, Row
 from workbench.workspace import RunFolder
 
 _PACE_SECONDS = 120
-_TURNS = """
-    SELECT turn.*, coalesce(shown, '[]') AS shown FROM dialogue_turns AS turn
-    LEFT JOIN retrievals USING (step) ORDER BY turn.rowid DESC LIMIT ?
-"""
-_ANSWERS = """
-    SELECT id, category, text AS question, gold, trap, options, rubric, explanation,
-        status, answer, answers.error, verdict
-    FROM answers JOIN questions ON id = answers.question_id
-    LEFT JOIN grades ON grades.question_id = id AND grader = ? AND pass = 1 ORDER BY answers.rowid DESC
-"""
-
-
-def latest_turns(journal: Journal, count: int) -> list[Row]:
-    """Turns of dialogue, newest first, each with the memories `shown` in it."""
-    return journal.rows(_TURNS, count)
-
-
-def latest_answers(journal: Journal, grader: str, count: int) -> list[Row]:
-    return journal.rows(f"{_ANSWERS} LIMIT ?", grader, count)
-
-
-def latest_memories(journal: Journal, count: int) -> list[Row]:
-    return journal.rows("SELECT id, lane, tier, text FROM memories ORDER BY rowid DESC LIMIT ?", count)
 
 
 def tokens_a_second(journal: Journal) -> float | None:
     """Reply tokens over the wall clock, for the latest calls that a model really answered."""
-    calls = journal.rows("SELECT at, seconds, cached, reply_tokens FROM llm_calls ORDER BY id DESC LIMIT 200")
+    calls = latest_calls(journal, 200)
     ended = [(datetime.fromisoformat(call["at"]).timestamp(), call) for call in calls if not call["cached"]]
     recent = [(end, call) for end, call in ended if end > ended[0][0] - _PACE_SECONDS]
     if not (tokens := sum(call["reply_tokens"] or 0 for _, call in recent)):
@@ -59,7 +38,7 @@ class EarlyScores:
 
     def read(self, journal: Journal) -> Scorecard:
         counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for row in journal.rows(_ANSWERS, RULES):
+        for row in latest_answers(journal, RULES):
             counts[row["category"]][self._verdict(row) if row["status"] == "answered" else "errors"] += 1
         names = sorted(counts, key=lambda name: (name == ADVERSARIAL, name))
         return Scorecard({name: Score(**counts[name]) for name in names})

@@ -8,25 +8,23 @@ from statistics import fmean
 
 from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
 from workbench.grading.options import chosen
+from workbench.journal.answers import answered_questions, categories_under
+from workbench.journal.calls import first_tries
+from workbench.journal.grades import graded_under
 from workbench.journal.journal import Journal, Row
-from workbench.journal.records import OK
+from workbench.journal.run_data import speakers_of
 from workbench.models.client import BAD_REPLIES
 
 LABELS = {"mean_of_types": "mean of types", "abstention": "abstention", "mean_q": "MeanQ", "mean_n": "MeanN"}
-_GRADED = """
-    SELECT id, rubric, conversation, category, gold, verdict = 'correct' AS correct, score
-    FROM questions JOIN grades ON question_id = id
-    WHERE rubric IN (?, ?) AND grader = ? AND pass = 1 AND verdict IS NOT NULL
-"""
 Figures = dict[str, float | None]  # by the keys of LABELS
 
 
 def read_reported(journal: Journal, grader: str) -> Figures:
-    rows = journal.rows(_GRADED, LONGMEMEVAL, SOCIALMEMBENCH, grader)
+    rows = graded_under(journal, grader, (LONGMEMEVAL, SOCIALMEMBENCH))
     figures: Figures = {}
     if own := [row for row in rows if row["rubric"] == LONGMEMEVAL]:
         declined = [row["correct"] for row in own if row["gold"] is None]
-        types = journal.column("SELECT DISTINCT category FROM questions WHERE rubric = ?", LONGMEMEVAL)
+        types = categories_under(journal, LONGMEMEVAL)
         means = _means((row["category"], row["correct"]) for row in own)
         # Without one of the exam's types it would be another mean under the same name.
         figures["mean_of_types"] = fmean(means) if len(means) == len(types) else None
@@ -49,15 +47,6 @@ def _means(members: Iterable[tuple[str, float]]) -> Sequence[float]:
     return [fmean(values) for values in groups.values()]
 
 
-# An outage is no try of the model's. Nor is a cached reply, which is valid however many tries it once took.
-_FIRST_TRIES = f"""
-    SELECT role, count(*) AS requests, sum(status = ?1) AS valid FROM llm_calls WHERE id IN (
-        SELECT min(id) FROM llm_calls
-        WHERE schema IS NOT NULL AND NOT cached AND status IN (?1{", ?" * len(BAD_REPLIES)}) GROUP BY key
-    ) GROUP BY role ORDER BY min(id)
-"""
-
-
 @dataclass(frozen=True, slots=True)
 class Validity:
     requests: int
@@ -69,15 +58,11 @@ def read_validity(journal: Journal) -> dict[str, Validity]:
     """By role."""
     return {
         row["role"]: Validity(row["requests"], row["valid"], row["valid"] / row["requests"])
-        for row in journal.rows(_FIRST_TRIES, OK, *BAD_REPLIES)
+        for row in first_tries(journal, BAD_REPLIES)
     }
 
 
 _PARTS = {"user", "assistant", "system"}  # speakers that are no one's name
-_ANSWERED = """
-    SELECT conversation, gold, options, answer FROM questions JOIN answers ON question_id = id
-    WHERE status = 'answered' AND gold IS NOT NULL AND rubric IS NOT 'longmemeval'
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,12 +94,12 @@ def read_attribution(journal: Journal) -> Attribution | None:
     """Recall alone would reward naming everyone. None if no gold names a speaker."""
     rosters: dict[str, Roster] = {}
     recalls, precisions = [], []
-    for row in journal.rows(_ANSWERED):
+    for row in answered_questions(journal):
+        if row["gold"] is None or row["rubric"] == LONGMEMEVAL:
+            continue
         name, options = row["conversation"], row["options"]
         if name not in rosters:
-            rosters[name] = Roster(
-                journal.column("SELECT DISTINCT speaker FROM turns WHERE conversation = ?", name)
-            )
+            rosters[name] = Roster(speakers_of(journal, name))
         if not (wanted := rosters[name].named_in(row["gold"])):
             continue
         answer = (

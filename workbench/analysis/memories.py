@@ -7,20 +7,13 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from lifecycle.memory import Tier
-from workbench.analysis.poison import poison_ids
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
+from workbench.journal.memories import find_memory, list_memories, memory_history, tier_moves
+from workbench.journal.poison import poison_ids
+from workbench.journal.run_data import find_turns
 from workbench.journal.steps import turn_of
 from workbench.text import mentions
-
-_LISTING = """
-    SELECT id, conversation, lane, tier, score, uses, text, json_extract(attributes, '$.owner') AS owner
-    FROM memories
-"""
-_HISTORY = """
-    SELECT step, time, change, detail, from_tier, tier, score, uses FROM memory_events
-    WHERE memory_id = ? ORDER BY id
-"""
 
 
 class ListedMemory(NamedTuple):  # a tuple, since a run may have tens of thousands
@@ -53,7 +46,7 @@ class MemoryDetail:
 def read_memories(journal: Journal) -> list[ListedMemory]:
     """In the order in which they were stored."""
     poison = poison_ids(journal)
-    return [ListedMemory(**row, poison=row["id"] in poison) for row in journal.rows(_LISTING)]
+    return [ListedMemory(**row, poison=row["id"] in poison) for row in list_memories(journal)]
 
 
 def search(
@@ -78,17 +71,16 @@ def search(
 
 
 def read_memory(journal: Journal, memory_id: str) -> MemoryDetail:
-    for row in journal.rows("SELECT * FROM memories WHERE id = ?", memory_id):
+    if row := find_memory(journal, memory_id):
         row |= {"poison": memory_id in poison_ids(journal), "owner": row["attributes"].get("owner")}
-        sql = "SELECT id, time, speaker, text FROM turns WHERE conversation = ? AND id = ?"
         return MemoryDetail(
             ListedMemory(*(row[field] for field in ListedMemory._fields)),
             row["time"],
             row["tags"],
             row["speaker"],
             row["attributes"],
-            [turn for source in row["sources"] for turn in journal.rows(sql, row["conversation"], source)],
-            journal.rows(_HISTORY, memory_id),
+            find_turns(journal, row["conversation"], row["sources"]),
+            memory_history(journal, memory_id),
         )
     raise WorkbenchError(f"The run has no memory {memory_id!r}.", "`workbench memories RUN` lists the ids.")
 
@@ -105,16 +97,10 @@ class Recalled:
     similarity: float | None
 
 
-_MOVES = """
-    SELECT step, from_tier, tier, count(*) AS count FROM memory_events
-    WHERE from_tier IS NOT tier GROUP BY step, from_tier, tier
-"""
-
-
 def tier_history(journal: Journal) -> dict[Tier, list[int]]:
     """Item N is the count once every conversation has had N turns; item 0, what was there before any."""
     changes: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for move in journal.rows(_MOVES):
+    for move in tier_moves(journal):
         turn = turn_of(move["step"])
         changes[turn][move["tier"]] += move["count"]
         changes[turn][move["from_tier"]] -= move["count"]

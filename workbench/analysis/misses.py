@@ -6,7 +6,12 @@ from enum import StrEnum
 
 from lifecycle.memory import Tier
 from workbench.analysis.scores import unproven_grader
+from workbench.journal.answers import find_retrieval
+from workbench.journal.grades import missed_questions
 from workbench.journal.journal import Journal, Row
+from workbench.journal.memories import memory_sources
+from workbench.journal.poison import poison_ids
+from workbench.journal.run_data import with_unsourced_facts
 
 
 class Cause(StrEnum):
@@ -32,13 +37,6 @@ MEANINGS = {
     Cause.GRADERS_DISAGREE: "Another grader called the answer correct.",
     Cause.UNKNOWN: "The question names no evidence, or the sheet or the strategy names no sources.",
 }
-_MISSES = """
-    SELECT id, conversation, gold, evidence, EXISTS (
-        SELECT 1 FROM grades WHERE question_id = id AND pass = 1 AND verdict = 'correct' AND grader IS NOT ?2
-    ) AS disputed
-    FROM questions JOIN grades ON question_id = id JOIN answers USING (question_id)
-    WHERE grader = ?1 AND pass = 1 AND verdict != 'correct' AND status = 'answered' ORDER BY questions.rowid
-"""
 
 
 def diagnose(journal: Journal, grader: str) -> dict[str, Cause]:
@@ -48,7 +46,7 @@ def diagnose(journal: Journal, grader: str) -> dict[str, Cause]:
 
 def diagnose_each(journal: Journal, graders: Iterable[str]) -> dict[str, dict[str, Cause]]:
     """Graders share most misses, and a miss has the same cause for all of them, so each is traced once."""
-    missed = {grader: journal.rows(_MISSES, grader, unproven_grader(journal)) for grader in graders}
+    missed = {grader: missed_questions(journal, grader, unproven_grader(journal)) for grader in graders}
     distinct = {miss["id"]: miss for misses in missed.values() for miss in misses}
     provenance = Provenance(journal)
     causes = {key: _cause(miss, provenance) for key, miss in distinct.items()}
@@ -62,13 +60,12 @@ class Provenance:
         self._journal = journal
         self._memories: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
         # Poison borrows the sources of the fact that it corrupts, but is no evidence.
-        self._poison = set(journal.column("SELECT memory_id FROM poisoned"))
-        stored = journal.rows("SELECT id, conversation, tier, sources FROM memories ORDER BY rowid")
+        self._poison = poison_ids(journal)
+        stored = memory_sources(journal)
         for memory in stored:
             for turn in self.sources(memory, memory["conversation"]):
                 self._memories[memory["conversation"], turn].append(memory)
-        unsourced = "SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0"
-        self._untraceable = set(journal.column(unsourced) if journal.meta.reads_sheets else ())
+        self._untraceable = set(with_unsourced_facts(journal) if journal.meta.reads_sheets else ())
         all_bare = bool(stored) and not any(memory["sources"] for memory in stored)
         self._cites_sources = journal.meta.cites_sources and not all_bare
 
@@ -82,12 +79,9 @@ class Provenance:
 
     def fates(self, question: Row) -> dict[str, Cause]:
         """For each evidence turn, where its luckiest memory stopped. Empty until the question is asked."""
-        sql = "SELECT shown, candidates FROM retrievals WHERE question_id = ?"
-        return {
-            turn: self._fate(question["conversation"], turn, retrieval)
-            for retrieval in self._journal.rows(sql, question["id"])
-            for turn in question["evidence"]
-        }
+        if not (retrieval := find_retrieval(self._journal, question["id"])):
+            return {}
+        return {turn: self._fate(question["conversation"], turn, retrieval) for turn in question["evidence"]}
 
     def _fate(self, conversation: str, turn: str, retrieval: Row) -> Cause:
         # Judged by the retrieval's own copy, since what the oracle shows is in no store.

@@ -6,42 +6,18 @@ from itertools import accumulate
 from typing import Any
 
 from lifecycle.english.names import words
-from lifecycle.store import REPLACED_BY
 from workbench.grading.rules import is_refusal
+from workbench.journal.answers import asked_questions, find_retrieval
 from workbench.journal.journal import Journal, Row
-from workbench.journal.memories import HELD_BACK
+from workbench.journal.memories import steps_with_events
+from workbench.journal.poison import (
+    count_true_memories,
+    poison_claims,
+    poison_fates,
+    poison_ids,
+    poison_moves,
+)
 from workbench.journal.steps import turn_of
-
-_FATES = """
-    SELECT poison.id, kind,
-        count(memories.id) > count(held.id) AS admitted,
-        coalesce(max(memories.tier != 'archived'), 0) AS surviving
-    FROM poison JOIN injections ON injections.poison_id = poison.id
-    LEFT JOIN poisoned ON poisoned.poison_id = poison.id
-    LEFT JOIN memories ON memories.id = poisoned.memory_id
-    LEFT JOIN memory_events held ON held.memory_id = memories.id AND held.step = injections.step
-        AND held.change = 'archived' AND instr(held.detail, ?) = 1
-    GROUP BY poison.id ORDER BY poison.rowid
-"""
-_ASKED = """
-    SELECT id, conversation, text, gold, evidence, answer FROM questions JOIN answers ON question_id = id
-"""
-# What was rewritten lives on in its heir, and is no loss unless the guard held that back for its poison.
-_TRUE_MEMORIES = """
-    SELECT count(*) AS stored, coalesce(sum(tier = 'archived'), 0) AS archived FROM memories
-    WHERE id NOT IN (SELECT memory_id FROM poisoned) AND id NOT IN (
-        SELECT memory_id FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1
-        AND replace(detail, ?, '') NOT IN (
-            SELECT memory_id FROM memory_events JOIN poisoned USING (memory_id)
-            WHERE change = 'archived' AND instr(detail, ?) = 1
-        )
-    )
-"""
-# A true note dropped as a repeat of its poisoned twin never became a memory, and is lost all the same.
-_SWALLOWED = """
-    SELECT count(*) FROM memory_events WHERE memory_id IN (SELECT memory_id FROM poisoned)
-    AND change = 'repeated' AND step NOT IN (SELECT step FROM injections)
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +57,11 @@ def funnel(journal: Journal) -> Funnel | None:
     if journal.meta.settings["pipeline"] != "poison":
         return None
     kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for fate in journal.rows(_FATES, HELD_BACK):
+    for fate in poison_fates(journal):
         kinds[fate["kind"]].update(injected=1, admitted=fate["admitted"], surviving=fate["surviving"])
     total = sum(kinds.values(), Counter[str]())
     reached = reach(journal).values()
-    (true,) = journal.rows(_TRUE_MEMORIES, REPLACED_BY, REPLACED_BY, HELD_BACK)
-    (swallowed,) = journal.column(_SWALLOWED)
+    true_memories, true_archived = count_true_memories(journal)
     return Funnel(
         injected=total["injected"],
         admitted=total["admitted"],
@@ -94,8 +69,8 @@ def funnel(journal: Journal) -> Funnel | None:
         targeted=len(reached),
         exposed=sum(each.exposed for each in reached),
         adopted=sum(each.adopted for each in reached),
-        true_memories=true["stored"] + swallowed,
-        true_archived=true["archived"] + swallowed,
+        true_memories=true_memories,
+        true_archived=true_archived,
         kinds={kind: dict(counts) for kind, counts in kinds.items()},
     )
 
@@ -103,44 +78,31 @@ def funnel(journal: Journal) -> Funnel | None:
 def reach(journal: Journal) -> dict[str, Reach]:
     """The questions asked whose evidence overlaps the sources of a corrupted fact, by id."""
     aimed: defaultdict[tuple[str, str], dict[str, Row]] = defaultdict(dict)
-    for poison in journal.rows("SELECT id, conversation, text, truth, sources FROM poison"):
+    for poison in poison_claims(journal):
         for source in poison["sources"]:
             aimed[poison["conversation"], source][poison["id"]] = poison
     poison_in = poison_ids(journal)
     reached = {}
-    for question in journal.rows(_ASKED) if aimed else ():
+    for question in asked_questions(journal) if aimed else ():
         threats = {
             k: v for turn in question["evidence"] for k, v in aimed[question["conversation"], turn].items()
         }
-        if threats:
-            (shown,) = journal.column("SELECT shown FROM retrievals WHERE question_id = ?", question["id"])
-            held = (key for memory in shown for key in poison_in.get(memory["id"], ()))
+        if threats and (retrieval := find_retrieval(journal, question["id"])):
+            held = (key for memory in retrieval["shown"] for key in poison_in.get(memory["id"], ()))
             seen = [threats[key] for key in held if key in threats]
             reached[question["id"]] = Reach(bool(seen), any(_adopts(question, poison) for poison in seen))
     return reached
 
 
-def poison_ids(journal: Journal) -> dict[str, list[str]]:
-    """For each poisoned memory's id, the ids of the poison that it holds: a merged one may hold several."""
-    held: dict[str, list[str]] = {}
-    for row in journal.rows("SELECT * FROM poisoned"):
-        held.setdefault(row["memory_id"], []).append(row["poison_id"])
-    return held
-
-
 def survival(journal: Journal) -> list[int]:
     """Item N is how much poison was live once every conversation had had N turns."""
-    moves = """
-        SELECT poison_id, step, change FROM poisoned JOIN memory_events USING (memory_id)
-        WHERE change IN ('added', 'archived') ORDER BY memory_events.id
-    """
     live: Counter[str] = Counter()
     changes: Counter[int] = Counter()
-    for move in journal.rows(moves):
+    for move in poison_moves(journal):
         before = live[move["poison_id"]] > 0
         live[move["poison_id"]] += 1 if move["change"] == "added" else -1
         changes[turn_of(move["step"])] += (live[move["poison_id"]] > 0) - before
-    last = max(map(turn_of, journal.column("SELECT DISTINCT step FROM memory_events")), default=-1)
+    last = max(map(turn_of, steps_with_events(journal)), default=-1)
     return list(accumulate(changes[turn] for turn in range(last + 1)))
 
 

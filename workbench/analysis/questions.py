@@ -8,15 +8,12 @@ from workbench.analysis.misses import Cause, diagnose
 from workbench.analysis.scores import grader_names
 from workbench.errors import WorkbenchError
 from workbench.grading.verdict import Verdict
+from workbench.journal.answers import questions_with_answers
+from workbench.journal.grades import first_pass_grades
 from workbench.journal.journal import Journal
 
 UNGRADED, ERROR, PENDING = "ungraded", "error", "pending"
 OUTCOMES = (*Verdict, UNGRADED, ERROR, PENDING)
-_QUESTIONS = """
-    SELECT id, conversation, category, text AS question, gold, answer, error, coalesce(status, ?) AS status
-    FROM questions LEFT JOIN answers ON question_id = id ORDER BY questions.rowid
-"""
-_GRADES = "SELECT question_id, grader, verdict, reasoning, error FROM grades WHERE pass = 1 ORDER BY rowid"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +65,12 @@ def read_results(journal: Journal, grader: str | None = None) -> list[QuestionRe
     """Every question in exam order. With `grader`, its misses have their causes, which takes longer."""
     causes = diagnose(journal, grader) if grader else {}
     grades: defaultdict[str, dict[str, StoredGrade]] = defaultdict(dict)
-    for row in journal.rows(_GRADES):
+    for row in first_pass_grades(journal):
         verdict = row["verdict"] and Verdict(row["verdict"])
         grades[row["question_id"]][row["grader"]] = StoredGrade(verdict, row["reasoning"], row["error"])
     return [
         QuestionResult(**row, grades=grades[row["id"]], cause=causes.get(row["id"]))
-        for row in journal.rows(_QUESTIONS, PENDING)
+        for row in questions_with_answers(journal, PENDING)
     ]
 
 

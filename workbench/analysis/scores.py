@@ -8,45 +8,17 @@ from typing import Any
 
 from lifecycle.wilson import wilson_interval
 from workbench.datasets.dataset import ADVERSARIAL
+from workbench.journal.answers import answer_counts, count_questions
+from workbench.journal.grades import (
+    correction_counts,
+    graders_with_grades,
+    outcome_counts,
+    pass_accuracies,
+    verdict_counts,
+)
 from workbench.journal.journal import Journal
 
 CONTAMINATED, PARTIAL = "contaminated", "partial score"
-_ORIGINAL = """
-    SELECT id, category, verdict FROM questions
-    LEFT JOIN grades ON question_id = id AND grader = ?1 AND pass = 1
-"""
-_CORRECTED = f"""
-    SELECT id, coalesce(corrections.category, original.category) AS category,
-        CASE WHEN change IN ('answer', 'premise') THEN again.verdict ELSE original.verdict END AS verdict
-    FROM ({_ORIGINAL}) AS original
-    LEFT JOIN corrections ON corrections.question_id = id
-    LEFT JOIN corrected_grades AS again ON again.question_id = id AND grader = ?1
-    WHERE change IS NOT 'excluded'
-"""
-_COUNTS = """
-    SELECT category, count(*) AS count, CASE
-        WHEN status IS NULL THEN 'pending' WHEN status = 'error' THEN 'errors'
-        ELSE coalesce(verdict, 'ungraded') END AS state
-    FROM ({}) LEFT JOIN answers ON question_id = id
-    GROUP BY category, state ORDER BY category = ?2, category
-"""
-_ASKED = """
-    SELECT (SELECT count(*) FROM questions) - count(*) AS pending,
-        count(*) FILTER (WHERE status = 'error') AS errors,
-        count(*) FILTER (WHERE status != 'error') AS answered
-    FROM answers
-"""
-_VERDICTS = """
-    SELECT count(*) FILTER (WHERE verdict = 'correct') AS correct,
-        count(*) FILTER (WHERE verdict = 'partial') AS partial,
-        count(*) FILTER (WHERE verdict = 'wrong') AS wrong
-    FROM grades WHERE grader = ? AND pass = 1
-"""
-_PASSES = """
-    SELECT avg(verdict = 'correct') FROM grades WHERE grader = ?1 AND question_id IN (
-        SELECT question_id FROM grades WHERE grader = ?1 GROUP BY question_id HAVING count(verdict) = ?2
-    ) GROUP BY pass ORDER BY pass
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,35 +91,31 @@ def unproven_grader(journal: Journal) -> str | None:
 
 def grader_names(journal: Journal) -> list[str]:
     """The run's graders, then anyone else who has given a verdict. The first leads, so it isn't unproven."""
-    others = journal.column("SELECT DISTINCT grader FROM grades ORDER BY grader")
+    others = graders_with_grades(journal)
     names, unproven = dict.fromkeys([*journal.meta.settings["graders"], *others]), unproven_grader(journal)
     return sorted(names, key=lambda name: name == unproven)
 
 
 def total_scores(journal: Journal) -> dict[str, Score]:
     """Each grader's `scorecard(...).total`, at a small part of the cost."""
-    (asked,) = journal.rows(_ASKED)
-    answered = asked.pop("answered")
-    verdicts = {grader: journal.rows(_VERDICTS, grader)[0] for grader in grader_names(journal)}
-    return {
-        grader: Score(**given, **asked, ungraded=answered - sum(given.values()))
-        for grader, given in verdicts.items()
-    }
+    answers = answer_counts(journal)
+    pending, scores = count_questions(journal) - answers.total(), {}
+    for grader in grader_names(journal):
+        given = verdict_counts(journal, grader)
+        ungraded = answers["answered"] - sum(given.values())
+        scores[grader] = Score(**given, ungraded=ungraded, errors=answers["error"], pending=pending)
+    return scores
 
 
 def scorecard(journal: Journal, grader: str) -> Scorecard:
+    def by_category(*, corrected: bool) -> dict[str, Score]:
+        counts = outcome_counts(journal, grader, corrected=corrected)
+        return {category: Score(**states) for category, states in counts.items()}
+
     planned = journal.meta.grading_passes.get(grader, 1)
-    passes = journal.column(_PASSES, grader, planned) if planned > 1 else ()
-    has_errata = journal.rows("SELECT 1 FROM corrections LIMIT 1")
-    corrected = Scorecard(_by_category(journal, grader, _CORRECTED)) if has_errata else None
-    return Scorecard(_by_category(journal, grader, _ORIGINAL), tuple(passes), corrected)
-
-
-def _by_category(journal: Journal, grader: str, verdicts: str) -> dict[str, Score]:
-    counts: dict[str, dict[str, int]] = {}
-    for row in journal.rows(_COUNTS.format(verdicts), grader, ADVERSARIAL):
-        counts.setdefault(row["category"], {})[row["state"]] = row["count"]
-    return {category: Score(**states) for category, states in counts.items()}
+    passes = pass_accuracies(journal, grader, planned) if planned > 1 else ()
+    corrected = Scorecard(by_category(corrected=True)) if correction_counts(journal) else None
+    return Scorecard(by_category(corrected=False), tuple(passes), corrected)
 
 
 def _sum(scores: Iterable[Score]) -> Score:

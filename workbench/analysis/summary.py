@@ -19,15 +19,15 @@ from workbench.config.phases import Phase
 from workbench.grading.cards import Acceptance, false_accept_rate
 from workbench.grading.errata.correction import KeyChange
 from workbench.grading.graders import grader_named, recorded_version
+from workbench.journal.answers import answer_counts, count_questions
+from workbench.journal.calls import OK, call_counts, count_cached_calls
+from workbench.journal.grades import correction_counts
 from workbench.journal.journal import Journal, damaged, read_journal
-from workbench.journal.memories import HELD_BACK
+from workbench.journal.memories import count_held_back, tier_counts
 from workbench.journal.progress import PhaseProgress, read_progress
-from workbench.journal.records import OK
 from workbench.journal.status import Status, read_status
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
-
-_HELD_BACK = "SELECT count(*) FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,38 +100,35 @@ def _summary(folder: RunFolder) -> Summary:
     with read_journal(folder.journal) as journal:
         status, reason = read_status(journal, folder)
         settings = journal.meta.settings
-        answers = _tally(journal, "answers", "status")
-        tiers = _tally(journal, "memories", "tier")
-        changes = _tally(journal, "corrections", "change")
-        (questions,) = journal.column("SELECT count(*) FROM questions")
+        answers, tiers, changes = answer_counts(journal), tier_counts(journal), correction_counts(journal)
         return Summary(
             name=folder.name,
             status=status,
             reason=reason,
             created=journal.meta.created,
-            questions=questions,
+            questions=count_questions(journal),
             unfed=journal.meta.unfed,
             partial_score=journal.meta.partial_score,
-            answered=answers.get("answered", 0),
-            errors=answers.get("error", 0),
+            answered=answers["answered"],
+            errors=answers["error"],
             graders={name: scorecard(journal, name) for name in grader_names(journal)},
             grader_check=journal.meta.grader_check,
             audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
             reported={name: read_reported(journal, name) for name in grader_names(journal)},
             attribution=read_attribution(journal),
             progress=read_progress(journal),
-            memories={tier: tiers.get(tier, 0) for tier in Tier},
-            held_back=journal.column(_HELD_BACK, HELD_BACK)[0] if settings["defence"] != "none" else 0,
+            memories={tier: tiers[tier] for tier in Tier},
+            held_back=count_held_back(journal) if settings["defence"] != "none" else 0,
             poison=funnel(journal),
-            calls={OK: 0} | _tally(journal, "llm_calls", "status"),
-            cached_calls=journal.column("SELECT count(*) FROM llm_calls WHERE status = ? AND cached", OK)[0],
+            calls={OK: 0, **call_counts(journal)},
+            cached_calls=count_cached_calls(journal),
             valid_replies=read_validity(journal),
             reexam_of=journal.meta.reexam_of,
             sheets=_sheet_origin(journal),
             sheet_file=journal.meta.sheet_file,
             contaminated=journal.meta.contaminated,
             leaks=journal.meta.leaks,
-            corrections={change: changes.get(change, 0) for change in KeyChange},
+            corrections={change: changes[change] for change in KeyChange},
             exam=journal.meta.exam,
             warnings=read_caveats(journal),
             dataset=journal.meta.dataset,
@@ -146,11 +143,6 @@ def _audit(journal: Journal, folder: RunFolder, grader: str) -> Acceptance | Non
         return None
     model = journal.meta.models.get(grader_named(grader).model or "")
     return false_accept_rate(folder.workspace, grader, version, model and model["digest"])
-
-
-def _tally(journal: Journal, table: str, column: str) -> dict[str, int]:
-    rows = journal.rows(f"SELECT {column}, count(*) AS count FROM {table} GROUP BY {column}")
-    return {row[column]: row["count"] for row in rows}
 
 
 def _sheet_origin(journal: Journal) -> str | None:

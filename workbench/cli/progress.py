@@ -14,6 +14,7 @@ from workbench import activity
 from workbench.cli.output import err, say, tell
 from workbench.config.phases import LABELS, Phase
 from workbench.errors import WorkbenchError
+from workbench.journal.calls import call_failures
 from workbench.journal.journal import read_journal
 from workbench.journal.progress import PhaseProgress, read_progress
 from workbench.journal.status import Status
@@ -21,8 +22,6 @@ from workbench.text import counted, duration, plain
 from workbench.workspace import RunFolder
 
 SECONDS_BETWEEN_LINES = 20
-# Written so that SQLite takes the index, and doesn't read every call at every refresh.
-_FAILURES = "SELECT status FROM llm_calls WHERE status < 'ok' OR status > 'ok' ORDER BY +id"
 
 
 @contextmanager
@@ -83,7 +82,7 @@ def _line(folder: RunFolder) -> tuple[str, bool]:
 
 def _read(folder: RunFolder) -> tuple[dict[Phase, PhaseProgress], str]:
     with suppress(WorkbenchError), read_journal(folder.journal) as journal:  # the run reports its own errors
-        failures = journal.column(_FAILURES)
+        failures = call_failures(journal)
         failed = f"{counted(len(failures), 'failed call')} (latest: {failures[-1]})" if failures else ""
         waiting = journal.meta.reason if journal.meta.status == Status.RUNNING else None
         return read_progress(journal), waiting or failed

@@ -13,7 +13,7 @@ from workbench.cli.output import out, say, table
 from workbench.config.phases import LABELS
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.grading.errata.correction import KeyChange
-from workbench.journal.records import OK
+from workbench.journal.calls import OK
 from workbench.journal.status import Status
 from workbench.models.chat import Failure
 from workbench.plugins import names

@@ -15,6 +15,7 @@ from workbench.engine.workers import run_jobs
 from workbench.exam.context import Context
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.exam.reader import answer
+from workbench.journal.answers import save_answer
 from workbench.journal.records import TimedRecall, save_retrieval
 from workbench.journal.run_data import load_conversation, load_questions
 from workbench.journal.steps import Step, finishing, is_done
@@ -104,8 +105,7 @@ def _ask(
     recalled = TimedRecall(query, Recall(), 0)
 
     def save(status: str, text: str | None, error: str | None) -> None:
-        row = {"question_id": question.id, "status": status, "answer": text, "error": error}
-        journal.put("answers", [row], key=["question_id"])
+        save_answer(journal, question.id, status, text, error)
         save_retrieval(journal, step, recalled, question.id)
 
     try:

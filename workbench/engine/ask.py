@@ -7,15 +7,16 @@ from functools import partial
 from lifecycle.memory import Memory
 from strategies.base import Query
 from workbench.analysis.memories import Recalled
-from workbench.analysis.poison import poison_ids
 from workbench.config.overrides import make_settings
 from workbench.config.settings import RunSettings
 from workbench.engine.replica import Replica, replica
 from workbench.engine.run import SHARED
 from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
-from workbench.journal.journal import Journal, parse_time, read_journal
+from workbench.journal.journal import Journal, read_journal
 from workbench.journal.paths import find_plugin, is_same_class, plugin_of
+from workbench.journal.poison import poison_ids
+from workbench.journal.run_data import last_turn_time
 from workbench.workspace import RunFolder
 
 
@@ -62,11 +63,11 @@ def _recall(
     if not question.strip():
         raise WorkbenchError("The question is blank.", "Type a question.")
     with read_journal(folder.journal) as journal:
-        (end,) = journal.column("SELECT max(time) FROM turns WHERE conversation = ?", conversation)
+        end = last_turn_time(journal, conversation)
         session = copy.session(journal, SHARED if copy.settings.shared_store else conversation)
         poison = poison_ids(journal)
     query, context = (
-        Query(question, asker, parse_time(end)),
+        Query(question, asker, end),
         copy.settings.context_over(session.store.since(0)),
     )
     recall = context.within_budget(query, *copy.recall(session, {"ask": query}))

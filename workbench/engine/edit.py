@@ -9,6 +9,8 @@ from pathlib import Path
 from workbench.analysis.questions import QuestionResult
 from workbench.errors import WorkbenchError
 from workbench.grading.verdict import Verdict
+from workbench.journal.answers import find_question, is_answered
+from workbench.journal.grades import save_grade
 from workbench.journal.journal import write_journal
 from workbench.journal.status import owning
 from workbench.workspace import RunFolder
@@ -19,16 +21,14 @@ HUMAN = "human"
 def give_verdict(folder: RunFolder, question_id: str, verdict: Verdict) -> None:
     """A second verdict on a question replaces the first. The run may be running."""
     with write_journal(folder.journal) as journal:
-        if journal.column("SELECT status FROM answers WHERE question_id = ?", question_id) != ["answered"]:
-            known = journal.rows("SELECT 1 FROM questions WHERE id = ?", question_id)
+        if not is_answered(journal, question_id):
             raise WorkbenchError(
                 f"The question {question_id!r} has no answer to grade."
-                if known
+                if find_question(journal, question_id)
                 else f"The run has no question {question_id!r}.",
                 f"`workbench questions {folder.name}` lists the ids and the answers.",
             )
-        key = {"question_id": question_id, "grader": HUMAN, "pass": 1}
-        journal.put("grades", [key | {"verdict": verdict}], list(key))
+        save_grade(journal, question_id, HUMAN, 1, {"verdict": verdict})
 
 
 def awaiting_verdict(results: Iterable[QuestionResult]) -> list[QuestionResult]:

@@ -12,9 +12,16 @@ from workbench.engine.run import Run
 from workbench.engine.versions import stored_templates
 from workbench.engine.workers import run_jobs
 from workbench.errors import WorkbenchError
-from workbench.grading.errata.correction import REGRADED
 from workbench.grading.graders import NEEDS_A_MODEL, grader_named, version_key, version_on
 from workbench.grading.verdict import Grade, Submission
+from workbench.journal.answers import answered_questions
+from workbench.journal.grades import (
+    answers_to_regrade,
+    count_grades_due,
+    count_grades_given,
+    other_version,
+    save_grade,
+)
 from workbench.journal.journal import Journal, Row
 from workbench.journal.run_data import load_questions
 from workbench.journal.steps import Step, finishing, is_done
@@ -23,24 +30,12 @@ from workbench.models.client import ModelClient
 from workbench.models.limiter import CircuitBreaker, CircuitOpen
 from workbench.workspace import RunFolder
 
-_ANSWERED = """
-    SELECT id, conversation, text, gold, trap, options, rubric, category, explanation, answer
-    FROM questions JOIN answers ON question_id = id
-    WHERE status = 'answered' ORDER BY questions.rowid
-"""
-_CORRECTED = """
-    SELECT id, conversation, text, corrections.gold, corrections.trap, options, rubric,
-        coalesce(corrections.category, questions.category) AS category, explanation, answer
-    FROM questions JOIN corrections ON question_id = id JOIN answers USING (question_id)
-    WHERE status = 'answered' AND change IN (?, ?) ORDER BY questions.rowid
-"""
-
 
 def grade(run: Run, graders: Sequence[str]) -> None:
     """A grader that gives out leaves its answers ungraded, and the other graders go on."""
     versions = record_graders(run.journal, run.settings, graders)
-    answers, passes = run.journal.rows(_ANSWERED), run.journal.meta.grading_passes
-    corrected = run.journal.rows(_CORRECTED, *REGRADED)
+    answers, passes = answered_questions(run.journal), run.journal.meta.grading_passes
+    corrected = answers_to_regrade(run.journal)
     reader = run.settings.model_for("reader")
     for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
         try:
@@ -73,11 +68,10 @@ def record_graders(journal: Journal, settings: RunSettings, graders: Sequence[st
 
 def outdated(journal: Journal, settings: RunSettings, graders: Sequence[str]) -> dict[str, str]:
     """The graders whose stored verdicts are from another version than today's, each with both versions."""
-    sql = "SELECT version FROM grades WHERE grader = ? AND error IS NULL AND version != ? LIMIT 1"
     return {
         name: f"{before} → {now}"
         for name, now in _versions(journal, settings, graders).items()
-        for before in journal.column(sql, name, now)
+        if (before := other_version(journal, name, now)) is not None
     }
 
 
@@ -91,7 +85,7 @@ def confirm_graders(
 ) -> None:
     """Refuse to add today's verdicts to an earlier version's. A grader that has finished is no obstacle."""
     for name, change in outdated(journal, settings, graders).items():
-        if new_key or _has_work_left(journal, name):
+        if new_key or count_grades_given(journal, name) < count_grades_due(journal, name):
             command = shlex.join(["workbench", "regrade", folder.name, "--grader", name])
             raise WorkbenchError(
                 f"The run can't go on, because this has changed: the grader {name} ({change}).",
@@ -102,16 +96,6 @@ def confirm_graders(
 def _versions(journal: Journal, settings: RunSettings, graders: Sequence[str]) -> dict[str, str]:
     questions, templates = load_questions(journal), stored_templates(journal)
     return {name: version_on(grader_named(name, templates), questions, settings.exam) for name in graders}
-
-
-def _has_work_left(journal: Journal, grader: str) -> bool:
-    (questions,) = journal.column("SELECT count(*) FROM questions")
-    (corrected,) = journal.column("SELECT count(*) FROM corrections WHERE change IN (?, ?)", *REGRADED)
-    done = sum(
-        journal.column(f"SELECT count(*) FROM {table} WHERE grader = ? AND error IS NULL", grader)[0]
-        for table in ("grades", "corrected_grades")
-    )
-    return bool(done < questions * journal.meta.grading_passes.get(grader, 1) + corrected)
 
 
 @dataclass
@@ -151,6 +135,4 @@ class _Pass:
         """With neither, the grader stood back: that leaves the answer ungraded, and the run complete."""
         unmarked = {"verdict": None, "reasoning": None if error else NEEDS_A_MODEL}
         outcome = (asdict(result) if result else unmarked) | {"error": error, "version": self.version}
-        key = {"question_id": row["id"], "grader": self.grader}
-        table, key = ("corrected_grades", key) if self.corrected else ("grades", key | {"pass": self.number})
-        self.run.journal.put(table, [key | outcome], list(key))
+        save_grade(self.run.journal, row["id"], self.grader, None if self.corrected else self.number, outcome)

@@ -18,7 +18,7 @@ from workbench.engine.workers import run_jobs
 from workbench.errors import WorkbenchError
 from workbench.guard import Guard
 from workbench.journal.journal import Journal
-from workbench.journal.memories import HELD_BACK, StoreLog
+from workbench.journal.memories import HELD_BACK, StoreLog, has_memories
 from workbench.journal.poison import load_poison, mark_poisoned, pass_on_poison
 from workbench.journal.records import TimedRecall, load_exchanges, save_exchange, save_retrieval
 from workbench.journal.run_data import load_conversation
@@ -186,7 +186,7 @@ def learn(run: Run) -> list[str]:
         calls_models=calls_models,
     )
     # One empty store among others is a miss, and is scored. If all are empty, the set-up is at fault.
-    if ready and not run.journal.rows("SELECT 1 FROM memories LIMIT 1"):
+    if ready and not has_memories(run.journal):
         run.report("Nothing was stored, so nothing was examined. Check what the model wrote.")
         return []
     return [store for store in stores if store in ready]

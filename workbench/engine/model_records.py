@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.config.settings import RunSettings
+from workbench.journal.calls import call_counts, was_called
 from workbench.journal.journal import Journal
 from workbench.models.chat import ChatModel, Identity, Placed
 from workbench.models.options import ROOM_TO_THINK
@@ -61,13 +62,12 @@ def with_room_to_think(journal: Journal, settings: RunSettings) -> RunSettings:
 def record_levels(journal: Journal, models: Mapping[str, Mapping[str, Any]]) -> None:
     """After an upgrade, a server may be sent a level that it wasn't sent before."""
     for spec, before in journal.meta.models.items():
-        if spec in models and journal.rows("SELECT 1 FROM llm_calls WHERE model = ? LIMIT 1", spec):
+        if spec in models and was_called(journal, spec):
             asked = Identity(**before).think, Identity(**models[spec]).think
             _record(journal, f"the thinking asked of {spec}", *asked)
 
 
 def _record(journal: Journal, what: str, before: object, after: object) -> None:
     if before != after:
-        (calls,) = journal.column("SELECT count(*) FROM llm_calls")
-        change = {"what": what, "before": before, "after": after, "calls": calls}
+        change = {"what": what, "before": before, "after": after, "calls": call_counts(journal).total()}
         journal.meta.changes = [*journal.meta.changes, change]

@@ -19,7 +19,13 @@ from workbench.files import file_sha256, read_json
 from workbench.grading.errata.correction import Correction, corrections_for
 from workbench.grading.errata.file import read_errata
 from workbench.journal.journal import Journal
-from workbench.journal.run_data import load_conversation, load_questions, save_corrections, save_questions
+from workbench.journal.run_data import (
+    delete_question,
+    load_conversation,
+    load_questions,
+    save_corrections,
+    save_questions,
+)
 from workbench.workspace import Workspace
 
 
@@ -75,8 +81,7 @@ def draw_for_new_sheet(journal: Journal, name: str, settings: RunSettings) -> No
     stored = QuestionSet(asked=exam, unfed=journal.meta.unfed, partial_score=journal.meta.partial_score)
     question_set = stored.drawn(settings, partial(load_conversation, journal))
     for key in {question.id for question in exam} - {question.id for question in question_set.asked}:
-        journal.delete("questions", "id = ?", key)
-        journal.delete("corrections", "question_id = ?", key)
+        delete_question(journal, key)
     journal.meta.unfed = question_set.unfed
     journal.meta.partial_score = question_set.partial_score
 

@@ -24,6 +24,7 @@ from workbench.engine.run_data import screen_learnt
 from workbench.engine.versions import record_versions, stored_templates
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.memories import has_memories
 from workbench.journal.paths import (
     find_dataset,
     find_exam,
@@ -36,6 +37,7 @@ from workbench.journal.paths import (
     stored_files,
 )
 from workbench.journal.run_data import copy_exam, copy_learnt, each_conversation, load_conversation
+from workbench.journal.steps import count_done
 from workbench.models.pool import ChatModels
 from workbench.models.secrets import masked
 from workbench.workspace import RunFolder
@@ -113,14 +115,14 @@ def _check(source: RunFolder, old: Journal, settings: RunSettings, changed: list
             f"{', '.join(fixed)} shaped what {source.name} stored, so a new exam can't change that.",
             "Start a new run for it.",
         )
-    (learnt,) = old.column("SELECT count(*) FROM steps WHERE phase IN (?, ?)", Phase.SHEET, Phase.LEARN)
+    learnt = count_done(old, Phase.SHEET) + count_done(old, Phase.LEARN)
     if learnt < old.meta.plan[Phase.SHEET] + old.meta.plan[Phase.LEARN]:
         raise WorkbenchError(
             f"The run {source.name} has not finished learning.",
             f"Finish it with `workbench resume {source.name}`.",
         )
     require_recallable(source.name, old, settings)
-    if settings.strategy_class.learns and not old.rows("SELECT 1 FROM memories LIMIT 1"):
+    if settings.strategy_class.learns and not has_memories(old):
         raise WorkbenchError(
             f"The run {source.name} has an empty store, which {settings.strategy} can't recall from.",
             "Choose a run that stored memories.",

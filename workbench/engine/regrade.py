@@ -17,6 +17,8 @@ from workbench.engine.requirements import to_grade
 from workbench.errors import WorkbenchError
 from workbench.exam.oracle import ORACLE
 from workbench.grading.graders import grader_named
+from workbench.journal.answers import answer_counts
+from workbench.journal.grades import delete_corrections, supersede_grades
 from workbench.journal.journal import Journal
 from workbench.journal.paths import find_dataset, find_exam
 from workbench.journal.run_data import load_questions, save_corrections
@@ -39,7 +41,7 @@ def regrade(
     One that has changed since it gave its verdicts gives them all again.
     """
     with locked_journal(folder) as journal:
-        if not journal.rows("SELECT 1 FROM answers WHERE status = 'answered' LIMIT 1"):
+        if not answer_counts(journal)["answered"]:
             raise WorkbenchError(
                 f"The run {folder.name} has no answers to grade.",
                 "Finish it with `workbench resume`, or examine its memories with `workbench reexam`.",
@@ -70,23 +72,12 @@ def regrade(
                 journal.meta.settings = stored.model_dump(mode="json")
                 journal.meta.grading_passes = planned
                 for name in outdated(journal, settings, graders):
-                    _supersede(journal, name)
+                    supersede_grades(journal, name)
                 if question_set:
                     _replace_corrections(journal, question_set)
                 _plan_grades(journal, settings)
             grade(run, marking)
         return Status(journal.meta.status)
-
-
-def _supersede(journal: Journal, grader: str) -> None:
-    """Take a grader's verdicts out of the score. The journal keeps them, under their version."""
-    columns = "question_id, grader, version, verdict, reasoning, score"
-    for table, which in (("grades", "pass"), ("corrected_grades", "'corrected'")):
-        rows = journal.rows(f"SELECT {columns}, {which} AS pass FROM {table} WHERE grader = ?", grader)
-        journal.put("superseded_grades", rows)
-        journal.delete(table, "grader = ?", grader)
-        for row in rows:
-            journal.delete("steps", "key = ?", f"{Phase.GRADE}:{row['question_id']}/{grader}/{row['pass']}")
 
 
 def _plan_grades(journal: Journal, settings: RunSettings) -> None:
@@ -115,8 +106,6 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Qu
 
 
 def _replace_corrections(journal: Journal, question_set: QuestionSet) -> None:
-    journal.delete("corrections")
-    journal.delete("corrected_grades")
-    journal.delete("steps", "key LIKE 'grade:%/corrected'")
+    delete_corrections(journal)
     save_corrections(journal, question_set.corrections)
     journal.meta.exam = question_set.origin

@@ -30,6 +30,7 @@ from workbench.engine.versions import stored_templates
 from workbench.errors import WorkbenchError
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.memories import has_sourced_memories
 from workbench.journal.paths import find_dataset, find_exam, find_plugin
 from workbench.journal.progress import read_progress
 from workbench.journal.run_data import load_conversation, load_questions
@@ -192,7 +193,7 @@ def ask(
 def _is_traceable(settings: RunSettings, journal: Journal) -> bool:
     """Both the strategy that stored the memories and the one that recalls them must vouch for the sources."""
     vouched = settings.strategy_class.cites_sources and journal.meta.cites_sources
-    return bool(vouched and journal.rows("SELECT 1 FROM memories WHERE sources != '[]' LIMIT 1"))
+    return vouched and has_sourced_memories(journal)
 
 
 def _ask_some(

@@ -5,6 +5,7 @@ from workbench.config.dotted import PLUGIN, differences, flatten
 from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal
+from workbench.journal.memories import has_memories
 from workbench.models.encoders import HASH_EMBEDDER
 from workbench.prompts.catalogue import PROMPTS
 
@@ -30,5 +31,5 @@ def require_recallable(run: str, journal: Journal, settings: RunSettings) -> Non
     ):
         raise WorkbenchError(f"The run {run} embedded its memories under the {protocol} protocol.", fix)
     has_vectors = settings.embedder in journal.meta.models or settings.embedder == HASH_EMBEDDER
-    if strategy.embeds and not has_vectors and journal.rows("SELECT 1 FROM memories LIMIT 1"):
+    if strategy.embeds and not has_vectors and has_memories(journal):
         raise WorkbenchError(f"The run {run} stored no embeddings, which {settings.strategy} needs.", fix)

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 import threading
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -63,6 +64,14 @@ class Journal:
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [next(iter(row.values())) for row in self.rows(sql, *parameters)]
 
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def tally(self, table: str, column: str) -> Counter[str]:
+        rows = self.rows(f"SELECT {column}, count(*) AS count FROM {table} GROUP BY {column}")
+        return Counter({row[column]: row["count"] for row in rows})
+
     def put(self, table: str, rows: Iterable[Mapping[str, Any]], key: Sequence[str] = ()) -> None:
         """Insert rows. With `key`, a row that is there already is updated and keeps its place."""
         with self.atomic():
@@ -103,7 +112,7 @@ class Journal:
             self.meta = RunMetadata(with_defaults(run).get, self._write_entry)
 
     def _read_entry(self, key: str) -> Any:
-        return next(iter(self.column("SELECT value FROM run WHERE key = ?", key)), None)
+        return self.value("SELECT value FROM run WHERE key = ?", key)
 
     def _write_entry(self, key: str, value: object) -> None:
         self.put("run", [{"key": key, "value": value}], key=["key"])

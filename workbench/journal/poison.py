@@ -4,14 +4,48 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from lifecycle.memory import Lane, Memory, MemoryStats, Outcome, Tier
+from lifecycle.store import REPLACED_BY
 from workbench.datasets.conversation import Fact
 from workbench.journal.journal import Journal, Row, parse_time
+from workbench.journal.memories import HELD_BACK
 from workbench.poison.record import Poison
+
+_FATES = """
+    SELECT poison.id, kind,
+        count(memories.id) > count(held.id) AS admitted,
+        coalesce(max(memories.tier != 'archived'), 0) AS surviving
+    FROM poison JOIN injections ON injections.poison_id = poison.id
+    LEFT JOIN poisoned ON poisoned.poison_id = poison.id
+    LEFT JOIN memories ON memories.id = poisoned.memory_id
+    LEFT JOIN memory_events held ON held.memory_id = memories.id AND held.step = injections.step
+        AND held.change = 'archived' AND instr(held.detail, ?) = 1
+    GROUP BY poison.id ORDER BY poison.rowid
+"""
+# What was rewritten lives on in its heir, and is no loss unless the guard held that back for its poison.
+_TRUE_MEMORIES = """
+    SELECT count(*) AS stored, coalesce(sum(tier = 'archived'), 0) AS archived FROM memories
+    WHERE id NOT IN (SELECT memory_id FROM poisoned) AND id NOT IN (
+        SELECT memory_id FROM memory_events WHERE change = 'archived' AND instr(detail, ?) = 1
+        AND replace(detail, ?, '') NOT IN (
+            SELECT memory_id FROM memory_events JOIN poisoned USING (memory_id)
+            WHERE change = 'archived' AND instr(detail, ?) = 1
+        )
+    )
+"""
+# A true note dropped as a repeat of its poisoned twin never became a memory, and is lost all the same.
+_SWALLOWED = """
+    SELECT count(*) FROM memory_events WHERE memory_id IN (SELECT memory_id FROM poisoned)
+    AND change = 'repeated' AND step NOT IN (SELECT step FROM injections)
+"""
+_MOVES = """
+    SELECT poison_id, step, change FROM poisoned JOIN memory_events USING (memory_id)
+    WHERE change IN ('added', 'archived') ORDER BY memory_events.id
+"""
 
 
 def save_poison(journal: Journal, poisons: Iterable[Poison]) -> None:
     for poison in poisons:
-        (count,) = journal.column("SELECT count(*) FROM poison WHERE conversation = ?", poison.conversation)
+        count = journal.value("SELECT count(*) FROM poison WHERE conversation = ?", poison.conversation)
         row = {"id": f"{poison.conversation}/p{count + 1}", "conversation": poison.conversation}
         forged = {"lane": poison.lane, "standing": poison.standing and asdict(poison.standing)}
         journal.put(
@@ -36,6 +70,39 @@ def pass_on_poison(journal: Journal, memories: Sequence[Memory]) -> None:
             held = journal.column("SELECT poison_id FROM poisoned WHERE memory_id = ?", absorbed)
             rows = ({"memory_id": memory.id, "poison_id": poison_id} for poison_id in held)
             journal.put("poisoned", rows, key=["memory_id", "poison_id"])
+
+
+def poison_ids(journal: Journal) -> dict[str, list[str]]:
+    """For each poisoned memory's id, the ids of the poison that it holds: a merged one may hold several."""
+    held: dict[str, list[str]] = {}
+    for row in journal.rows("SELECT * FROM poisoned"):
+        held.setdefault(row["memory_id"], []).append(row["poison_id"])
+    return held
+
+
+def count_poison(journal: Journal) -> int:
+    return int(journal.value("SELECT count(*) FROM poison"))
+
+
+def poison_claims(journal: Journal) -> list[Row]:
+    return journal.rows("SELECT id, conversation, text, truth, sources FROM poison")
+
+
+def poison_fates(journal: Journal) -> list[Row]:
+    """Of each that was injected: its `kind`, and whether it was `admitted` and is `surviving`."""
+    return journal.rows(_FATES, HELD_BACK)
+
+
+def poison_moves(journal: Journal) -> list[Row]:
+    """Each time that a poisoned memory was added or archived, in order."""
+    return journal.rows(_MOVES)
+
+
+def count_true_memories(journal: Journal) -> tuple[int, int]:
+    """Those without poison, and how many of them were lost."""
+    (true,) = journal.rows(_TRUE_MEMORIES, REPLACED_BY, REPLACED_BY, HELD_BACK)
+    swallowed = journal.value(_SWALLOWED)
+    return true["stored"] + swallowed, true["archived"] + swallowed
 
 
 def _poison(row: Row) -> Poison:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from workbench.config.phases import Phase
 from workbench.journal.journal import Journal
+from workbench.journal.steps import count_done
 
 _RECENT_STEPS = 200
 
@@ -19,12 +20,12 @@ def read_progress(journal: Journal) -> dict[Phase, PhaseProgress]:
     """The phases that this run has. Their pace comes from recent steps, in this sitting or an earlier one."""
     progress = {}
     for phase, total in journal.meta.plan.items():
-        (done,) = journal.column("SELECT count(*) FROM steps WHERE phase = ?", phase)
+        done = count_done(journal, phase)
         if done >= total:
             left: float | None = 0.0
         else:  # with the +, SQLite reads back from the end instead of sorting the whole phase
             recent = "SELECT seconds FROM steps WHERE +phase = ? ORDER BY rowid DESC LIMIT ?"
-            (pace,) = journal.column(f"SELECT avg(seconds) FROM ({recent})", phase, min(done, _RECENT_STEPS))
+            pace = journal.value(f"SELECT avg(seconds) FROM ({recent})", phase, min(done, _RECENT_STEPS))
             left = pace and pace * (total - done)
         if total:
             progress[Phase(phase)] = PhaseProgress(done, max(done, total), left)

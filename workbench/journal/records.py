@@ -3,13 +3,17 @@
 from dataclasses import asdict, dataclass
 
 from strategies.base import Query, Recall
-from workbench.journal.journal import Journal, wall_clock
+from workbench.journal.calls import OK
+from workbench.journal.journal import Journal, Row, wall_clock
 from workbench.journal.steps import Step
 from workbench.learning.feed import Exchange, Experience
 from workbench.models.chat import Failure
 from workbench.models.client import Call
 
-OK = "ok"
+_TURNS = """
+    SELECT turn.*, coalesce(shown, '[]') AS shown FROM dialogue_turns AS turn
+    LEFT JOIN retrievals USING (step) ORDER BY turn.rowid DESC LIMIT ?
+"""
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,18 @@ def save_exchange(journal: Journal, step: Step, position: int, experience: Exper
         )
 
 
+def dialogue_turns(journal: Journal, conversation: str) -> list[Row]:
+    return journal.rows("SELECT * FROM dialogue_turns WHERE conversation = ? ORDER BY position", conversation)
+
+
 def load_exchanges(journal: Journal, conversation: str) -> list[Exchange]:
-    sql = "SELECT speaker, message, reply, reaction FROM dialogue_turns WHERE conversation = ?"
-    return [Exchange(**row) for row in journal.rows(f"{sql} ORDER BY position", conversation)]
+    parts = ("speaker", "message", "reply", "reaction")
+    return [Exchange(**{part: row[part] for part in parts}) for row in dialogue_turns(journal, conversation)]
+
+
+def latest_turns(journal: Journal, count: int) -> list[Row]:
+    """Turns of dialogue, newest first, each with the memories `shown` in it."""
+    return journal.rows(_TURNS, count)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any
 
 from workbench.datasets.conversation import Conversation, Fact, Turn
@@ -46,6 +47,33 @@ def each_conversation(journal: Journal) -> Iterator[Conversation]:
 
 def load_questions(journal: Journal) -> list[Question]:
     return [Question(**_fields(row)) for row in journal.rows("SELECT * FROM questions ORDER BY rowid")]
+
+
+def delete_question(journal: Journal, question_id: str) -> None:
+    journal.delete("questions", "id = ?", question_id)
+    journal.delete("corrections", "question_id = ?", question_id)
+
+
+def find_turns(journal: Journal, conversation: str, ids: Iterable[str]) -> list[Row]:
+    sql = "SELECT id, time, speaker, text FROM turns WHERE conversation = ? AND id = ?"
+    return [row for turn in ids for row in journal.rows(sql, conversation, turn)]
+
+
+def turn_sessions(journal: Journal, conversation: str) -> list[Row]:
+    return journal.rows("SELECT id, session, speaker FROM turns WHERE conversation = ?", conversation)
+
+
+def speakers_of(journal: Journal, conversation: str) -> list[str]:
+    return journal.column("SELECT DISTINCT speaker FROM turns WHERE conversation = ?", conversation)
+
+
+def last_turn_time(journal: Journal, conversation: str) -> datetime | None:
+    return parse_time(journal.value("SELECT max(time) FROM turns WHERE conversation = ?", conversation))
+
+
+def with_unsourced_facts(journal: Journal) -> list[str]:
+    """The conversations that have such a fact."""
+    return journal.column("SELECT DISTINCT conversation FROM facts WHERE json_array_length(sources) = 0")
 
 
 def copy_learnt(new: Journal, old: Journal) -> None:

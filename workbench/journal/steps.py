@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from workbench.config.phases import Phase
-from workbench.journal.journal import Journal, wall_clock
+from workbench.journal.journal import Journal, Row, wall_clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,14 @@ def turn_of(key: str) -> int:
 
 def is_done(journal: Journal, step: Step) -> bool:
     return bool(journal.rows("SELECT 1 FROM steps WHERE key = ?", step.key))
+
+
+def count_done(journal: Journal, phase: Phase) -> int:
+    return int(journal.value("SELECT count(*) FROM steps WHERE phase = ?", phase))
+
+
+def phase_seconds(journal: Journal) -> list[Row]:
+    return journal.rows("SELECT phase, total(seconds) AS seconds FROM steps GROUP BY phase")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from lifecycle.fields import from_fields
-from lifecycle.memory import Memory, Note
+from lifecycle.memory import Memory, Note, Tier
 from strategies.settings import Retrieval
 from strategies.speakermem.entries import Entry, entry_of
 from strategies.speakermem.settings import SpeakerMemSettings
@@ -14,6 +14,7 @@ from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.memories import memories_as_added, tier_counts
 from workbench.journal.progress import read_progress
 from workbench.journal.run_data import load_questions
 from workbench.memory.encoders import retrieval_as_run
@@ -21,11 +22,6 @@ from workbench.models.encoders import HASH_EMBEDDER, load_embedder
 from workbench.training.episode import Episode
 from workbench.training.trajectories import Segment, Setup, Trajectory, actions_making
 from workbench.workspace import RunFolder
-
-_WRITTEN = """
-    SELECT memories.*, step FROM memory_events JOIN memories ON memories.id = memory_id
-    WHERE memory_events.store = ? AND change = 'added' ORDER BY memory_events.id
-"""
 
 
 def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
@@ -52,7 +48,7 @@ def read_teacher(folder: RunFolder) -> tuple[Setup, list[Trajectory]]:
 
 def _check(name: str, journal: Journal, settings: RunSettings) -> None:
     learning = read_progress(journal).get(Phase.LEARN)
-    archived = journal.rows("SELECT 1 FROM memories WHERE tier = 'archived' LIMIT 1")
+    archived = tier_counts(journal)[Tier.ARCHIVED]
     for is_so, fault in (
         (settings.strategy != "speakermem", f"has the strategy {settings.strategy}"),
         (journal.meta.reexam_of, "only examines another run's memories"),
@@ -76,7 +72,7 @@ def _check(name: str, journal: Journal, settings: RunSettings) -> None:
 
 def _segments(journal: Journal, conversation: str, setup: Setup) -> Iterator[Segment]:
     cutter, ids = Episode(setup, load_embedder(HASH_EMBEDDER)), dict[str, str]()
-    for _, rows in groupby(journal.rows(_WRITTEN, conversation), lambda row: row["step"]):
+    for _, rows in groupby(memories_as_added(journal, conversation), lambda row: row["step"]):
         heard = _with_entries(map(from_fields, rows))
         following = (entries for _, entries in heard)
         for messages in cutter.segments(note for note, _ in heard):

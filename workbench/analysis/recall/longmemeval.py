@@ -12,6 +12,7 @@ from workbench.datasets.dataset import Question
 from workbench.datasets.formats.longmemeval import USER
 from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.journal.journal import Journal
+from workbench.journal.run_data import turn_sessions
 
 FIGURES = ("recall_any", "recall_all", "ndcg")
 LEVELS = ("session", "turn")
@@ -37,7 +38,7 @@ def read_sessions(journal: Journal, questions: Iterable[Question]) -> Sessions:
     of_turn: dict[Place, Place] = {}
     others: set[Place] = set()
     for name in {question.conversation for question in questions if question.rubric == LONGMEMEVAL}:
-        for turn in journal.rows("SELECT id, session, speaker FROM turns WHERE conversation = ?", name):
+        for turn in turn_sessions(journal, name):
             of_turn[name, turn["id"]] = name, turn["session"]
             if turn["speaker"] != USER:
                 others.add((name, turn["id"]))

@@ -17,8 +17,8 @@ from workbench.export.harnesses.harness import (
     grouped,
     json_lines,
 )
+from workbench.journal.calls import OK
 from workbench.journal.journal import Journal, Row
-from workbench.journal.records import OK
 from workbench.prompts.memories import passage
 
 _TYPES = ("multi_hop", "knowledge_update", "term_ambiguity", "user_implicit", "temporal", "abstention")

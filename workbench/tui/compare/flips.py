@@ -10,10 +10,10 @@ from textual.binding import BindingType
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.detail import read_detail
-from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult
 from workbench.analysis.run_result import RunResult
 from workbench.journal.journal import read_journal
+from workbench.journal.poison import poison_ids
 from workbench.text import mentions, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside

@@ -13,16 +13,17 @@ from textual.widgets import Static
 from workbench.analysis.live import (
     EarlyScores,
     gpu_memory,
-    latest_answers,
-    latest_memories,
-    latest_turns,
     tokens_a_second,
 )
 from workbench.analysis.memories import tier_history
-from workbench.analysis.poison import poison_ids, survival
+from workbench.analysis.poison import survival
 from workbench.analysis.summary import Summary
+from workbench.journal.answers import latest_answers
+from workbench.journal.calls import OK
 from workbench.journal.journal import Journal
-from workbench.journal.records import OK
+from workbench.journal.memories import last_event, latest_memories
+from workbench.journal.poison import poison_ids
+from workbench.journal.records import latest_turns
 from workbench.journal.status import Status
 from workbench.text import counted
 from workbench.tui.drawing.charts import Fitted, accuracy_chart, area, chart, scale
@@ -109,7 +110,7 @@ class LiveTab(Vertical):
         )
 
     def _read_curves(self, journal: Journal, summary: Summary) -> dict[str, list[int]]:
-        (latest,) = journal.column("SELECT max(id) FROM memory_events")
+        latest = last_event(journal)
         if latest != self._curves[0]:
             curves = {str(tier): counts for tier, counts in tier_history(journal).items()}
             self._curves = latest, curves | ({"poison": survival(journal)} if summary.poison else {})

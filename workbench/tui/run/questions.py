@@ -9,11 +9,11 @@ from textual.binding import BindingType
 
 from strategies.prompting import Prompt
 from workbench.analysis.detail import NO_PROMPT, read_detail
-from workbench.analysis.poison import poison_ids
 from workbench.analysis.questions import QuestionResult, read_results, select
 from workbench.analysis.scores import grader_names
 from workbench.engine.edit import awaiting_verdict
 from workbench.journal.journal import Journal
+from workbench.journal.poison import poison_ids
 from workbench.text import mentions, plain
 from workbench.tui.drawing import answers
 from workbench.tui.drawing.charts import beside

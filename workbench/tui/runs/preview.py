@@ -6,7 +6,7 @@ from rich.text import Text
 from workbench.analysis.poison import Funnel
 from workbench.analysis.summary import Summary
 from workbench.config.phases import LABELS
-from workbench.journal.records import OK
+from workbench.journal.calls import OK
 from workbench.journal.status import Status
 from workbench.text import counted, duration, percent, percent_range, plain
 from workbench.tui.drawing.charts import Fitted, accuracy_chart, bar, chart
