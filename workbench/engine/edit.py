@@ -5,8 +5,8 @@ import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from workbench.analysis.questions import QuestionResult
 from workbench.errors import WorkbenchError
 from workbench.grading.verdict import Verdict
 from workbench.journal.answers import find_question, is_answered
@@ -14,6 +14,9 @@ from workbench.journal.grades import save_grade
 from workbench.journal.journal import write_journal
 from workbench.journal.status import owning
 from workbench.workspace import RunFolder
+
+if TYPE_CHECKING:  # the list of runs imports this module, and mustn't wait for NumPy
+    from workbench.analysis.questions import QuestionResult
 
 HUMAN = "human"
 
@@ -31,7 +34,7 @@ def give_verdict(folder: RunFolder, question_id: str, verdict: Verdict) -> None:
         save_grade(journal, question_id, HUMAN, 1, {"verdict": verdict})
 
 
-def awaiting_verdict(results: Iterable[QuestionResult]) -> list[QuestionResult]:
+def awaiting_verdict(results: Iterable["QuestionResult"]) -> list["QuestionResult"]:
     """The answers that the user hasn't graded, in a fixed shuffle.
 
     Whoever stops early has then graded a random sample, and the same one in every run of the exam.
