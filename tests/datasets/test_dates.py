@@ -16,6 +16,8 @@ SPELLINGS = [
     ("%Y/%m/%d (%a) %H:%M", None),
     ("%Y.%m.%d %H:%M -0500", None),
     ("%d-%b-%y %H:%M", None),
+    ("%d %b %Y %H:%M %p", None),
+    ("%Y-%m-%d (%A) %H:%M", None),
     ("%I:%M %p on %d %B, %Y", None),
     ("%B %d, %Y at %I:%M%p", None),
     ("%a, %d %b %Y %H:%M:%S +0200", None),
@@ -49,6 +51,14 @@ def test_a_spelling_is_read_rightly_and_without_its_order_rightly_or_not_at_all(
 )
 def test_other_dates_settle_the_order_unless_they_disagree(times, order):
     assert implied_order([{"time": time, "text": "On 25/12/2024."} for time in times]) == order
+
+
+@pytest.mark.parametrize(
+    "text", ["March 2024", "3 March", "3 March 24", "3 March 18:30 -0400", "45385", "18.30 April 03, 2024"]
+)
+def test_a_gap_is_never_filled(text):
+    with pytest.raises(ValueError, match="write it like 2025-12-31"):
+        read_time(text, "dmy")
 
 
 def test_a_date_that_contradicts_the_setting_is_not_turned_round():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -13,14 +13,21 @@ DateOrder = Literal["dmy", "mdy"]
 
 _LONGEST = 100  # characters
 _ISO = "write it like 2025-12-31 or 2025-12-31T18:30"
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _COUNT = re.compile(r"(?:\d{5}|\d{9,})(?:[.,]\d+)?")  # a spreadsheet's count of days, or Unix's of seconds
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d\d?)(?:[/.-] ?| )(\d\d?)(?:[/.-] ?| )(\d{4}|\d\d)(?![\d:])")
-_SHORT_YEAR = re.compile(r"^(\d\d?-[A-Za-z]{3}-)(\d\d)\b")  # 04-Feb-25, as Excel rewrites "4 February 2025"
-_CLOCK = re.compile(
-    r"T?(?<![\d:+])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([AaPp])\.?[Mm]\b\.?)?"
-    r"(?:\s*(?:Z|UTC|GMT|[A-Z]{1,3}T)\b)?(?:\s*[+-]\d\d:?\d\d(?![\d-]))?"
-)
+_NEEDLESS_PM = re.compile(r"(?<![\d:])((?:1[3-9]|2\d):[\d:.]+) ?p\.?m\b\.?", re.IGNORECASE)  # 18:30 PM
+_GAPS = datetime(2000, 1, 1), datetime(2004, 3, 28)
+
+
+class _English(parser.parserinfo):
+    JUMP = [*parser.parserinfo.JUMP, "(", ")"]  # noqa: RUF012
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """From 1969 to 2068. dateutil's own range moves with today's date."""
+        return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
+
+
+_PARSER = parser.parser(_English())
 
 
 def read_time(text: str, order: DateOrder | None) -> datetime:
@@ -34,9 +41,11 @@ def read_time(text: str, order: DateOrder | None) -> datetime:
         raise ValueError(f"is a count of days or seconds, not a date; {_ISO}")
     with suppress(ValueError):
         return datetime.fromisoformat(text).replace(tzinfo=None)
+    with suppress(ValueError):  # LongMemEval dates every session so, and dateutil is much slower
+        return datetime.strptime(text, "%Y/%m/%d (%a) %H:%M")
     readings = _readings(text, order)
     if len(readings) == 1:
-        return readings.pop()
+        return min(readings)
     if not (_NUMERIC.search(text) and _readings(text, "dmy") | _readings(text, "mdy")):
         fault = "could mean more than one day" if readings else "is not a date with a four-digit year"
         raise ValueError(f"{fault}; {_ISO}")
@@ -73,49 +82,21 @@ def _times_in(value: Any) -> Iterator[str]:
                 yield item
 
 
-def _readings(text: str, order: DateOrder | None) -> set[datetime]:
-    """Every moment that `text` might mean. The clock is read apart, so that each day is parsed once."""
-    if not (clock := _CLOCK.search(text)):
-        return set(_days(text, order))
-    hour, minute, second = (int(part or 0) for part in clock.group(1, 2, 3))
-    if clock[5] and hour <= 12:
-        hour = hour % 12 + (12 if clock[5] in "Pp" else 0)
-    try:
-        moment = time(hour, minute, second, int((clock[4] or "").ljust(6, "0")[:6]))
-    except ValueError:
-        return set()
-    rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,-")
-    return {datetime.combine(day, moment) for day in _days(rest, order)}
-
-
 @lru_cache(maxsize=1 << 14)
-def _days(text: str, order: DateOrder | None) -> frozenset[datetime]:
-    if not (found := _NUMERIC.search(text)):
-        return _spelt_days(_SHORT_YEAR.sub(lambda short: f"{short[1]}{_full_year(short[2])}", text))
-    if not order and len(found[3]) == 2:
-        return frozenset()
-    first, second, year = int(found[1]), int(found[2]), _full_year(found[3])
-    days: set[datetime] = set()
-    for each, (month, day) in {"dmy": (second, first), "mdy": (first, second)}.items():
-        if order in (each, None):
-            with suppress(ValueError):
-                days |= _spelt_days(f"{date(year, month, day)} {text.replace(found[0], ' ', 1)}")
-    return frozenset(days)
-
-
-def _spelt_days(text: str) -> frozenset[datetime]:
-    if not _YEAR.search(text):
-        return frozenset()
-    text = text.replace("(", " ").replace(")", " ")  # as in "2023/05/20 (Sat)"
-    # dateutil guesses the order of day and month and fills gaps, so ask twice with opposite guesses.
-    guesses = ((datetime(2000, 1, 1), False), (datetime(2004, 3, 28), not _YEAR.match(text)))
+def _readings(text: str, order: DateOrder | None) -> frozenset[datetime]:
+    """Every moment that `text` might mean. dateutil fills gaps, so it is asked twice, with other fillings."""
+    numeric = _NUMERIC.search(text)
+    if numeric and not order:
+        return _readings(text, "dmy") | _readings(text, "mdy") if len(numeric[3]) == 4 else frozenset()
+    dayfirst = bool(numeric) and order == "dmy"
+    text = _NEEDLESS_PM.sub(r"\1", text)
     try:
-        return frozenset(
-            parser.parse(text, default=gaps, dayfirst=first, ignoretz=True) for gaps, first in guesses
-        )
+        moments = frozenset(_PARSER.parse(text, gaps, ignoretz=True, dayfirst=dayfirst) for gaps in _GAPS)
     except (ValueError, ArithmeticError):
         return frozenset()
-
-
-def _full_year(digits: str) -> int:
-    return int(digits) if len(digits) == 4 else datetime.strptime(f"{int(digits):02}", "%y").year
+    if numeric:  # dateutil turns round a date that doesn't fit the order
+        written = tuple(map(int, numeric.group(1, 2) if dayfirst else numeric.group(2, 1)))
+        sound = all((each.day, each.month) == written for each in moments)
+    else:  # it also takes any small number for a year, which is safe only in Excel's 04-Feb-25
+        sound = all(f"{each:%Y}" in text or f"-{each:%y}" in text for each in moments)
+    return moments if sound else frozenset()
