@@ -20,7 +20,9 @@ def test_encodings_and_line_breaks(path, encoding, line_break):
     assert read_json_lines(path) == [(1, "Zoë\u2028🙂"), (3, 0)]
 
 
-@pytest.mark.parametrize("text", ["Zoë\u2019s café: “créée…”, 5 €", "Größe, año, «\xa0Été\xa0», þýðing"])
+@pytest.mark.parametrize(
+    "text", ["Zoë\u2019s café: “créée…”, 5 €", "Größe, año, «\xa0Été\xa0», þýðing", "McÉwan"]
+)
 def test_windows_1252(path, text):
     path.write_bytes(text.encode("cp1252"))
     assert read_text(path) == text

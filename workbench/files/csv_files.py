@@ -57,6 +57,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[dict[str, str
 
 
 def _find_header(text: str, known: Collection[str], path: Path, required: Collection[str]) -> tuple[int, str]:
+    """DuckDB's and Python's sniffers don't know the columns' names, so a title above them misleads both."""
     lines = text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
     declared = lines[0].strip('" ').lower().partition("sep=")[2][:1].strip('"')
     scores = {

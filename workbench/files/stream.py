@@ -64,7 +64,7 @@ def _items(cursor: "_Cursor") -> Iterator[tuple[Span, Any]]:
 
 
 class _Cursor:
-    """A window of text that moves through the file. ijson would do, if it told where an item lies."""
+    """A window of text that moves through the file. ijson gives no item's place, and refuses NaN."""
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
         head = file.read(4)

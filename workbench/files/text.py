@@ -14,11 +14,13 @@ _LINE_BREAK = re.compile(r"\r\n?")
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")  # zip and xlsx, xls, gzip
 
 # Nearly any bytes decode as Windows-1252, so look for what Western European text never has.
+# charset-normalizer and chardet either misread short Western files or let other code pages pass for them.
 _NOT_WESTERN = re.compile(
     rb"[\x81\x8d\x8f\x90\x9d]"  # unassigned
     rb"|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}|\xf0\x9f|\xef\xbb\xbf"  # UTF-8, damaged elsewhere
     rb"|[^\x00-\x80\x85\x91-\x97\xa0\xab\xbb]{4}"  # a word of Cyrillic, Greek or Chinese
-    rb"|(?<=[a-z])[\x87-\x8a\x8e\xc0-\xd6]|(?<=[a-z])[\xb3\xb9\xbf]{1,3}[a-z]"  # Mac Roman, Windows-1250
+    rb"|(?<=[a-z])(?<!Mc)(?<!Mac)[\x87-\x8a\x8e\xc0-\xd6]"  # Mac Roman
+    rb"|(?<=[a-z])[\xb3\xb9\xbf]{1,3}[a-z]"  # Windows-1250
 )
 
 
