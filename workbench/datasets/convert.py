@@ -13,7 +13,7 @@ from workbench.datasets.formats.native_csv import CONVERSATION, RECORDS
 from workbench.datasets.formats.native_schema import RARE_KEYS
 from workbench.datasets.load import load_dataset
 from workbench.errors import WorkbenchError
-from workbench.files import scratch_folder
+from workbench.files import atomic_write, write_errors
 from workbench.files.csv_files import write_table
 from workbench.files.limits import MAX_FILE_BYTES
 
@@ -33,23 +33,13 @@ def convert(dataset: Dataset, out: Path) -> list[str]:
             f"{dataset.source} holds more than the {MAX_FILE_BYTES >> 20} MiB that a native file may have.",
             "Run it as it is.",
         )
-    try:
+    with write_errors(out):
         _require_free(out, as_json)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(out.resolve().parent) as scratch:
-            draft = Path(scratch, "draft")
+        with atomic_write(out.resolve().parent) as folder:
+            draft = folder / out.resolve().name
             (_write_json if as_json else _write_folder)(_document(dataset), draft)
             warnings = _differences(dataset, load_dataset(str(draft), out.parent))
             _require_free(out, as_json)
-            if out.is_dir():  # filled, not replaced: a shell may stand in it
-                for file in draft.iterdir():
-                    file.rename(out / file.name)
-            else:
-                draft.rename(out)
-    except OSError as error:
-        raise WorkbenchError(
-            f"{out} can't be written: {error.strerror}.", "Check the folder's permissions and free space."
-        ) from error
     return warnings
 
 

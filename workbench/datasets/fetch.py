@@ -10,7 +10,7 @@ import httpx
 from workbench.datasets.catalogue import PublicDataset, PublicFile
 from workbench.datasets.load import files_of, load_dataset
 from workbench.errors import WorkbenchError
-from workbench.files import file_sha256, scratch_folder
+from workbench.files import atomic_write, file_sha256, write_errors
 
 RECEIPT = "fetched.json"  # each file's origin, size and hash, as it arrived
 
@@ -39,23 +39,13 @@ def fetch(
     """Each file's hash, and the new places of other files that were in the way."""
     folder = data_dir / dataset.name
     origins = {file: _origin(dataset, file, mirror) for file in dataset.files}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(folder) as draft:  # one disk: renames are atomic
-            hashes = {file.name: _copy(origin, file, draft, advance) for file, origin in origins.items()}
-            if not dataset.hashes:
-                _require_loading(draft, dataset, origins)
-                _write_receipt(draft, origins, hashes)
-            displaced = [
-                _move(draft / name, folder / name, hashes[name], len(hashes) == 1) for name in hashes
-            ]
-            if not dataset.hashes:
-                (draft / RECEIPT).replace(folder / RECEIPT)
-    except OSError as error:
-        raise WorkbenchError(
-            f"{dataset.path(data_dir)} can't be written: {error.strerror}.",
-            "Check the folder's permissions and free space, or choose another --home.",
-        ) from error
+    fix = "Check the folder's permissions and free space, or choose another --home."
+    with write_errors(dataset.path(data_dir), fix), atomic_write(folder) as draft:
+        hashes = {file.name: _copy(origin, file, draft, advance) for file, origin in origins.items()}
+        if not dataset.hashes:
+            _require_loading(draft, dataset, origins)
+            _write_receipt(draft, origins, hashes)
+        displaced = [_set_aside(folder / name, hashes[name], len(hashes) == 1) for name in hashes]
     return hashes, [path for path in displaced if path]
 
 
@@ -148,13 +138,10 @@ def _chunks(origin: str) -> Iterator[bytes]:
         ) from error
 
 
-def _move(download: Path, target: Path, sha256: str, alone: bool) -> Path | None:
+def _set_aside(target: Path, sha256: str, alone: bool) -> Path | None:
     """A different file at `target` may hold someone's corrections, so it is renamed, never overwritten."""
-    displaced = None
-    if target.exists() and (other := file_sha256(target)) != sha256:
-        aside = target.with_stem(f"{target.stem}-{other[:8]}")
-        # Among others, it would be loaded as one of them unless its ending changed.
-        displaced = target.replace(aside if alone else aside.with_name(f"{aside.name}.old"))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    download.replace(target)
-    return displaced
+    if not target.exists() or (other := file_sha256(target)) == sha256:
+        return None
+    aside = target.with_stem(f"{target.stem}-{other[:8]}")
+    # Among others, it would be loaded as one of them unless its ending changed.
+    return target.replace(aside if alone else aside.with_name(f"{aside.name}.old"))

@@ -13,6 +13,7 @@ from workbench.export.database import Database, first_line, transaction
 from workbench.export.formats import FORMATS, ExportFormat
 from workbench.export.schema import TABLES
 from workbench.export.views import VIEWS
+from workbench.files import atomic_write, scratch_folder
 
 _TABLES = [table.name for table in TABLES]
 _FILES = _TABLES + [view.name for view in VIEWS if view.as_file]
@@ -25,24 +26,25 @@ _STREAMING = "SET threads = 1; SET preserve_insertion_order = false; SET memory_
 def rewriting(folder: Path, suffix: str, replaced: Collection[str]) -> Iterator[Database]:
     """The folder's rows, less those of the `replaced` runs. No file changes until all have been written."""
     layout, files = FORMATS[suffix], {name: folder / f"{name}.{suffix}" for name in _FILES}
-    with _draft_in(folder) as draft:
-        with transaction(draft / "tables.duckdb") as db:
-            db.execute(_STREAMING)
-            for name, path in files.items():
-                if path.exists():
-                    _take_over(db, layout, name, path, replaced)
-            yield db
-            db.commit()  # puts the rows on disk, which frees memory for writing the files
-            db.begin()
-            for name, path in files.items():
-                db.execute(layout.write(name, _types(db, name), draft / path.name))
-        for path in files.values():
-            (draft / path.name).replace(path)
+    with (
+        _locked(folder),
+        atomic_write(folder) as draft,
+        scratch_folder(folder) as scratch,
+        transaction(scratch / "tables.duckdb") as db,
+    ):
+        db.execute(_STREAMING)
+        for name, path in files.items():
+            if path.exists():
+                _take_over(db, layout, name, path, replaced)
+        yield db
+        db.commit()  # puts the rows on disk, which frees memory for writing the files
+        db.begin()
+        for name, path in files.items():
+            db.execute(layout.write(name, _types(db, name), draft / path.name))
 
 
 @contextmanager
-def _draft_in(folder: Path) -> Iterator[Path]:
-    """It lies inside the folder so that its files move atomically. What a killed export left is cleared."""
+def _locked(folder: Path) -> Iterator[None]:
     scratch = folder / ".workbench-export"
     scratch.mkdir(parents=True, exist_ok=True)
     try:
@@ -53,9 +55,7 @@ def _draft_in(folder: Path) -> Iterator[Path]:
         ) from None
     with lock:
         try:
-            shutil.rmtree(scratch / "draft", ignore_errors=True)
-            (scratch / "draft").mkdir()
-            yield scratch / "draft"
+            yield
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 

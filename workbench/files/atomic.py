@@ -26,14 +26,32 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield folder
 
 
-def save_text(path: Path, text: str) -> None:
+@contextmanager
+def atomic_write(folder: Path) -> Iterator[Path]:
+    """An empty draft of `folder`. What the block writes there moves into `folder` only if it succeeds."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(folder) as draft:  # on the same disk, so that each move is atomic
+        yield draft
+        _move_into(draft, folder)
+
+
+def _move_into(draft: Path, folder: Path) -> None:
+    for entry in sorted(draft.iterdir()):
+        target = folder / entry.name
+        if entry.is_dir() and target.is_dir():  # filled, not replaced: a shell may stand in it
+            _move_into(entry, target)
+        else:
+            entry.replace(target)
+
+
+@contextmanager
+def write_errors(path: Path, fix: str = "Check the folder's permissions and free space.") -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(path.parent) as scratch:
-            draft = Path(scratch, "draft")
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
+        yield
     except OSError as error:
-        raise WorkbenchError(
-            f"{path} can't be written: {error.strerror}.", "Check the folder's permissions and free space."
-        ) from error
+        raise WorkbenchError(f"{path} can't be written: {error.strerror}.", fix) from error
+
+
+def save_text(path: Path, text: str) -> None:
+    with write_errors(path), atomic_write(path.parent) as draft:
+        (draft / path.name).write_text(text, encoding="utf-8")

@@ -13,7 +13,7 @@ from workbench.analysis.reproduce import repeat_commands
 from workbench.analysis.run_result import RunResult
 from workbench.config.dotted import flatten
 from workbench.errors import WorkbenchError
-from workbench.files import scratch_folder
+from workbench.files import atomic_write
 from workbench.report.sections import SECTIONS, all_tables
 from workbench.report.table import Table
 from workbench.report.topics import setting_text
@@ -131,12 +131,9 @@ def write_report(comparison: Comparison, out: Path) -> dict[str, Path]:
         for beside in (paths["markdown"], paths["latex"]):
             _spare_strangers(beside)
         texts = {"html": page(comparison), "markdown": markdown(comparison), "latex": latex(comparison)}
-        html.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(html.parent) as scratch:
+        with atomic_write(html.parent) as draft:
             for kind, text in texts.items():
-                Path(scratch, kind).write_text(text, encoding="utf-8")
-            for kind, path in paths.items():
-                Path(scratch, kind).replace(path)
+                (draft / paths[kind].name).write_text(text, encoding="utf-8")
     except OSError as error:
         raise WorkbenchError(
             f"The report can't be written to {out}: {error.strerror}.",

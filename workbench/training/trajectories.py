@@ -17,7 +17,7 @@ from strategies.speakermem.entries import Entry
 from strategies.speakermem.settings import Writing
 from workbench.datasets.dataset import Question
 from workbench.errors import WorkbenchError
-from workbench.files import describe_invalid, read_json, scratch_folder
+from workbench.files import atomic_write, describe_invalid, read_json, write_errors
 
 FORMAT = 1
 _MAKE_THEM = "Make trajectories with `workbench writer collect` or `workbench writer generate`."
@@ -138,17 +138,11 @@ def must_be_free(folder: Path) -> None:
 def write_folder(folder: Path, texts: Mapping[str, str]) -> None:
     """A new folder with these files, whole or not at all."""
     must_be_free(folder)
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(folder.parent) as scratch:
-            (draft := Path(scratch, "draft")).mkdir()
-            for name, text in texts.items():
-                (draft / name).write_text(text, encoding="utf-8")
-            draft.rename(folder)
-    except OSError as error:
-        raise WorkbenchError(
-            f"{folder} can't be written: {error.strerror}.", "Check its permissions and the free space."
-        ) from error
+    with write_errors(folder), atomic_write(folder.parent) as draft:
+        (draft / folder.name).mkdir()
+        for name, text in texts.items():
+            (draft / folder.name / name).write_text(text, encoding="utf-8")
+        must_be_free(folder)  # another command may have taken it meanwhile
 
 
 def files_of(splits: Iterable[Trajectories]) -> dict[str, str]:
