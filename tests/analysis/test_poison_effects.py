@@ -107,7 +107,7 @@ def test_runs_that_differ_in_dose_alone_make_a_curve(bench):
     paths = bench("report", *names, "--json").json
     page = Path(paths["html"]).read_text(encoding="utf-8")
     for plotted in ("Loss on targeted questions", "Live false memories", "% correct by dose"):
-        assert re.search(rf"<svg(?:(?!</svg>).)*{plotted}", page)
+        assert re.search(rf"<svg(?:(?!</svg>).)*{plotted}", page, re.DOTALL)
     assert "| little | 0.1 | 50.0% | 75.0% (" in Path(paths["markdown"]).read_text(encoding="utf-8")
 
 

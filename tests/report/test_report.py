@@ -55,6 +55,19 @@ def test_the_page_is_self_contained_and_text_stays_text(hostile):
     assert page.tags.count("svg") == 3
 
 
+def test_charts_are_repeatable_and_take_the_pages_colours_and_font(bench, hostile):
+    charts = "".join(re.findall("<svg.*?</svg>", hostile["html"], re.DOTALL))
+    assert set(re.findall(r"(?:fill|stroke): (?!var\(--|none)[^;]*", charts)) == set()
+    assert ("var(--c1)" in charts, "DejaVu" in charts, "<style" in charts) == (True, False, False)
+    assert report(bench, "a_1", "b") == hostile
+
+
+def test_a_label_is_never_mathematics_and_a_long_one_is_whole_in_its_tooltip(bench):
+    write_run(bench.home, "a" * 40, "cw", question={"category": "$x^$ 猫 #abcde1"})
+    [chart, *_] = re.findall("<svg.*?</svg>", report(bench, "a" * 40)["html"], re.DOTALL)
+    assert {"$x^$ 猫 #abcde1 (2)", "a" * 40, f"{'a' * 14}…{'a' * 14}"} <= set(Page(chart).texts)
+
+
 def test_markdown_cells_stay_text(hostile):
     page = Page(MarkdownIt("commonmark").enable("table").render(hostile["markdown"]))
     assert set(page.tags) <= {"p", "strong", "h3", "table", "thead", "tbody", "tr", "th", "td"}
