@@ -57,7 +57,9 @@ def save_answer(journal: Journal, question_id: str, status: str, text: str | Non
 
 def answer_counts(journal: Journal) -> Counter[str]:
     """By status: `answered` or `error`."""
-    return journal.tally("answers", "status")
+    sql = "SELECT count(*) AS asked, count(*) FILTER (WHERE status = 'error') AS errors FROM answers"
+    (row,) = journal.rows(sql)  # GROUP BY would sort, which slows the list of runs
+    return +Counter(answered=row["asked"] - row["errors"], error=row["errors"])
 
 
 def is_answered(journal: Journal, question_id: str) -> bool:
