@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator
 
+from workbench.benchmarks.registry import BENCHMARKS
 from workbench.config.phases import Phase
-from workbench.datasets.rubrics import LONGMEMEVAL
 from workbench.exam.oracle import ORACLE
 from workbench.grading.graders import left_to_a_model
 from workbench.journal.answers import (
@@ -23,13 +23,11 @@ from workbench.journal.memories import store_sizes
 from workbench.plugins.names import BUILT_IN
 from workbench.text import counted
 
-_LONGMEMEVAL_TYPES = 6
-
 
 def read_caveats(journal: Journal) -> list[str]:
     return [
         *_of_the_exam(journal),
-        *_of_longmemeval(journal),
+        *_of_the_benchmarks(journal),
         *_of_the_run(journal),
         *thinking_caveats(journal),
     ]
@@ -66,12 +64,11 @@ def _of_the_exam(journal: Journal) -> Iterator[str]:
         yield "The errata concern none of the questions that it was asked."
 
 
-def _of_longmemeval(journal: Journal) -> Iterator[str]:
-    types = categories_under(journal, LONGMEMEVAL)
-    if 0 < len(types) < _LONGMEMEVAL_TYPES:
-        yield f"Its mean of types is over {len(types)} of LongMemEval's {_LONGMEMEVAL_TYPES}."
-    if types and journal.meta.settings["shared_store"] and len(journal.meta.conversations) > 1:
-        yield "Its questions share one store, so these are not the figures of LongMemEval."
+def _of_the_benchmarks(journal: Journal) -> Iterator[str]:
+    shared = journal.meta.settings["shared_store"] and len(journal.meta.conversations) > 1
+    for name, benchmark in BENCHMARKS.items():
+        if categories := categories_under(journal, name):
+            yield from benchmark.caveats(categories, shared_store=shared)
 
 
 def _of_the_run(journal: Journal) -> list[str]:

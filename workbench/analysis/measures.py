@@ -1,50 +1,27 @@
 """Measures other than accuracy: a benchmark's own figures, valid replies, and attribution."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from workbench.datasets.rubrics import LONGMEMEVAL, SOCIALMEMBENCH
+from workbench.benchmarks.base import Figures
+from workbench.benchmarks.registry import BENCHMARKS, benchmark_named
 from workbench.grading.options import chosen
 from workbench.journal.answers import answered_questions, categories_under
 from workbench.journal.calls import first_tries
 from workbench.journal.grades import graded_under
-from workbench.journal.journal import Journal, Row
+from workbench.journal.journal import Journal
 from workbench.journal.run_data import speakers_of
 from workbench.models.client import BAD_REPLIES
 
-LABELS = {"mean_of_types": "mean of types", "abstention": "abstention", "mean_q": "MeanQ", "mean_n": "MeanN"}
-Figures = dict[str, float | None]  # by the keys of LABELS
-
 
 def read_reported(journal: Journal, grader: str) -> Figures:
-    rows = graded_under(journal, grader, (LONGMEMEVAL, SOCIALMEMBENCH))
-    figures: Figures = {}
-    if own := [row for row in rows if row["rubric"] == LONGMEMEVAL]:
-        declined = [row["correct"] for row in own if row["gold"] is None]
-        types = categories_under(journal, LONGMEMEVAL)
-        means = _means((row["category"], row["correct"]) for row in own)
-        # Without one of the exam's types it would be another mean under the same name.
-        figures["mean_of_types"] = fmean(means) if len(means) == len(types) else None
-        figures["abstention"] = fmean(declined) if declined else None
-    if any(row["score"] is not None for row in rows):
-        scores = [(row["conversation"], _score(row)) for row in rows if row["rubric"] == SOCIALMEMBENCH]
-        figures |= {"mean_q": fmean(score for _, score in scores), "mean_n": fmean(_means(scores))}
+    rows, figures = graded_under(journal, grader, tuple(BENCHMARKS)), Figures()
+    for name, benchmark in BENCHMARKS.items():
+        if own := [row for row in rows if row["rubric"] == name]:
+            figures |= benchmark.figures(own, categories_under(journal, name))
     return figures
-
-
-def _score(row: Row) -> float:
-    """Multiple choice is all or nothing."""
-    return float(row["correct"] if row["score"] is None else row["score"])
-
-
-def _means(members: Iterable[tuple[str, float]]) -> Sequence[float]:
-    groups = defaultdict(list)
-    for group, value in members:
-        groups[group].append(value)
-    return [fmean(values) for values in groups.values()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +72,7 @@ def read_attribution(journal: Journal) -> Attribution | None:
     rosters: dict[str, Roster] = {}
     recalls, precisions = [], []
     for row in answered_questions(journal):
-        if row["gold"] is None or row["rubric"] == LONGMEMEVAL:
+        if row["gold"] is None or not benchmark_named(row["rubric"]).has_named_speakers:
             continue
         name, options = row["conversation"], row["options"]
         if name not in rosters:

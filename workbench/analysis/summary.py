@@ -5,16 +5,10 @@ from typing import Any
 
 from lifecycle.memory import Tier
 from workbench.analysis.caveats import read_caveats
-from workbench.analysis.measures import (
-    Attribution,
-    Figures,
-    Validity,
-    read_attribution,
-    read_reported,
-    read_validity,
-)
+from workbench.analysis.measures import Attribution, Validity, read_attribution, read_reported, read_validity
 from workbench.analysis.poison import Funnel, funnel
 from workbench.analysis.scores import Scorecard, grader_names, score_marks, scorecard
+from workbench.benchmarks.base import Figures
 from workbench.config.phases import Phase
 from workbench.grading.cards import Acceptance, false_accept_rate
 from workbench.grading.errata.correction import KeyChange

@@ -27,7 +27,7 @@ BENCHMARKS = {
         )
     ),
 }
-LABELS = {key: label for benchmark in BENCHMARKS.values() for key, label in benchmark.labels.items()}
+FIGURE_LABELS = {key: label for benchmark in BENCHMARKS.values() for key, label in benchmark.labels.items()}
 _NO_BENCHMARK = Benchmark()
 
 

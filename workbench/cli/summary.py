@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
-from workbench.analysis import measures
 from workbench.analysis.measures import Attribution
 from workbench.analysis.poison import Funnel
 from workbench.analysis.scores import Score, Scorecard
 from workbench.analysis.summary import Summary
+from workbench.benchmarks.registry import FIGURE_LABELS
 from workbench.cli.output import out, say, table
 from workbench.config.phases import LABELS
 from workbench.datasets.dataset import ADVERSARIAL
@@ -51,7 +51,7 @@ def print_summary(summary: Summary) -> None:
                 say(f"False accepts: {percent(audit.rate)} of {audit.n:,} ({audit.measured_on})")
             out.print(_score_table(card))
             if figures := summary.reported[grader].items():
-                own = ", ".join(f"{measures.LABELS[key]} {percent(value)}" for key, value in figures)
+                own = ", ".join(f"{FIGURE_LABELS[key]} {percent(value)}" for key, value in figures)
                 say(f"The benchmark's own figures: {own}")
             if card.spread:
                 mean, deviation = card.spread

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.measures import LABELS
+from workbench.benchmarks.registry import FIGURE_LABELS
 from workbench.report.table import Table
 from workbench.text import percent
 
@@ -17,7 +17,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
         figures = [summary.reported.get(grader, {}) for summary in summaries]
         if rows := [
             (label, *(percent(each.get(key)) for each in figures))
-            for key, label in LABELS.items()
+            for key, label in FIGURE_LABELS.items()
             if any(key in each for each in figures)
         ]:
             yield Table(
