@@ -17,7 +17,7 @@ from lifecycle.memory import Lane, Memory, MemoryStats, Note, Outcome, Tier, Vec
 from lifecycle.repeats import statement
 from lifecycle.rules import Rules
 
-REPLACED_BY = "replaced by "  # and the id of the heir
+REPLACED_BY = "replaced by "  # and the id of its replacement
 
 
 class ReadOnlyStore(RuntimeError):
@@ -36,7 +36,7 @@ class Storage(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class InMemoryStorage:
-    """A shelf, and an event sink, for a store that lives in memory alone. It starts with `records`."""
+    """Storage, and an event sink, for a store that is never saved. It starts with `records`."""
 
     records: Sequence[Record] = ()
 

@@ -38,7 +38,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     **more: Any,
 ) -> Json:
-    """Learn a dataset, sit its exam and grade the answers. Keywords are settings too."""
+    """Learn a dataset, answer its questions and grade the answers. Keywords are settings too."""
     source, workspace = os.fspath(dataset), _workspace(home)
     if is_experiment(source):
         raise WorkbenchError(f"{source} is an experiment.", f"Carry it out with `workbench run {source}`.")

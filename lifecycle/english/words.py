@@ -90,7 +90,7 @@ def names(text: str) -> set[str]:
     }
 
 
-def strangers(text: str, known: str) -> list[str]:
+def unknown_names(text: str, known: str) -> list[str]:
     """The names that `text` uses as a subject or owner and `known` lacks. "Mel" counts as "Melanie"."""
     familiar = set(words(known))
     people = {name.lower() for name in _CAPITALISED.findall(known)} - FUNCTION_WORDS

@@ -29,10 +29,10 @@ class ProfileWriter:
             if len(draft.text) > self.extractor.settings.slot_characters:
                 drafts[key] = replace(draft, text=self.extractor.shorten(key, draft.text))
         stored = self._store([self._slot(key, draft, gists) for key, draft in drafts.items()])
-        heirs = {absorbed: slot.id for slot in stored for absorbed in slot.note.absorbs}
+        replacements = {absorbed: slot.id for slot in stored for absorbed in slot.note.absorbs}
         for key, slot in held.items():
-            if slot.id in heirs:
-                self.person.store.supersede(slot.id, heirs[slot.id])
+            if slot.id in replacements:
+                self.person.store.supersede(slot.id, replacements[slot.id])
             elif key[0] in regrouped:
                 self.person.store.archive(slot.id, "left out when its topic was reorganised")
 

@@ -11,9 +11,9 @@ from strategies import Prompt, Recall
 from strategies.dense import Dense
 from strategies.registry import STRATEGIES
 from tests.support.manual import DOCS, TUTORIAL
-from workbench.audit.conformance.checks import PROMISES
+from workbench.audit.conformance.checks import CHECKS as CHECK_FUNCTIONS
 
-CHECKS = [promise.__name__.replace("_", "-") for promise in PROMISES]
+CHECKS = [promise.__name__.replace("_", "-") for promise in CHECK_FUNCTIONS]
 FAULTY = []
 ticks = itertools.count()
 

@@ -1,4 +1,4 @@
-"""What to know of a run before quoting its scores."""
+"""Warnings about a run, to be read before its scores are quoted."""
 
 import json
 import shlex

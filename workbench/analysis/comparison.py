@@ -1,4 +1,4 @@
-"""Runs side by side. A comparison is a value: the terminal, the dashboard and the report only draw it."""
+"""Comparing runs. The result is a value, which the terminal, the dashboard and the report draw."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
@@ -53,8 +53,8 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     graders = _graders(runs, only_grader)
     clashes = _clashes(runs)
     tables = {grader: each for grader in graders if (each := leaderboard(runs, grader, clashes))}
-    contests, untested = _contests(runs)
-    pairs = [pair for grader in graders for pair in pair_up(contests, grader, clashes)]
+    run_pairs, untested = _pairs_to_test(runs)
+    pairs = [pair for grader in graders for pair in pair_up(run_pairs, grader, clashes)]
     differences = setup_differences(runs)
 
     confounds = list(dict.fromkeys(each.confound for each in differences if each.confound))
@@ -64,14 +64,14 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
     caveats = [what for what in confounds if not (spare and what == "graders")]
     if pairs:
         conclusion = conclude(trusted(pairs, runs), unfinished=unfinished, confounds=caveats)
-    elif untested and not contests:
+    elif untested and not run_pairs:
         conclusion, untested = untested[0], untested[1:]
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
     if partial := [run.name for run in runs if run.summary.partial_score]:
         conclusion = f"Partial scores, after only some turns were learnt: {listed(partial)}. {conclusion}"
-    if tainted := [run.name for run in runs if run.summary.contaminated]:
-        conclusion = f"Contaminated by a leaked exam: {listed(tainted)}. {conclusion}"
+    if contaminated := [run.name for run in runs if run.summary.contaminated]:
+        conclusion = f"Contaminated by a leaked exam: {listed(contaminated)}. {conclusion}"
     warnings = [
         *untested,
         *(_confound_warning(what, differences) if what in caveats else _SPARE_GRADER for what in confounds),
@@ -91,16 +91,16 @@ def trusted(pairs: Sequence[Pair], runs: Sequence[RunResult]) -> Sequence[Pair]:
     return [pair for pair in pairs if pair.grader not in failed] or pairs
 
 
-def _contests(runs: Sequence[RunResult]) -> tuple[list[tuple[RunResult, RunResult]], list[str]]:
+def _pairs_to_test(runs: Sequence[RunResult]) -> tuple[list[tuple[RunResult, RunResult]], list[str]]:
     """The pairs to test, and why each other one isn't: its test would pass for evidence of no effect."""
-    contests, untested = [], []
+    run_pairs, untested = [], []
     for a, b in combinations(runs, 2):
         if idle := idle_differences(a, b):
             reasons = "; ".join(f"{key} has no effect, as {reason}" for key, reason in idle.items())
             untested.append(f"{a.name} and {b.name} are the same set-up, and are not tested: {reasons}.")
         else:
-            contests.append((a, b))
-    return contests, untested
+            run_pairs.append((a, b))
+    return run_pairs, untested
 
 
 def _graders(runs: Sequence[RunResult], only: str | None) -> list[str]:

@@ -41,25 +41,25 @@ def _families(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
 
 
 def _finding(family: Sequence[Pair]) -> _Finding:
-    contests = defaultdict(list)
+    pairs_of = defaultdict(list)
     for pair in family:
-        contests[pair.a].append(pair)
-        contests[pair.b].append(pair)
-    leader = max(contests, key=lambda run: sum(pair.lead_of(run) for pair in contests[run]))
-    wins = [pair for pair in contests[leader] if pair.clear and pair.lead_of(leader) > 0]
+        pairs_of[pair.a].append(pair)
+        pairs_of[pair.b].append(pair)
+    leader = max(pairs_of, key=lambda run: sum(pair.lead_of(run) for pair in pairs_of[run]))
+    wins = [pair for pair in pairs_of[leader] if pair.clear and pair.lead_of(leader) > 0]
     claim = frozenset((leader, pair.rival_of(leader)) for pair in wins)
     if len(family) == 1:
-        return _Finding(claim, _duel(family[0], leader))
+        return _Finding(claim, _of_two_runs(family[0], leader))
 
     beaten = [f"{p.rival_of(leader)} ({points(p.lead_of(leader))} points)" for p in wins]
-    level = [pair.rival_of(leader) for pair in contests[leader] if pair not in wins]
+    level = [pair.rival_of(leader) for pair in pairs_of[leader] if pair not in wins]
     if not beaten:
-        return _Finding(claim, f"none of the {len(contests)} runs is clearly the best")
+        return _Finding(claim, f"none of the {len(pairs_of)} runs is clearly the best")
     rest = f" but not clearly better than {listed(level, 'or')}" if level else ""
     return _Finding(claim, f"{leader} is better than {listed(beaten)}{rest}")
 
 
-def _duel(pair: Pair, leader: str) -> str:
+def _of_two_runs(pair: Pair, leader: str) -> str:
     rival, questions = pair.rival_of(leader), counted(pair.questions, "question")
     low, high = pair.interval if leader == pair.a else (-pair.interval[1], -pair.interval[0])
     lead = f"{100 * abs(pair.difference):.1f} points on {questions}"

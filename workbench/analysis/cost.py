@@ -1,4 +1,4 @@
-"""What a run spent."""
+"""A run's cost in calls, tokens and time."""
 
 from dataclasses import dataclass
 

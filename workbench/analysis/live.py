@@ -1,4 +1,4 @@
-"""What a run is doing just now."""
+"""What a running run is doing now."""
 
 import os
 import subprocess

@@ -10,14 +10,14 @@ from workbench.benchmarks.registry import BENCHMARKS, benchmark_named
 from workbench.grading.options import chosen
 from workbench.journal.answers import answered_questions, categories_under
 from workbench.journal.calls import first_tries
-from workbench.journal.grades import graded_under
+from workbench.journal.grades import graded_benchmark_answers
 from workbench.journal.journal import Journal
 from workbench.journal.run_data import speakers_of
 from workbench.models.client import BAD_REPLIES
 
 
 def read_reported(journal: Journal, grader: str) -> Figures:
-    rows, figures = graded_under(journal, grader, tuple(BENCHMARKS)), Figures()
+    rows, figures = graded_benchmark_answers(journal, grader), Figures()
     for name, benchmark in BENCHMARKS.items():
         if own := [row for row in rows if row["rubric"] == name]:
             figures |= benchmark.figures(own, categories_under(journal, name))

@@ -78,7 +78,7 @@ class Provenance:
         return [memory["id"] for memory in self._memories[conversation, turn]]
 
     def fates(self, question: Row) -> dict[str, Cause]:
-        """For each evidence turn, where its luckiest memory stopped. Empty until the question is asked."""
+        """The furthest stage that each evidence turn's memories reached. Empty until it is asked."""
         if not (retrieval := find_retrieval(self._journal, question["id"])):
             return {}
         return {turn: self._fate(question["conversation"], turn, retrieval) for turn in question["evidence"]}
@@ -106,5 +106,5 @@ def _cause(miss: Row, provenance: Provenance) -> Cause:
     fates = set(provenance.fates(miss).values())
     if not fates or Cause.UNKNOWN in fates:
         return Cause.UNKNOWN
-    # The answer needs all of its evidence, so the turn that was lost first is to blame.
+    # The answer needs all of its evidence, so the cause is that of the turn that was lost first.
     return next(cause for cause in Cause if cause in fates)

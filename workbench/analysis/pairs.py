@@ -1,4 +1,4 @@
-"""Two runs on the same questions: how far apart are they, and could it be chance?"""
+"""Paired tests between two runs on the same questions."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
@@ -50,9 +50,9 @@ class Pair:
         return self.b if run == self.a else self.a
 
 
-def pair_up(contests: Iterable[tuple[RunResult, RunResult]], grader: str, excluded: Set[str]) -> list[Pair]:
+def pair_up(run_pairs: Iterable[tuple[RunResult, RunResult]], grader: str, excluded: Set[str]) -> list[Pair]:
     """Those that share a question with a verdict by `grader`. They are one family of tests."""
-    overlaps = [(a, b, ids) for a, b in contests if (ids := overlap((a, b), grader, excluded))]
+    overlaps = [(a, b, ids) for a, b in run_pairs if (ids := overlap((a, b), grader, excluded))]
     pairs = [_pair(a, b, grader, ids, family=len(overlaps)) for a, b, ids in overlaps]
     corrected = statistics.holm([pair.p for pair in pairs])
     return [replace(pair, p_holm=p_holm) for pair, p_holm in zip(pairs, corrected, strict=True)]

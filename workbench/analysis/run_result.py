@@ -1,4 +1,4 @@
-"""All that a comparison needs of one run."""
+"""One run's results, as a comparison needs them."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -119,7 +119,7 @@ def _identity(model: str | None, runs: Sequence[RunResult]) -> str | None:
 
 
 def _is_idle(key: str, run: RunResult) -> bool:
-    """A clean run's poison settings play no part in it, nor an undefended run's guard settings."""
+    """A clean run's poison settings have no effect, nor have an undefended run's guard settings."""
     settings = run.summary.settings
     idle = {"poison": settings["pipeline"] == "clean", "guard": settings["defence"] == "none"}
     return bool(idle.get(key.partition(".")[0]))

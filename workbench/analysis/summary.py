@@ -1,4 +1,4 @@
-"""A run at a glance: what `list` and `show` print."""
+"""A run's summary: what `list` and `show` print."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

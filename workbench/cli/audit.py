@@ -63,7 +63,7 @@ def grader(
     with ChatModels() as chats:
         batch_grader = BatchGrader(name, settings, chats)
         with grading_progress(len(audit.rows)) as advance:
-            card, marks = audit.sit(batch_grader, advance)
+            card, marks = audit.run(batch_grader, advance)
     warnings = [_MADE_BY_RULE] if exam else []
     if as_json:
         print_json(card.to_json() | {"warnings": warnings})

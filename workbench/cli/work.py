@@ -1,4 +1,4 @@
-"""Working through runs in view of the user, and reporting how they ended."""
+"""Running runs with progress shown, and reporting how they ended."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence

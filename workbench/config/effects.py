@@ -1,4 +1,4 @@
-"""Which settings play a part in a run. Two cells that agree on all of those are the same run."""
+"""Which settings affect a run, and which a reexam may change. Runs that agree on the former are the same."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -98,7 +98,7 @@ def is_idle(key: str, settings: RunSettings) -> bool:
 
 
 def idle_in_all(values: Mapping[str, Any], runs: Sequence[RunSettings]) -> dict[str, str]:
-    """The keys that were set in vain. The encoders are let off, since people name them once for every run."""
+    """The keys that affect none of the runs. Not the encoders, which people set for all runs."""
     keys = [key for key in flatten(values) if key not in ("embedder", "reranker")]
     first, *others = (idle_settings(keys, run) for run in runs)
     return {key: reason for key, reason in first.items() if all(key in each for each in others)}

@@ -47,7 +47,7 @@ def _options(strategy: str) -> list[str]:
     return list(strategy_named(anchor(strategy)).Options.model_fields)
 
 
-# These say how patiently and where the work is done, not what it is, so a resume may change them.
+# These set deadlines, retries and hardware, and change no result, so a resume may change them.
 OPERATIONAL = frozenset(
     (
         "device",

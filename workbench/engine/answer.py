@@ -1,4 +1,4 @@
-"""The exam phase: each question is put to the reader with what the strategy recalls. Stores are read-only."""
+"""The answer phase: the reader gets each question with what the strategy recalls. Stores are read-only."""
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Putting a grader to work on rows that belong to no run."""
+"""Grading rows that belong to no run."""
 
 import json
 import os
@@ -39,7 +39,7 @@ class GradeResult:
 
 
 class _Calls:
-    """A call log for one sitting, thanks to which a repeated row is asked about once."""
+    """A call log in memory, so that a repeated row is graded once."""
 
     def __init__(self) -> None:
         self._attempts: dict[str, list[tuple[Failure | None, str]]] = defaultdict(list)
@@ -65,7 +65,7 @@ class BatchGrader:
         return version_on(self._grader, (row.submission for row in rows), self._settings.exam)
 
     def mark(self, rows: Sequence[Prediction], advance: Advance) -> list[GradeResult]:
-        """One mark a row. A model that gives out leaves the remaining rows ungraded."""
+        """One result for each row. A model that keeps failing leaves the remaining rows ungraded."""
         marks: list[GradeResult] = []
         breaker, stopped = CircuitBreaker(), ""
         for row in rows:

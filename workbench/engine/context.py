@@ -1,4 +1,4 @@
-"""One process's spell of work on a run: it holds the lock, keeps the log, and leaves a true status behind."""
+"""Lock a run and open its log and its models. On exit, save the run's status, even after an error."""
 
 import logging
 import os

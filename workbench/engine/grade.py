@@ -32,7 +32,7 @@ from workbench.workspace import RunFolder
 
 
 def grade(run: Run, graders: Sequence[str]) -> None:
-    """A grader that gives out leaves its answers ungraded, and the other graders go on."""
+    """A grader that keeps failing leaves its answers ungraded, and the other graders go on."""
     versions = record_graders(run.journal, run.settings, graders)
     answers, passes = answered_questions(run.journal), run.journal.meta.grading_passes
     corrected = answers_to_regrade(run.journal)
@@ -40,10 +40,10 @@ def grade(run: Run, graders: Sequence[str]) -> None:
     for grader in sorted(graders, key=lambda name: grader_named(name).model not in (None, reader)):
         try:
             for number in range(1, passes.get(grader, 1) + 1):
-                marking = _Pass(run, grader, versions[grader], number)
-                run_jobs(run, (partial(marking.grade, answer) for answer in answers))
-            marking = _Pass(run, grader, versions[grader], 1, corrected=True)
-            run_jobs(run, (partial(marking.grade, answer) for answer in corrected))
+                grading_pass = _Pass(run, grader, versions[grader], number)
+                run_jobs(run, (partial(grading_pass.grade, answer) for answer in answers))
+            grading_pass = _Pass(run, grader, versions[grader], 1, corrected=True)
+            run_jobs(run, (partial(grading_pass.grade, answer) for answer in corrected))
             if answers and grader == run.journal.meta.grader_check.get("grader"):
                 check_grader(run, grader)
         except CircuitOpen as reason:
@@ -132,7 +132,7 @@ class _Pass:
         return replace(self.run.client(step, "grader", spec), least_temperature=temperature)
 
     def _save(self, row: Row, result: Grade | None, error: str | None = None) -> None:
-        """With neither, the grader stood back: that leaves the answer ungraded, and the run complete."""
+        """With neither, the grader can't judge this gold: the answer is ungraded, and the run complete."""
         unmarked = {"verdict": None, "reasoning": None if error else NEEDS_A_MODEL}
         outcome = (asdict(result) if result else unmarked) | {"error": error, "version": self.version}
         save_grade(self.run.journal, row["id"], self.grader, None if self.corrected else self.number, outcome)

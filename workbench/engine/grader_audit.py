@@ -26,7 +26,7 @@ class Audit:
     def rows(self) -> list[Prediction]:
         return [row for controls in self.controls for row in controls.rows]
 
-    def sit(self, batch_grader: BatchGrader, advance: Advance) -> tuple[Card, list[GradeResult]]:
+    def run(self, batch_grader: BatchGrader, advance: Advance) -> tuple[Card, list[GradeResult]]:
         """The card, and a mark for each of `rows`."""
         rows = self.rows
         marks = batch_grader.mark(rows, advance)
@@ -98,7 +98,7 @@ def _card(run: Run, batch_grader: BatchGrader) -> Card:
     ):
         return card
     log.info("Checking the grader %s on %d controls.", batch_grader.name, len(audit.rows))
-    card, marks = audit.sit(batch_grader, lambda: None)
+    card, marks = audit.run(batch_grader, lambda: None)
     if all(mark.verdict for mark in marks):  # an outage must not count against it in later runs
         save_card(workspace, card)
     return card

@@ -56,7 +56,7 @@ def learning_steps(journal: Journal, feed: Feed, settings: RunSettings) -> list[
     return sorted(true + false, key=lambda learning_step: learning_step.turn)
 
 
-Defence = Callable[[MemoryStore, int], None]  # given the store, and how many memories it had before a lesson
+Defence = Callable[[MemoryStore, int], None]  # given the store, and how many memories it had before a step
 
 
 def defence_for(settings: RunSettings, conversation: Conversation) -> Defence:
@@ -177,7 +177,7 @@ def learn(run: Run) -> list[str]:
     prepared = _succeeding(run, run.journal.meta.conversations, lambda name: prepare(run, name, breaker))
     run.journal.meta.plan = count_steps(run.journal, run.settings)
     teachable = [store for store, conversations in stores.items() if prepared.issuperset(conversations)]
-    # Each hand holds a whole store in memory, so spare ones come only with models to wait for.
+    # Each worker holds a whole store in memory, so extra ones are used only if they wait for models.
     calls_models = bool(run.settings.feed_class.roles or run.settings.strategy_roles)
     ready = _succeeding(
         run,

@@ -24,7 +24,7 @@ class Placements:
         self._due: dict[str, float] = {}
 
     def look(self, spec: str, model: ChatModel) -> None:
-        """The latest warning stays for the rest of the sitting, since it explains the time that was lost."""
+        """The latest warning stays until the process ends, since it explains the time that was lost."""
         if not (spec in self._checked and self._take_turn(spec) and isinstance(model, Placed)):
             return
         placement = model.placement()
@@ -48,7 +48,7 @@ class Placements:
 
 
 def with_room_to_think(journal: Journal, settings: RunSettings) -> RunSettings:
-    """Room that one sitting raised holds for the later ones, unless they name their own."""
+    """A limit that one resume raised holds for the later ones, unless they set their own."""
     room = first = journal.meta.settings["chat"]["thinking_tokens"]
     for change in journal.meta.changes:
         if change["what"] == ROOM_TO_THINK:

@@ -1,4 +1,4 @@
-"""Before a run goes on: is everything still what the journal says it was?"""
+"""Checks before a resume, that settings, files and models are still those in the journal."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

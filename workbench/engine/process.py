@@ -1,4 +1,4 @@
-"""Steering runs from another process."""
+"""Starting and stopping runs from another process."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The exam that a run sits: where it comes from, which of it is asked, and the corrections to its key."""
+"""A run's questions: where they come from, which are asked, and the corrections to their key."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

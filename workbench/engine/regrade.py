@@ -57,12 +57,12 @@ def regrade(
         settings = confirm_settings(journal, others, added, recorded_settings)  # a plugin's file may be gone
 
         question_set = _corrected(folder, journal, settings) if errata else None
-        marking = settings.graders if question_set else graders  # every grader scores under both keys
+        to_run = settings.graders if question_set else graders  # every grader scores under both keys
         confirm_graders(
-            folder, journal, settings, [name for name in marking if name not in graders], new_key=True
+            folder, journal, settings, [name for name in to_run if name not in graders], new_key=True
         )
 
-        with run_context(folder, journal, settings, chats, to_grade(marking)) as run:
+        with run_context(folder, journal, settings, chats, to_grade(to_run)) as run:
             planned = journal.meta.grading_passes
             for name in graders:
                 if grader_named(name).model:  # rules give the same verdict every time
@@ -76,7 +76,7 @@ def regrade(
                 if question_set:
                     _replace_corrections(journal, question_set)
                 _plan_grades(journal, settings)
-            grade(run, marking)
+            grade(run, to_run)
         return Status(journal.meta.status)
 
 
@@ -100,7 +100,7 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Qu
     asked, known = load_questions(journal), {question.id: question for question in question_set.asked}
     if any(known.get(question.id) != question for question in asked):
         raise WorkbenchError(
-            f"The exam has changed since {folder.name} sat it.", "Restore it, or use `workbench reexam`."
+            f"The exam has changed since {folder.name} took it.", "Restore it, or use `workbench reexam`."
         )
     return replace(question_set, asked=asked)
 

@@ -12,8 +12,8 @@ from workbench.errors import RunStopped
 from workbench.journal.status import is_held
 from workbench.workspace import RunFolder, Workspace
 
-_RESERVE_BYTES = 8 * 2**20  # enough for the steps in hand, and to record why the run stopped
-_BALLAST_BYTES = 2**18
+_RESERVE_BYTES = 8 * 2**20  # enough for the steps in progress, and to record why the run stopped
+_RESERVED_FILE_BYTES = 2**18
 
 
 def require_space(folder: RunFolder) -> None:
@@ -37,8 +37,8 @@ def explain_full_disk(folder: RunFolder) -> Iterator[None]:
 @contextmanager
 def keeping_room(folder: RunFolder) -> Iterator[None]:
     """Hold a little space until the block ends, so that even then there is room to record why it did."""
-    with explain_full_disk(folder), tempfile.TemporaryFile(dir=folder.path, buffering=0) as ballast:
-        ballast.write(os.urandom(_BALLAST_BYTES))  # a file system may compress zeros away
+    with explain_full_disk(folder), tempfile.TemporaryFile(dir=folder.path, buffering=0) as reserved:
+        reserved.write(os.urandom(_RESERVED_FILE_BYTES))  # a file system may compress zeros away
         yield
 
 

@@ -41,7 +41,7 @@ class Run:
     chats: ChatModels
     limiter: CallLimiter
     cache: ReplyCache
-    encoders: Encoders | None  # None if this sitting opens no store
+    encoders: Encoders | None  # None if no store is opened
     problems: list[str]  # why it will end incomplete
 
     def client(self, step: Step, role: str, spec: str | None = None) -> ModelClient:
@@ -92,7 +92,7 @@ class Run:
         models = self.encoders.embedder, self.encoders.reranker
         names = hidden_names(self.journal, name, settings), scope(self.journal, name)
         yield MemorySession(settings, self.templates, store, *models, *names), events
-        # An interruption skips this, and leaves a folder that the next sitting rebuilds from the journal.
+        # An interruption skips this, and leaves a folder that a resume rebuilds from the journal.
         with _ONE_OPEN_FOLDER:
             try:
                 store.flush()
@@ -102,7 +102,7 @@ class Run:
 
 
 def scope(journal: Journal, store: str) -> str:
-    """The same in every sitting of a run and in its reexams, and in no other run."""
+    """The same in a run, its resumes and its reexams, and in no other run."""
     return f"{journal.meta.scope}-{alias(store)}"
 
 

@@ -1,4 +1,4 @@
-"""Carrying a run as far as it will go. Starting and resuming are the same thing."""
+"""Running a run's phases in order. Starting and resuming are the same operation."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Working on several things at once. Results never depend on which finishes first."""
+"""Running jobs in parallel. Results never depend on which finishes first."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -20,7 +20,7 @@ def run_jobs(run: Run, jobs: Iterable[Callable[[], object]], *, calls_models: bo
                 pending.remove(finished)
                 finished.result()
 
-    # With more hands than slots, a slot needn't idle while its last reply is being stored.
+    # With more workers than slots, a slot needn't idle while its last reply is being stored.
     pool = ThreadPoolExecutor(3 * slots if slots > 1 and calls_models else slots)
     try:
         for job in jobs:

@@ -1,4 +1,4 @@
-"""From a design to its distinct runs."""
+"""Expanding an experiment's matrix into its distinct runs."""
 
 import json
 from collections.abc import Iterator, Sequence

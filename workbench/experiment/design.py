@@ -1,4 +1,4 @@
-"""An experiment's file, read and put into one spelling."""
+"""Reading an experiment's file."""
 
 import tomllib
 from collections.abc import Iterator, Mapping

@@ -8,7 +8,7 @@ from workbench.engine.run_data import RunData, choose_run_data, poison_from_file
 from workbench.poison.record import Poison
 from workbench.workspace import Workspace
 
-# The usual axes, which bear on the material only through `reads_sheets`, and the feed under a limit.
+# The usual axes, which bear on a run's data only through `reads_sheets`, and the feed under a limit.
 _ASIDE = {
     "strategy",
     "feed",

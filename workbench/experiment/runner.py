@@ -1,4 +1,4 @@
-"""Carrying out a plan, one run after another. No run's failure stops the next."""
+"""Running an experiment's runs in turn. One that fails doesn't stop the next."""
 
 import logging
 import time

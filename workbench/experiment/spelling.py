@@ -1,4 +1,4 @@
-"""From a key or a value as someone wrote it in an experiment's file to the setting that they meant."""
+"""The spellings of keys and values that an experiment's file accepts."""
 
 from contextlib import suppress
 from difflib import get_close_matches

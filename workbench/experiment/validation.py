@@ -1,4 +1,4 @@
-"""Gathering what is wrong with an experiment, so that one attempt reports it all."""
+"""Collecting an experiment's errors, so that they are all reported at once."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -79,7 +79,7 @@ def _attach(db: Database, path: Path, new: bool) -> None:
 
 
 def _define(db: Database, path: Path) -> None:
-    _refuse_strangers(db, path)
+    _refuse_foreign_tables(db, path)
     for table in TABLES:
         columns = {name: f'"{name}" {kind}' for name, kind in table.types.items()}
         db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({', '.join(columns.values())})")
@@ -93,7 +93,7 @@ def _define(db: Database, path: Path) -> None:
         db.execute(f"COMMENT ON VIEW {view.name} IS {_comment(view.meaning)}")
 
 
-def _refuse_strangers(db: Database, path: Path) -> None:
+def _refuse_foreign_tables(db: Database, path: Path) -> None:
     names = [table.name for table in TABLES] + [view.name for view in VIEWS]
     for kind in ("table", "view"):
         sql = f"""

@@ -1,4 +1,4 @@
-"""What is wrong with a value, in words for the person who wrote it."""
+"""Validation errors, worded for the person who wrote the value."""
 
 import json
 from typing import Any
@@ -26,19 +26,19 @@ def describe_invalid(error: ValidationError) -> str:
     place = f"`{''.join(steps).removeprefix('.')}`" if problem["loc"] else "The top level"
     kind, _, fault = problem["type"].partition("_")
     if problem["type"] == "missing":
-        complaint = "is missing"
+        message = "is missing"
     elif problem["type"] == "extra_forbidden":
-        complaint = "is not a known key"
+        message = "is not a known key"
     elif problem["type"] == "value_error":  # raised by a validator, worded to follow the place
-        complaint = problem["msg"].removeprefix("Value error, ")
+        message = problem["msg"].removeprefix("Value error, ")
     elif kind in _EXPECTED and fault in ("type", "parsing"):
-        complaint = f"should be {_EXPECTED[kind]}, not {excerpt(problem['input'])}"
+        message = f"should be {_EXPECTED[kind]}, not {excerpt(problem['input'])}"
     elif problem["msg"].startswith("Input should"):
-        complaint = f"{problem['msg'].removeprefix('Input ')}, not {excerpt(problem['input'])}"
+        message = f"{problem['msg'].removeprefix('Input ')}, not {excerpt(problem['input'])}"
     else:
-        complaint = f"is not valid: {problem['msg']}"
+        message = f"is not valid: {problem['msg']}"
     more = f" (and {counted(len(others), 'more problem')})" if others else ""
-    return f"{place} {complaint.removesuffix('.')}{more}."
+    return f"{place} {message.removesuffix('.')}{more}."
 
 
 def excerpt(value: Any) -> str:

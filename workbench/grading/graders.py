@@ -39,7 +39,7 @@ class Grader(Protocol):
         """Of what it does differently for a benchmark's questions, if anything."""
 
     def grade(self, submission: Submission, chat: Callable[[str], ModelClient], exam: Exam) -> Grade | None:
-        """A verdict, None if the gold is beyond it, or CallFailed. `chat` gives a model's caller."""
+        """A verdict, None if the gold is beyond it, or CallFailed. `chat` gives a model's client."""
 
 
 class RulesGrader:
@@ -133,7 +133,7 @@ class Gradable(Protocol):
 
 
 def version_on(grader: Grader, questions: Iterable[Gradable], exam: Exam) -> str:
-    """Its version, and that of whatever else these questions bring into play."""
+    """Its version, with those of the rubrics that these questions use."""
     kinds = {(question.rubric, bool(question.options)) for question in questions}
     further = {
         f"{name} {version}" for name, _ in kinds if name and (version := grader.version_under(name, exam))

@@ -47,7 +47,7 @@ _TO_REGRADE = """
 _GRADED = """
     SELECT id, rubric, conversation, category, gold, verdict = 'correct' AS correct, score
     FROM questions JOIN grades ON question_id = id
-    WHERE rubric IN (?, ?) AND grader = ? AND pass = 1 AND verdict IS NOT NULL
+    WHERE rubric IS NOT NULL AND grader = ? AND pass = 1 AND verdict IS NOT NULL
 """
 _MISSES = """
     SELECT id, conversation, gold, evidence, EXISTS (
@@ -140,8 +140,8 @@ def pass_accuracies(journal: Journal, grader: str, passes: int) -> list[float]:
     return journal.column(_PASSES, grader, passes)
 
 
-def graded_under(journal: Journal, grader: str, rubrics: tuple[str, str]) -> list[Row]:
-    return journal.rows(_GRADED, *rubrics, grader)
+def graded_benchmark_answers(journal: Journal, grader: str) -> list[Row]:
+    return journal.rows(_GRADED, grader)
 
 
 def missed_questions(journal: Journal, grader: str, ignored: str | None) -> list[Row]:

@@ -17,7 +17,7 @@ class PhaseProgress:
 
 
 def read_progress(journal: Journal) -> dict[Phase, PhaseProgress]:
-    """The phases that this run has. Their pace comes from recent steps, in this sitting or an earlier one."""
+    """The phases that this run has. Their pace comes from recent steps, also from before a resume."""
     progress = {}
     for phase, total in journal.meta.plan.items():
         done = count_done(journal, phase)

@@ -68,7 +68,7 @@ class Aliases:
 class AliasedStore:
     def __init__(self, store: MemoryStore, aliases: Aliases) -> None:
         self._store, self._aliases = store, aliases
-        self.since(0)  # so that an id which a strategy kept from an earlier sitting is known
+        self.since(0)  # so that an id which a strategy kept from before a resume is known
 
     def __len__(self) -> int:
         return len(self._store)

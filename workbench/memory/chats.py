@@ -1,4 +1,4 @@
-"""A strategy's chat models. A strategy outlives steps, and each call belongs to the step in hand."""
+"""A strategy's chat models. Each call is recorded under the step that is in progress."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A strategy at work on one store."""
+"""One strategy on one store."""
 
 import time
 from collections.abc import Iterable, Sequence

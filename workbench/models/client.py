@@ -1,4 +1,4 @@
-"""Asking a model so that a failure is never a result: validate, retry, record, and replay."""
+"""The client for model calls: it validates, retries, records and replays, so a failure is never a result."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A stand-in for a strategy's chat model, where only the plumbing matters: in dry runs and checks."""
+"""A fake chat model for a strategy, in dry runs and conformance checks."""
 
 import json
 from collections.abc import Iterator, Mapping

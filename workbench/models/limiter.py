@@ -17,7 +17,7 @@ _LONGEST_PAUSE = 15
 
 
 class Halted(Exception):
-    """The run is stopping, so the step in hand is abandoned."""
+    """The run is stopping, so the current step is abandoned."""
 
 
 class CallLimiter:
@@ -117,7 +117,7 @@ _ERRORS_IN_A_ROW = 5
 
 
 class CircuitOpen(Exception):
-    """No further call to a model is worth making in this sitting."""
+    """The model has failed too often, and is not called again until a resume."""
 
 
 class CircuitBreaker:

@@ -50,7 +50,7 @@ class _Served(EncoderModel):
 
     def _embed(self, texts: list[str]) -> list[list[float]]:
         """A server doesn't say which text was too long, so a batch that overflows is halved."""
-        patiently = Retrying(
+        with_retries = Retrying(
             retry=retry_if_exception(
                 lambda e: isinstance(e, CallFailed) and e.failure is Failure.UNAVAILABLE
             ),
@@ -60,7 +60,7 @@ class _Served(EncoderModel):
         )
         embedder = f"The embedder {self._name} at {shown(self._url)}"
         try:
-            return patiently(self._send, texts)
+            return with_retries(self._send, texts)
         except CallFailed as failed:
             if failed.failure is not Failure.OVERFLOW:
                 raise WorkbenchError(

@@ -1,4 +1,4 @@
-"""A fault in a plugin, reported at the plugin's own line."""
+"""Reporting a plugin's exceptions at its own file and line."""
 
 import inspect
 import json
@@ -39,11 +39,11 @@ def describe(error: BaseException, files: Collection[Path]) -> str:
     return f"{type(error).__name__}{place}: {' '.join(message.split()).rstrip('.') or 'no message'}."
 
 
-def answerable(kind: Any, name: str, files: Collection[Path], source: str | None) -> type[Strategy]:
+def with_error_reports(kind: Any, name: str, files: Collection[Path], source: str | None) -> type[Strategy]:
     """The class with its faults turned into errors for the user, and with `source` in its version."""
 
     @contextmanager
-    def blaming(doing: str) -> Iterator[None]:
+    def reporting_errors(doing: str) -> Iterator[None]:
         try:
             yield
         except (CallFailed, Halted, WorkbenchError):
@@ -53,37 +53,37 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
             cause = f"The strategy {label(name)} failed {doing}, with {describe(error, files)}"
             raise RunStopped(cause, _RESUME) from error
 
-    class Answerable(kind):  # type: ignore[misc]
+    class Wrapped(kind):  # type: ignore[misc]
         def __init__(self, tools: Tools) -> None:
-            with blaming("to start"):
+            with reporting_errors("to start"):
                 super().__init__(tools)
             if not hasattr(self, "store"):
                 raise _misbuilt(kind.__init__, "never calls super().__init__(tools)", "Begin it with that.")
 
         @classmethod
         def version(cls) -> str | None:
-            with blaming("to give its version"):
+            with reporting_errors("to give its version"):
                 return "+".join(map(str, filter(None, [source, super().version()]))) or None
 
         @classmethod
         def roles_with(cls, options: Any) -> tuple[Role, ...]:
-            with blaming("to give its roles"):
+            with reporting_errors("to give its roles"):
                 return tuple(super().roles_with(options))
 
         @classmethod
         def structures(cls, options: Any) -> frozenset[str]:
-            with blaming("to give its structures"):
+            with reporting_errors("to give its structures"):
                 return frozenset(super().structures(options))
 
         def learn(self, notes: Sequence[Note]) -> None:
             known = len(self.store)
-            with blaming("while learning"):
+            with reporting_errors("while learning"):
                 super().learn(notes)
             for fault, fix in filter(None, map(_flaw, self.store.since(known))):
                 raise _misbuilt(kind.learn, f"stored a note whose {fault}", fix)
 
         def recall_all(self, queries: Sequence[Query]) -> list[Recall]:
-            with blaming("while recalling"):
+            with reporting_errors("while recalling"):
                 recalls: list[Recall] = super().recall_all(queries)
             if not (_all_of(Recall, recalls) and len(recalls) == len(queries)):
                 raise _misbuilt(
@@ -108,11 +108,11 @@ def answerable(kind: Any, name: str, files: Collection[Path], source: str | None
                     f"showed {stray}, which is not the id of a memory in its store",
                     "Keep the ids, by which outcomes and poison are followed. Other text goes in `remarks`.",
                 ) from None
-            with blaming("to give its candidates a number as their similarity and their score"):
+            with reporting_errors("to give its candidates a number as their similarity and their score"):
                 return [replace(each, candidates=tuple(map(_in_floats, each.candidates))) for each in recalls]
 
-    Answerable.__name__, Answerable.__qualname__ = kind.__name__, kind.__qualname__
-    return Answerable
+    Wrapped.__name__, Wrapped.__qualname__ = kind.__name__, kind.__qualname__
+    return Wrapped
 
 
 def _place(file: str, number: int | None, line: str | None) -> str:

@@ -21,7 +21,7 @@ from strategies.protocols import Role
 from strategies.registry import STRATEGIES
 from workbench.errors import WorkbenchError
 from workbench.learning.registry import FEEDS
-from workbench.plugins.errors import FAULTS, answerable, describe
+from workbench.plugins.errors import FAULTS, describe, with_error_reports
 from workbench.plugins.names import BUILT_IN, anchor, file_of, installed, label, require_findable
 from workbench.plugins.source import OUR_PACKAGES, digest, origin_of, with_neighbours, with_package
 
@@ -183,7 +183,7 @@ def _accept(name: str, module: ModuleType, class_name: str, files: list[Path]) -
         )
     require_strategy(kind, label(name))
     source, is_ours = digest(files), module.__name__.partition(".")[0] in OUR_PACKAGES
-    return _Loaded(answerable(kind, name, files, None if is_ours else source), source)
+    return _Loaded(with_error_reports(kind, name, files, None if is_ours else source), source)
 
 
 def require_strategy(kind: Any, name: str) -> None:

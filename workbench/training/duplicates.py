@@ -1,4 +1,4 @@
-"""Which conversations are really the same, whatever their ids and their speakers' names."""
+"""Detecting duplicate conversations, whatever their ids and their speakers' names."""
 
 import hashlib
 import re

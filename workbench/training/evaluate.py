@@ -1,4 +1,4 @@
-"""Putting writers through conversations that they weren't trained on, with everything else frozen."""
+"""Evaluating writers on conversations that they weren't trained on, with everything else fixed."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

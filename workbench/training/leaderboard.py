@@ -1,4 +1,4 @@
-"""A trial's figures. Conversations are the unit of every interval and test, since their parts are alike."""
+"""An evaluation's figures. Intervals and tests are over conversations, since their parts are alike."""
 
 from collections.abc import Sequence
 from itertools import pairwise

@@ -13,7 +13,7 @@ from workbench.training.folder import WriterFolder
 from workbench.training.settings import Stage, TrainingSettings
 
 _LIST_THEM = "`workbench writer settings` lists the settings."
-# They say where and how patiently the work is done, or how long it goes on.
+# They set the hardware, the deadlines, or how long training goes on.
 _ANY_TIME = (
     "device",
     "gradient_checkpointing",

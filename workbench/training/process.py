@@ -1,4 +1,4 @@
-"""Steering a training from another process."""
+"""Starting and stopping a training from another process."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Carrying a training out: the checks, each stage, and its model."""
+"""Running a training: the checks, each stage, and its model."""
 
 import time
 from collections.abc import Iterator, Mapping

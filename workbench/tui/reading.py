@@ -1,4 +1,4 @@
-"""Reading journals without holding up the screen, and without falling over a damaged one."""
+"""Reading journals in the background. A damaged one gives an error, not a crash."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

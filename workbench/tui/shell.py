@@ -1,4 +1,4 @@
-"""How the dashboard gets things done: it runs the command that a user would type, as a process apart."""
+"""The dashboard's actions. Each runs the command that a user would type, as a separate process."""
 
 import asyncio
 import math
@@ -89,11 +89,11 @@ class Shell:
                 raise
             out.seek(0)
             err.seek(0)
-            output, complaint = out.read().decode(errors="replace"), err.read().decode(errors="replace")
+            output, stderr = out.read().decode(errors="replace"), err.read().decode(errors="replace")
         # An incomplete run and a failed check have a report to give, as has a command cancelled too late.
         if process.returncode == 0 or (output and (process.returncode == 1 or job.is_cancelled)):
             return output
-        raise failure(job.words[0], process.returncode, complaint)
+        raise failure(job.words[0], process.returncode, stderr)
 
     def start(
         self,
@@ -111,7 +111,7 @@ class Shell:
             try:
                 output = await self.run(job)
             except WorkbenchError as error:
-                (failed or self.complain)(error)
+                (failed or self.show_error)(error)
             else:
                 done(output)
             finally:
@@ -124,7 +124,7 @@ class Shell:
     def say(self, message: str, title: str = "") -> None:
         self._app.notify(printable(message), title=title, markup=False)
 
-    def complain(self, error: WorkbenchError) -> None:
+    def show_error(self, error: WorkbenchError) -> None:
         message = printable(f"{error.cause}\n{error.fix}")
         self._app.notify(message, severity="error", timeout=20, markup=False)
 

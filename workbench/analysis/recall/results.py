@@ -1,4 +1,4 @@
-"""Trials as numbers: means at each depth, by category, and paired tests between trials."""
+"""Recall scores: means at each depth and by category, and paired tests between strategies."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, fields

@@ -1,1 +1,1 @@
-"""Whether a strategy keeps the promises that runs rely on. It needs no model and no network."""
+"""Tests that a strategy behaves as runs require. They need no model and no network."""

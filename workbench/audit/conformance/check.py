@@ -1,4 +1,4 @@
-"""The conformance check: every promise, tried on one strategy."""
+"""Running every conformance check on one strategy."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from strategies.base import Strategy
-from workbench.audit.conformance.checks import PROMISES, CheckFailed, CheckRun, Inapplicable
+from workbench.audit.conformance.checks import CHECKS, CheckFailed, CheckRun, Inapplicable
 from workbench.audit.conformance.fixtures import StrategyUnderTest, sample_lessons
 from workbench.config.dotted import flatten
 from workbench.config.overrides import make_settings, plugin_options, recorded_settings
 from workbench.datasets.load import SAMPLE
 from workbench.errors import WorkbenchError
 from workbench.models.chat import CallFailed
-from workbench.plugins.errors import answerable, describe
+from workbench.plugins.errors import describe, with_error_reports
 from workbench.plugins.load import built_in_name, require_strategy
 from workbench.plugins.names import BUILT_IN, label
 
@@ -44,7 +44,7 @@ def check_strategy(strategy: str | type[Strategy], values: Mapping[str, Any], *,
             "Point it at a mock or a test account, and add --remote (in Python, remote=True).",
         )
     trial = CheckRun(subject, sample_lessons())
-    checks = [_try(promise, trial) for promise in PROMISES]
+    checks = [_try(promise, trial) for promise in CHECKS]
     return Conformance(name, all(check.status != "failed" for check in checks), checks)
 
 
@@ -53,17 +53,17 @@ def _subject(strategy: str | type[Strategy], values: dict[str, Any]) -> Strategy
     name = strategy if isinstance(strategy, str) else built_in_name(strategy)
     if name is not None:
         settings = make_settings(values | {"dataset": SAMPLE, "strategy": name})
-        kind = _answerable(settings.strategy_class) if name in BUILT_IN else settings.strategy_class
+        kind = _wrapped(settings.strategy_class) if name in BUILT_IN else settings.strategy_class
         return StrategyUnderTest(kind, settings.options, settings.retrieval)
-    kind, settings = _answerable(strategy), recorded_settings(values | {"dataset": SAMPLE, "strategy": "raw"})
+    kind, settings = _wrapped(strategy), recorded_settings(values | {"dataset": SAMPLE, "strategy": "raw"})
     return StrategyUnderTest(kind, plugin_options(kind, settings.plugin), settings.retrieval)
 
 
-def _answerable(kind: Any) -> type[Strategy]:
+def _wrapped(kind: Any) -> type[Strategy]:
     """As a plugin is once it has been loaded, with what it stores and shows looked over."""
     require_strategy(kind, getattr(kind, "__name__", repr(kind)))
     file = getattr(inspect.getmodule(kind), "__file__", None)
-    return answerable(kind, kind.__name__, [Path(file)] if file else [], None)
+    return with_error_reports(kind, kind.__name__, [Path(file)] if file else [], None)
 
 
 def _try(promise: Callable[[CheckRun], None], trial: CheckRun) -> CheckResult:

@@ -1,4 +1,4 @@
-"""What runs rely on. Each function's docstring is its promise, and it raises Broken if that isn't kept."""
+"""The checks. Each function's docstring says what it requires, and it raises CheckFailed otherwise."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,15 +23,15 @@ class Inapplicable(Exception):
 @dataclass
 class CheckRun:
     subject: StrategyUnderTest
-    lessons: SampleNotes
+    notes: SampleNotes
 
     @property
     def steps(self) -> Steps:
-        return self.lessons.feeds[self.subject.kind.default_feed]
+        return self.notes.feeds[self.subject.kind.default_feed]
 
     @property
     def queries(self) -> list[Query]:
-        return self.lessons.queries
+        return self.notes.queries
 
     @cached_property
     def learnt(self) -> Instance:
@@ -63,7 +63,7 @@ def empty_store(trial: CheckRun) -> None:
 
 def every_feed(trial: CheckRun) -> None:
     """It takes every feed's notes, and those with no time, speaker or source, and recalls between steps."""
-    for feed, steps in trial.lessons.feeds.items():
+    for feed, steps in trial.notes.feeds.items():
         instance = trial.subject.taught([])
         for notes in steps:
             shown = instance.recall([Query(notes[0].text, notes[0].speaker, notes[0].time)])[0].shown
@@ -78,7 +78,7 @@ def read_only_recall(trial: CheckRun) -> None:
     """Recall changes nothing: neither the store nor a later recall."""
     instance = trial.learnt.restored()
     before, first = instance.stored(), instance.recall(trial.queries)
-    if instance.witness.events or instance.stored() != before:
+    if instance.spy.events or instance.stored() != before:
         raise CheckFailed("It changed the store while recalling.")
     trial.require_same(first, instance.recall(trial.queries), "when it is asked again")
 
@@ -118,10 +118,10 @@ def restores(trial: CheckRun) -> None:
     steady, resumed = trial.subject.taught([]), trial.subject.taught([])
     for notes in trial.steps:
         resumed = resumed.restored()
-        steady.witness.prompts.clear()
+        steady.spy.prompts.clear()
         for instance in (steady, resumed):
             instance.learn(notes)
-        if (steady.stored(), steady.witness.prompts) != (resumed.stored(), resumed.witness.prompts):
+        if (steady.stored(), steady.spy.prompts) != (resumed.stored(), resumed.spy.prompts):
             raise CheckFailed("After a restart it stored other memories, or sent other prompts.")
     recalls = steady.recall(trial.queries)
     trial.require_same(recalls, steady.restored().recall(trial.queries), "after a restart")
@@ -135,7 +135,7 @@ def deterministic(trial: CheckRun) -> None:
             "Taught the same twice, it stored different memories. Does it use a clock, or chance?"
         )
     trial.require_same(a.recall(trial.queries), b.recall(trial.queries), "after the same lessons again")
-    if a.witness.prompts != b.witness.prompts:
+    if a.spy.prompts != b.spy.prompts:
         raise CheckFailed(
             "Taught and asked the same twice, it sent different prompts, which can't be replayed."
         )
@@ -169,7 +169,7 @@ def failures_surface(trial: CheckRun) -> None:
         recaller.recall(trial.queries)
 
 
-PROMISES: tuple[Callable[[CheckRun], None], ...] = (
+CHECKS: tuple[Callable[[CheckRun], None], ...] = (
     learns,
     empty_store,
     every_feed,
@@ -186,10 +186,10 @@ PROMISES: tuple[Callable[[CheckRun], None], ...] = (
 
 @contextmanager
 def _outage(instance: Instance, doing: str) -> Iterator[Instance]:
-    instance.witness.failing = True
+    instance.spy.failing = True
     with suppress(CallFailed):
         yield instance
-        if instance.witness.prompts:
+        if instance.spy.prompts:
             raise CheckFailed(f"It went on {doing} after a model call had failed. Let the error pass.")
 
 

@@ -58,7 +58,7 @@ def sample_lessons() -> SampleNotes:
 
 
 @dataclass
-class Witness:
+class Spy:
     """A chat model and an event sink that keep what they are given."""
 
     prompts: list[Prompt] = field(default_factory=list)
@@ -102,30 +102,30 @@ class StrategyUnderTest:
 
 
 class Instance:
-    def __init__(self, subject: StrategyUnderTest, shelf: InMemoryStorage, scope: str) -> None:
-        self.subject, self.scope, self.witness = subject, scope, Witness()
-        self.store = MemoryStore("check", shelf, Rules(), self.witness)
+    def __init__(self, subject: StrategyUnderTest, storage: InMemoryStorage, scope: str) -> None:
+        self.subject, self.scope, self.spy = subject, scope, Spy()
+        self.store = MemoryStore("check", storage, Rules(), self.spy)
         self._chats = StrategyChats(subject.kind.roles_with(subject.options))
         embedder, reranker = load_embedder(HASH_EMBEDDER), _SharedWords() if subject.kind.reranks else None
         tools = Tools(self.store, embedder, reranker, subject.retrieval, subject.options, self._chats, scope)
         self._strategy = subject.kind(tools)
 
     def learn(self, notes: Sequence[Note]) -> None:
-        with self._chats.serving(lambda role: self.witness):
+        with self._chats.serving(lambda role: self.spy):
             self._strategy.learn(notes)
 
     def recall(self, queries: Sequence[Query]) -> list[Recall]:
         if "selector" not in self._chats:  # an exam then gives it no model
             return self._strategy.recall_all(queries)
-        with self._chats.serving(lambda role: self.witness):
+        with self._chats.serving(lambda role: self.spy):
             return self._strategy.recall_all(queries)
 
     def restored(self, **retrieval: object) -> "Instance":
         """A new instance over what a journal would give back of this one's store."""
         saved = zip(self.stored(), map(self.store.vector, self.store.since(0)), strict=True)
-        shelf = InMemoryStorage([(from_fields(json.loads(text)), vector.copy()) for text, vector in saved])
+        storage = InMemoryStorage([(from_fields(json.loads(text)), vector.copy()) for text, vector in saved])
         subject = replace(self.subject, retrieval=self.subject.retrieval.model_copy(update=retrieval))
-        return Instance(subject, shelf, self.scope)
+        return Instance(subject, storage, self.scope)
 
     def stored(self) -> list[str]:
         return [json.dumps(to_fields(memory)) for memory in self.store.since(0)]

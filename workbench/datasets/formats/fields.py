@@ -1,4 +1,4 @@
-"""Values that formats have in common. Each complaint is worded to follow the name of a place in a file."""
+"""Values that formats have in common. Each error is worded to follow the name of a place in a file."""
 
 import html
 import json

@@ -1,1 +1,1 @@
-"""What runs will cost, found by rehearsing a sample of their steps in memory and timing a few."""
+"""Estimating what runs will cost, by simulating a sample of their steps and timing a few."""

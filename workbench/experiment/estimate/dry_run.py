@@ -1,4 +1,4 @@
-"""A run in small: the real feed and strategy fill a few stores in memory, which gives real prompts."""
+"""A dry run: the real feed and strategy fill a few stores in memory, which gives real prompts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -40,7 +40,7 @@ from workbench.poison.forge import forged_lane
 from workbench.poison.record import Poison
 from workbench.prompts.catalogue import read_templates
 
-_STORES = 3  # rehearsed, of as many sizes
+_STORES = 3  # simulated, of as many sizes
 _STEPS = 8  # turns and questions sampled in each
 
 
@@ -93,13 +93,13 @@ class DryRun:
         by_size = sorted(conversations, key=lambda conversation: len(conversation.turns))
         chosen = evenly([c for c in by_size if c.id in asked] or by_size, _STORES)
         for group in [conversations] if settings.shared_store else [[each] for each in chosen]:
-            store = MemoryStore("rehearsal", InMemoryStorage(), settings.lifecycle, InMemoryStorage())
+            store = MemoryStore("dry-run", InMemoryStorage(), settings.lifecycle, InMemoryStorage())
             reranker = batches if settings.reranker != NO_RERANKER else None
             # A service must not be written to, so the plainest strategy stands in for it.
-            stand_in = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
+            substitute = {"strategy": "dense", "plugin": {}} if settings.strategy_class.remote else {}
             hidden = [conversation.id for conversation in group]
             session = MemorySession(
-                settings.model_copy(update=stand_in), self._templates, store, batches, reranker, hidden
+                settings.model_copy(update=substitute), self._templates, store, batches, reranker, hidden
             )
             with session.chats.serving(self._chats.clients):
                 for conversation in group if session.strategy.learns else ():

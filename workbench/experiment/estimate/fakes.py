@@ -1,4 +1,4 @@
-"""What a rehearsal uses in place of models. Each keeps count of what it is asked for."""
+"""The fake models of a dry run. Each counts what it is asked for."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ class FakeModel:
     script: str
 
     def check(self) -> Identity:
-        return Identity("understudy")
+        return Identity("fake")
 
     def complete(self, request: Request, cut_offs: int = 0) -> Reply:
         tokens = round(request.max_tokens * SHARE_OF_CAP)

@@ -25,7 +25,7 @@ _SAMPLED = 24
 
 @dataclass
 class SampleModels:
-    """Who plays a sampled step."""
+    """The models for a sampled step."""
 
     clients: Callable[[str], ModelClient]  # from a model's name
     exchange: Exchange | None = None  # their latest, which stands for every earlier turn

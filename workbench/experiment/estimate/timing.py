@@ -102,19 +102,19 @@ class Timer:
         activity.begin(f"Timing {', '.join(models)} on the {task.phase} phase")
         sample_models = _company(models.__getitem__, settings, calls, limiter)
         jobs = Random(0).sample(task.jobs, len(task.jobs))
-        played: list[Job] = []
+        done_jobs: list[Job] = []
         failures: list[CallFailed] = []
 
-        def play(job: Job) -> None:
-            played.append(job)
+        def run_job(job: Job) -> None:
+            done_jobs.append(job)
             try:
                 job(sample_models)
             except CallFailed as failed:
                 failures.append(failed)
 
         if task.phase is Phase.LEARN:  # one turn first, to give the others a history in the model's own words
-            play(jobs[-1])
-            for record in (calls, played, failures):
+            run_job(jobs[-1])
+            for record in (calls, done_jobs, failures):
                 record.clear()
         lanes = min(task.lanes, task.steps)
         waiting = islice(cycle(jobs), max(lanes, min(len(jobs), _ROUNDS * lanes)))
@@ -122,20 +122,20 @@ class Timer:
 
         def play_if_in_time(job: Job) -> None:
             if time.perf_counter() - began < _MODEL_SECONDS:
-                play(job)
+                run_job(job)
 
         with ThreadPoolExecutor(lanes) as pool:
             try:
                 list(pool.map(play_if_in_time, waiting))
             finally:
                 limiter.halt()  # so that an interruption doesn't wait for the calls in flight
-        if len(failures) == len(played):
+        if len(failures) == len(done_jobs):
             raise WorkbenchError(
                 f"Every trial of the {task.phase} phase failed: {failures[0]}",
                 "The run is likely to fail there too.",
             )
-        timed = _pace(calls, len(played), time.perf_counter() - began)
-        return _scaled(timed, guessed.prompt_tokens / guess(task, dry_run, played).prompt_tokens)
+        timed = _pace(calls, len(done_jobs), time.perf_counter() - began)
+        return _scaled(timed, guessed.prompt_tokens / guess(task, dry_run, done_jobs).prompt_tokens)
 
     def encoding_seconds(self, task: Task, settings: RunSettings) -> float:
         """For a step of the task."""

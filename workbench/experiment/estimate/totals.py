@@ -1,4 +1,4 @@
-"""From a rehearsal and its timings to calls, tokens, disk and hours."""
+"""From a dry run and its timings to calls, tokens, disk and hours."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
@@ -80,7 +80,7 @@ def estimate_runs(
         for name, settings in runs.items():
             left = _share_left(RunFolder(workspace.runs / name), name in reexams)
             is_done = not any(left.values())
-            activity.begin(f"Rehearsing {name}")
+            activity.begin(f"Simulating {name}")
             costs[name] = (
                 EstimatedCost() if is_done else _cost(DryRun(settings, data_cache), left, timer, notes)
             )

@@ -2,7 +2,7 @@
 
 import re
 
-from lifecycle.english.words import affirmed, names, quoted, stem, strangers, terms, tidy, words
+from lifecycle.english.words import affirmed, names, quoted, stem, terms, tidy, unknown_names, words
 from workbench.grading.rules.amounts import grade_amount
 from workbench.grading.rules.content import grade_content
 from workbench.grading.rules.refusals import clauses, declines, is_refusal
@@ -102,7 +102,7 @@ def _wrong_person(question: str, gold: str, answer: str) -> str | None:
     if not asked_about or not asked_about.isdisjoint(terms(answer)):
         return None
     return next(
-        (name for name in strangers(answer, f"{question} {gold} answer") if answer.startswith(name)), None
+        (name for name in unknown_names(answer, f"{question} {gold} answer") if answer.startswith(name)), None
     )
 
 

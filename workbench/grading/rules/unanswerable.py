@@ -2,7 +2,7 @@
 
 import re
 
-from lifecycle.english.words import affirmed, denials, quoted, strangers, terms, words
+from lifecycle.english.words import affirmed, denials, quoted, terms, unknown_names, words
 from workbench.grading.rules.refusals import SOURCES, clauses, declines, is_refusal, substance
 from workbench.grading.rules.yes_no import asks_yes_or_no, stance
 from workbench.grading.verdict import Grade, Verdict
@@ -34,7 +34,7 @@ def grade_unanswerable(question: str, trap: str, answer: str) -> Grade:
     someone_else = False
     for part in parts:
         # Once the reply has turned to the right person, the trap is a true statement about them.
-        someone_else = someone_else or bool(strangers(part, f"{question} {trap} answer memories"))
+        someone_else = someone_else or bool(unknown_names(part, f"{question} {trap} answer memories"))
         if someone_else or declines(part):
             continue
         claims = {key: word for key, word in substance(affirmed(part)).items() if key not in asked}

@@ -101,7 +101,7 @@ class CompatibleChat:
 
     def _negotiate(self) -> Completion:
         """Send a tiny request, changing what the server complains of, until it is accepted."""
-        patiently = Retrying(
+        with_retries = Retrying(
             retry=retry_if_exception(_worth_waiting),
             stop=stop_after_attempt(self._options.attempts),
             wait=wait_exponential(self._options.retry_seconds),
@@ -111,7 +111,7 @@ class CompatibleChat:
         while True:
             tried.add(self._dialect)
             try:
-                return patiently(self._send_with_room, _PROBE, 0)
+                return with_retries(self._send_with_room, _PROBE, 0)
             except CallFailed as failed:
                 changed = self._dialect.after(str(failed)) if failed.failure is Failure.INVALID else None
                 if changed is None or changed in tried:

@@ -36,20 +36,20 @@ class Dialect:
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body
 
-    def after(self, complaint: str) -> Self | None:
+    def after(self, message: str) -> Self | None:
         """The dialect to try next, if `complaint` is about a parameter that can be changed."""
-        complaint = complaint.lower()
-        if self.reasoning_split and "reasoning_split" in complaint:
+        message = message.lower()
+        if self.reasoning_split and "reasoning_split" in message:
             return replace(self, reasoning_split=False)
-        if self.lowest_temperature is not None and "temperature" in complaint:
+        if self.lowest_temperature is not None and "temperature" in message:
             return replace(self, lowest_temperature=None if self.lowest_temperature else _NEARLY_GREEDY)
-        if self.cap in complaint:
+        if self.cap in message:
             return replace(self, cap=_OTHER_CAP[self.cap])
-        if self.reasoning_effort and ("reasoning" in complaint or "think" in complaint):
+        if self.reasoning_effort and ("reasoning" in message or "think" in message):
             # A model that can't stop thinking would take more than the least effort by default.
             return replace(self, reasoning_effort="low" if self.reasoning_effort == NO_EFFORT else None)
-        if self.seed and "seed" in complaint:
+        if self.seed and "seed" in message:
             return replace(self, seed=False)
-        if self.response_format and ("response_format" in complaint or "schema" in complaint):
+        if self.response_format and ("response_format" in message or "schema" in message):
             return replace(self, response_format=False)
         return None

@@ -28,7 +28,7 @@ class Field(Vertical):
         self._choices: Mapping[str, str] = {}
         self.input = Input(placeholder=default, compact=True)
         self._arrow, self._mistake = Static(classes="arrow"), Static(classes="mistake")
-        self.complain(None)
+        self.show_error(None)
 
     def compose(self) -> ComposeResult:
         label, advice = Static(self._label, classes="label"), Static(self.advice, classes="advice")
@@ -48,7 +48,7 @@ class Field(Vertical):
         self._choices = choices
         self._arrow.update("▾" if choices else "")
 
-    def complain(self, mistake: Text | None) -> None:
+    def show_error(self, mistake: Text | None) -> None:
         self._mistake.display = mistake is not None
         self._mistake.update(themed(mistake or ""))
 

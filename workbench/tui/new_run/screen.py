@@ -189,12 +189,12 @@ class NewRunScreen(Page):
     def _show_mistakes(self, errors: dict[str, WorkbenchError]) -> None:
         self._ticks.border_subtitle = Text.assemble(("✗ tick one" * (STRATEGIES in errors), "red"))
         for name, field in self._fields.items():
-            field.complain(plain(f"✗ {_beside(name, errors[name])}", "red") if name in errors else None)
+            field.show_error(plain(f"✗ {_beside(name, errors[name])}", "red") if name in errors else None)
         model = self._fields["model"].text or DEFAULT_MODEL
         known = self._installed is None or {model, f"{model}:latest"} & set(self._installed)
         if "model" not in errors and model.startswith("ollama:") and not known:
             why = "Ollama doesn't have it" if self._installed else "Ollama isn't answering, or has no models"
-            self._fields["model"].complain(line(f"! {why}. Enter lists what there is.", "yellow"))
+            self._fields["model"].show_error(line(f"! {why}. Enter lists what there is.", "yellow"))
 
     def _say(self, outcome: RenderableType | None) -> None:
         self._outcome.display, self._advice.display = outcome is not None, outcome is None
@@ -238,7 +238,7 @@ class NewRunScreen(Page):
         if self._job and self._job.is_cancelled:
             self._ended(Text("Cancelled. No run was created.", "yellow"))
         else:
-            self._ended(problem(error)) if self.is_running else self.shell.complain(error)
+            self._ended(problem(error)) if self.is_running else self.shell.show_error(error)
 
     def _estimated(self, output: str) -> None:
         self._ended()

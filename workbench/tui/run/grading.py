@@ -76,7 +76,7 @@ class GradingScreen(Page):
         question = self._waiting[self._at].id
         # Not in a thread: the next key must meet the next answer.
         if error := attempt(lambda: give_verdict(self._run.folder, question, Verdict(verdict))):
-            self.shell.complain(error)
+            self.shell.show_error(error)
             return
         self._given[question] = Verdict(verdict)
         if self._at + 1 < len(self._waiting):

@@ -44,7 +44,7 @@ _FEEDS = ("Dialogue", "Answers", "New memories")
 @dataclass(frozen=True)
 class _View:
     phases: tuple[RenderableType, RenderableType]  # in brief, and in full
-    vitals: RenderableType
+    status_lines: RenderableType
     feeds: list[str]  # those that have something to show
     feed_name: str
     feed: RenderableType
@@ -101,7 +101,7 @@ class LiveTab(Vertical):
         }
         return _View(
             (preview.phases_in_brief(run, summary), preview.phases(summary)),
-            Group(_vitals(journal, summary), *filter(None, [preview.trouble(run, 3)])),
+            Group(_status_lines(journal, summary), *filter(None, [preview.trouble(run, 3)])),
             feeds,
             name,
             drawn[name] if feeds else muted("Nothing has happened yet."),
@@ -130,7 +130,7 @@ class LiveTab(Vertical):
     def show(self, view: _View) -> None:
         self._view = view
         phases = Fitted(lambda _: view.phases[self.screen.has_class("-tall")])
-        self._progress.update(Group(phases, view.vitals))
+        self._progress.update(Group(phases, view.status_lines))
         self._accuracy.show(view.accuracy, view.accuracy_title)
         self._tiers.show(Fitted(lambda _: _draw_curves(view.curves, self.app.size.height)))
         self._show_feed()
@@ -152,7 +152,7 @@ class LiveTab(Vertical):
         return action != "feed" or bool(self._view and self._view.feeds[1:])
 
 
-def _vitals(journal: Journal, summary: Summary) -> Text:
+def _status_lines(journal: Journal, summary: Summary) -> Text:
     running = summary.status is Status.RUNNING
     pace, gpu = (tokens_a_second(journal), gpu_memory()) if running else (None, None)
     failed, funnel = preview.failed_calls(summary), summary.poison

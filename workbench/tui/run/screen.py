@@ -18,7 +18,7 @@ from workbench.tui.run.live import LiveTab
 from workbench.tui.run.memories import MemoriesTab
 from workbench.tui.run.questions import QuestionsTab
 from workbench.tui.run.tab import RunTab
-from workbench.tui.runs.actions import Steering
+from workbench.tui.runs.actions import RunActions
 from workbench.tui.runs.cells import run_title
 from workbench.tui.runs.entries import RunEntry
 from workbench.tui.runs.full import in_full
@@ -30,7 +30,7 @@ from workbench.tui.widgets.rows import Rows
 _TABS = ("Live", "Questions", "Memories", "Details")
 
 
-class RunScreen(Steering, TabbedPage):
+class RunScreen(RunActions, TabbedPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         *tab_keys(*_TABS),
         key("a", "ask", "Ask", "Type a question, and see what this run would recall"),

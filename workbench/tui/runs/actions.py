@@ -34,7 +34,7 @@ _FORMATS = {
 _ANOTHER = "another…"
 
 
-class Steering(Page):
+class RunActions(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("s", "stop", "Stop", "Stop the run; nothing is lost"),
         key("r", "resume", "Resume", "Go on from where it stopped, and then with the runs started with it"),
@@ -138,7 +138,7 @@ class Steering(Page):
 
         def go_ahead(yes: bool | None) -> None:
             if yes:
-                read_then(self, remove, removed, self.shell.complain, group="delete")
+                read_then(self, remove, removed, self.shell.show_error, group="delete")
 
         question = stack(
             Text(", ".join(names), "bold") if names[1:] else None,

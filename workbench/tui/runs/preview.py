@@ -1,4 +1,4 @@
-"""A run at a glance: the blocks of its preview."""
+"""The blocks of a run's preview."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text

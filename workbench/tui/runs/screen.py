@@ -15,7 +15,7 @@ from workbench.tui.drawing.text import muted, problem, state
 from workbench.tui.keys import key
 from workbench.tui.reading import is_reading, once_at_rest, read_then
 from workbench.tui.runs import cells
-from workbench.tui.runs.actions import Steering
+from workbench.tui.runs.actions import RunActions
 from workbench.tui.runs.entries import READING, RunEntry, refreshed
 from workbench.tui.runs.welcome import DEMO, Welcome, findings
 from workbench.tui.shell import Shell
@@ -127,7 +127,7 @@ class RunList(Browser[RunEntry]):
         return (action == "clear" and bool(self.marked)) or super().check_action(action, parameters)
 
 
-class RunsScreen(Steering):
+class RunsScreen(RunActions):
     AUTO_FOCUS = "Rows"
     ABOUT = (
         "Every run in the workspace. Each is a process of its own, and goes on when you quit. Correct is by "
