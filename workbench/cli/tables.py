@@ -5,11 +5,9 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import replace
 
-import rich.table
-
-from workbench.cli.output import out, say, table
+from workbench.cli.output import out, say
+from workbench.report.render import as_rich
 from workbench.report.table import Table
-from workbench.text import plain
 
 _NARROW_HEADER = 12
 
@@ -17,17 +15,9 @@ _NARROW_HEADER = 12
 def print_tables(tables: Iterable[Table]) -> None:
     for each in tables:
         say(f"\n{each.title}", "bold")
-        out.print(_drawn(_narrowed(each)))
+        out.print(as_rich(_narrowed(each)))
         if each.note:
             say(each.note, "dim")
-
-
-def _drawn(source: Table) -> rich.table.Table:
-    drawn = table(*source.headers, numeric=range(source.labels, len(source.headers)))
-    drawn.collapse_padding = True
-    for position, row in enumerate(source.rows):
-        drawn.add_row(*map(plain, row), style="bold" if source.is_total(position) else "")
-    return drawn
 
 
 def _narrowed(source: Table) -> Table:
@@ -40,7 +30,7 @@ def _narrowed(source: Table) -> Table:
 
 
 def _fits(source: Table) -> bool:
-    return out.measure(_drawn(source), options=out.options.update_width(sys.maxsize)).maximum <= out.width
+    return out.measure(as_rich(source), options=out.options.update_width(sys.maxsize)).maximum <= out.width
 
 
 def _with_intervals_beneath(source: Table) -> Table:

@@ -15,8 +15,9 @@ from workbench.experiment.cells import Cell
 from workbench.experiment.naming import label
 from workbench.experiment.plan import Plan
 from workbench.experiment.seeds import Spread, families, spreads
-from workbench.experiment.summary import as_text, result_tables, seed_remarks
+from workbench.experiment.summary import result_tables, seed_remarks
 from workbench.journal.status import UNBEGUN, Status
+from workbench.report.render import as_text
 from workbench.report.table import Table
 
 NOT_STARTED = "not started"

@@ -7,7 +7,7 @@ from workbench.analysis.summary import Summary
 from workbench.datasets.dataset import ADVERSARIAL
 from workbench.experiment.seeds import Spread
 from workbench.report.table import Table
-from workbench.text import percent, percent_range, printable
+from workbench.text import percent, percent_range
 
 _REPEATS = "Nothing is sampled in such a run, so its seeds are repeats and no further evidence."
 
@@ -56,18 +56,6 @@ def seed_remarks(experiment: str, seeds: Sequence[Spread]) -> Iterator[str]:
         )
         repeats = f" * {_REPEATS}" * any(not each.sampled for each in own)
         yield f"This report is of one seed. The mean over seeds, graded by {grader}: {listed}.{repeats}"
-
-
-def as_text(table: Table) -> str:
-    rows = [[*map(printable, row)] for row in (table.headers, *table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            (str.ljust if at < table.labels else str.rjust)(row[at], width) for at, width in enumerate(widths)
-        )
-        for row in rows
-    ]
-    return "\n".join(filter(None, [printable(table.title), *lines, table.note]))
 
 
 def _scores(card: Scorecard, questions: int) -> tuple[str, ...]:

@@ -1,17 +1,11 @@
-"""A harness's figures as one table, in Markdown and as tab-separated values."""
+"""A harness's figures as one table."""
 
-import csv
-import io
-import re
 from collections.abc import Sequence
 
 from workbench.export.harnesses.harness import Figures
 from workbench.report.table import Table
-from workbench.text import printable
 
 _FITS = 7  # columns
-_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])")
-_FORMULA = re.compile(r"^(?=[-=+@'\uff0d\uff1d\uff0b\uff20])")
 
 
 def tabulate(title: str, figures: Sequence[Figures], note: str) -> Table:
@@ -40,28 +34,5 @@ def narrowed(table: Table) -> Table:
     return Table(table.title, headers, rows, note=table.note)
 
 
-def as_markdown(table: Table) -> str:
-    header, *rows = ([_escaped(cell) for cell in row] for row in (table.headers, *table.rows))
-    rule = ["---" if column < table.labels else "---:" for column in range(len(header))]
-    lines = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
-    return f"# {_escaped(table.title)}\n\n{lines}\n{_escaped(table.note)}\n"
-
-
-def as_tsv(table: Table) -> str:
-    """Text that a spreadsheet might run as a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    rows = ([_FORMULA.sub("'", _one_line(cell)) for cell in row] for row in (table.headers, *table.rows))
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
 def _cell(value: object) -> str:
     return "n/a" if value is None else f"{100 * value:.2f}" if isinstance(value, float) else str(value)
-
-
-def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))

@@ -8,10 +8,11 @@ from urllib.parse import quote
 from workbench.analysis.questions import choose_grader, read_results
 from workbench.errors import WorkbenchError
 from workbench.export.harnesses import groupmembench, longmemeval, mem0
-from workbench.export.harnesses.figures import as_markdown, as_tsv, tabulate
+from workbench.export.harnesses.figures import tabulate
 from workbench.export.harnesses.harness import Figures, File, GradedRun, answered
 from workbench.files import save_text
 from workbench.journal.journal import read_journal
+from workbench.report.render import as_markdown, as_tsv
 from workbench.report.table import Table
 from workbench.text import counted
 from workbench.workspace import RunFolder
