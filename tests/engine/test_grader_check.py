@@ -6,7 +6,9 @@ import pytest
 from tests.support.bench import MODEL
 from tests.support.cast import Cast, role_of, user_of
 from workbench.datasets.load import load_dataset
+from workbench.engine.demo import DEMO_MODEL, demo_runs
 from workbench.grading.controls import make_controls
+from workbench.workspace import Workspace
 
 UNCHOSEN = ("--set", "graders=[]", "--max-questions", 3)
 CONTROLS = make_controls(load_dataset("sample", None), 0, 4)
@@ -33,8 +35,9 @@ def gradings(bench):
     return sum(role_of(body) == "grader" for body in bench.server.requests)
 
 
-def test_a_sound_grader_leads(bench):
-    shown = run(bench, "r", sound)
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_a_sound_grader_leads(bench, concurrency):
+    shown = run(bench, "r", sound, "--set", f"concurrency={concurrency}")
     assert list(shown["graders"]) == [MODEL, "rules"]
     assert (
         shown["grader_check"]["passed"]
@@ -87,3 +90,8 @@ def test_a_chosen_grader_leads_unchecked(bench):
     bench.server.respond = Cast(grader=always("correct"))
     shown = bench.run("r", "--grader", MODEL, "--grader", "rules", "--json", strategy="bm25").json
     assert (list(shown["graders"]), gradings(bench)) == ([MODEL, "rules"], shown["questions"])
+
+
+def test_the_demos_model_is_checked_too(bench):
+    runs = demo_runs(Workspace(bench.home))
+    assert runs["demo-raw"].grader_check["grader"] == DEMO_MODEL

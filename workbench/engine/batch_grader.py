@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -64,23 +65,24 @@ class BatchGrader:
     def version(self, rows: Sequence[Prediction]) -> str:
         return version_on(self._grader, (row.submission for row in rows), self._settings.exam)
 
-    def mark(self, rows: Sequence[Prediction], advance: Advance) -> list[GradeResult]:
+    def mark(self, rows: Sequence[Prediction], advance: Advance, workers: int = 1) -> list[GradeResult]:
         """One result for each row. A model that keeps failing leaves the remaining rows ungraded."""
-        marks: list[GradeResult] = []
-        breaker, stopped = CircuitBreaker(), ""
-        for row in rows:
-            if row.blank:  # a model might take it for a refusal
-                marks.append(GradeResult(Verdict.WRONG, "The answer is blank."))
-            elif stopped:
-                marks.append(GradeResult(None, error=stopped))
-            else:
-                try:
-                    marks.append(self._ask(row, breaker))
-                except CircuitOpen as reason:
-                    stopped = f"The grader stopped: {reason}"
-                    marks.append(GradeResult(None, error=stopped))
-            advance()
-        return marks
+        breaker = CircuitBreaker()
+
+        def grade(row: Prediction) -> GradeResult:
+            try:
+                if row.blank:  # a model might take it for a refusal
+                    return GradeResult(Verdict.WRONG, "The answer is blank.")
+                breaker.check()
+                return self._ask(row, breaker)
+            except CircuitOpen as reason:
+                return GradeResult(None, error=f"The grader stopped: {reason}")
+            finally:
+                advance()
+
+        with ThreadPoolExecutor(workers) as pool:
+            # On this thread, Ctrl-C needn't wait for the call in flight.
+            return list(pool.map(grade, rows) if workers > 1 else map(grade, rows))
 
     def _ask(self, row: Prediction, breaker: CircuitBreaker) -> GradeResult:
         try:

@@ -31,7 +31,6 @@ def demo_runs(workspace: Workspace, model: str = DEMO_MODEL) -> dict[str, RunSet
         "-raw": {"strategy": "raw"},
         "-poison": _POISON,
     }
-    # The grader that can grade comes first.
-    shared = _SETTINGS | {"model": model, "graders": ["rules", model]}
+    shared = _SETTINGS | {"model": model}
     name = workspace.free_name("demo", tuple(runs))
     return {name + suffix: make_settings(shared | run) for suffix, run in runs.items()}

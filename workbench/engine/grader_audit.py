@@ -26,10 +26,12 @@ class Audit:
     def rows(self) -> list[Prediction]:
         return [row for controls in self.controls for row in controls.rows]
 
-    def run(self, batch_grader: BatchGrader, advance: Advance) -> tuple[Card, list[GradeResult]]:
+    def run(
+        self, batch_grader: BatchGrader, advance: Advance, workers: int = 1
+    ) -> tuple[Card, list[GradeResult]]:
         """The card, and a mark for each of `rows`."""
         rows = self.rows
-        marks = batch_grader.mark(rows, advance)
+        marks = batch_grader.mark(rows, advance, workers)
         counts: dict[str, Counter[str]] = {controls.kind: Counter() for controls in self.controls}
         for row, mark in zip(rows, marks, strict=True):
             counts[row.category][mark.state] += 1
@@ -98,7 +100,7 @@ def _card(run: Run, batch_grader: BatchGrader) -> Card:
     ):
         return card
     log.info("Checking the grader %s on %d controls.", batch_grader.name, len(audit.rows))
-    card, marks = audit.run(batch_grader, lambda: None)
+    card, marks = audit.run(batch_grader, lambda: None, run.settings.concurrency)
     if all(mark.verdict for mark in marks):  # an outage must not count against it in later runs
         save_card(workspace, card)
     return card
