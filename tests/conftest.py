@@ -5,10 +5,15 @@ from pathlib import Path
 
 import pytest
 import typer.main
+from hypothesis import HealthCheck, settings
 
 from tests.support.bench import Bench
 from tests.support.cast import Cast
 from tests.support.servers import ScriptedOllama
+
+# Property tests are seeded, and don't depend on the machine's speed.
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,7 +3,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from workbench.datasets.conversation import Conversation, Fact
@@ -82,6 +82,9 @@ WORDS = "Ana Bo's has is 31 0 007 1,000 May 2024-13-45 0001-01-01 in last week '
 
 
 @given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4)).map(" ".join), st.text(min_size=1))
+@example("has  ", "Bo")
+@example("has ; a dog", "Bo")
+@example("has  but no dog", "Bo")
 def test_any_text_is_changed_or_left_alone(text, owner):
     facts = (Fact(owner, f"{owner} {text}"), Fact("Ana", text))
     for fact in facts:

@@ -45,7 +45,7 @@ def negations(fact: Fact, sheet: Sheet, rng: Random) -> Iterator[str]:
     stop = "." if fact.text.endswith(".") else ""
     if verb in ("is", "are", "was", "were", "has", "can") and rest.startswith("not "):
         yield f"{who} {verb} {rest.removeprefix('not ')}{stop}"
-    elif _AWKWARD.search(f"{verb} {rest}") or _REPORTING.match(verb) or rest.startswith("and "):
+    elif _AWKWARD.search(f"{verb} {rest}") or _REPORTING.match(verb) or re.match(r"and |\s*$", rest):
         return
     elif verb in _OPPOSITES and rng.random() < 0.5:
         yield f"{who} {_OPPOSITES[verb]} {rest}{stop}"
