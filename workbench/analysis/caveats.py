@@ -29,7 +29,7 @@ def read_caveats(journal: Journal) -> list[str]:
         *_of_the_exam(journal),
         *_of_the_benchmarks(journal),
         *_of_the_run(journal),
-        *thinking_caveats(journal),
+        *_of_thinking(journal),
     ]
 
 
@@ -125,7 +125,7 @@ def _of_a_token_budget(journal: Journal, tokens: int) -> Iterator[str]:
         )
 
 
-def thinking_caveats(journal: Journal) -> Iterator[str]:
+def _of_thinking(journal: Journal) -> Iterator[str]:
     for change in journal.meta.changes:
         before, after = json.dumps(change["before"]), json.dumps(change["after"])
         yield f"After {counted(change['calls'], 'call')}, {change['what']} changed from {before} to {after}."

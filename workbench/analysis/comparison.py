@@ -87,8 +87,13 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
 
 def trusted(pairs: Sequence[Pair], runs: Sequence[RunResult]) -> Sequence[Pair]:
     """Those that a conclusion rests on: by a grader that failed its check only if there are no others."""
-    failed = {run.summary.failed_grader for run in runs}
+    failed = _failed_graders(runs)
     return [pair for pair in pairs if pair.grader not in failed] or pairs
+
+
+def _failed_graders(runs: Sequence[RunResult]) -> set[str]:
+    checks = (run.summary.grader_check for run in runs)
+    return {check["grader"] for check in checks if check.get("passed") is False}
 
 
 def _pairs_to_test(runs: Sequence[RunResult]) -> tuple[list[tuple[RunResult, RunResult]], list[str]]:
@@ -104,8 +109,8 @@ def _pairs_to_test(runs: Sequence[RunResult]) -> tuple[list[tuple[RunResult, Run
 
 
 def _graders(runs: Sequence[RunResult], only: str | None) -> list[str]:
-    failed = {run.summary.failed_grader for run in runs}
-    known = sorted(dict.fromkeys(grader for run in runs for grader in run.verdicts), key=failed.__contains__)
+    failed, named = _failed_graders(runs), dict.fromkeys(grader for run in runs for grader in run.verdicts)
+    known = sorted(named, key=lambda grader: grader in failed)
     if only is not None and only not in known:
         raise WorkbenchError(f"None of the runs has the grader {only!r}.", f"Choose from {', '.join(known)}.")
     return [only] if only else known

@@ -67,10 +67,6 @@ class Summary:
     def marked(self, name: str) -> str:
         return f"{name} ({', '.join(self.marks)})" if self.marks else name
 
-    @property
-    def failed_grader(self) -> str | None:
-        return self.grader_check["grader"] if self.grader_check.get("passed") is False else None
-
     def to_json(self) -> dict[str, Any]:
         graders = {
             name: card.to_json()
@@ -93,7 +89,7 @@ def summarise(folder: RunFolder) -> Summary:
 def _summary(folder: RunFolder) -> Summary:
     with read_journal(folder.journal) as journal:
         status, reason = read_status(journal, folder)
-        settings = journal.meta.settings
+        settings, graders = journal.meta.settings, grader_names(journal)
         answers, tiers, changes = answer_counts(journal), tier_counts(journal), correction_counts(journal)
         return Summary(
             name=folder.name,
@@ -105,10 +101,10 @@ def _summary(folder: RunFolder) -> Summary:
             partial_score=journal.meta.partial_score,
             answered=answers["answered"],
             errors=answers["error"],
-            graders={name: scorecard(journal, name) for name in grader_names(journal)},
+            graders={name: scorecard(journal, name) for name in graders},
             grader_check=journal.meta.grader_check,
-            audits={name: _audit(journal, folder, name) for name in grader_names(journal)},
-            reported={name: read_reported(journal, name) for name in grader_names(journal)},
+            audits={name: _audit(journal, folder, name) for name in graders},
+            reported={name: read_reported(journal, name) for name in graders},
             attribution=read_attribution(journal),
             progress=read_progress(journal),
             memories={tier: tiers[tier] for tier in Tier},

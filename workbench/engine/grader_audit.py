@@ -11,10 +11,15 @@ from workbench.datasets.load import SAMPLE, load_dataset
 from workbench.engine.batch_grader import Advance, BatchGrader, GradeResult
 from workbench.engine.run import Run
 from workbench.errors import WorkbenchError
-from workbench.grading.cards import CHECK, Card, Tally, latest_card, save_card
+from workbench.grading.cards import CHECK, Card, Tally, latest_check, save_card
 from workbench.grading.controls import Controls, make_controls, read_controls
 from workbench.grading.predictions import Prediction
 from workbench.journal.journal import wall_clock
+
+log = logging.getLogger(__name__)
+
+_CONTROLS_A_KIND = 4
+_LEAST_TRUE_ACCEPT, _MOST_FALSE_ACCEPT = 0.8, 0.1
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,6 @@ def plan_audit(
     return Audit(sorted(controls, key=lambda each: not each.right), ", ".join(sources))
 
 
-log = logging.getLogger(__name__)
-
-_CONTROLS_A_KIND = 4
-_LEAST_TRUE_ACCEPT, _MOST_FALSE_ACCEPT = 0.8, 0.1
-
-
 def check_grader(run: Run, grader: str) -> None:
     """Record how it did. A control that it gives no verdict on counts against it."""
     card = _card(run, BatchGrader(grader, run.settings, run.chats, run.templates))
@@ -95,8 +94,8 @@ def _card(run: Run, batch_grader: BatchGrader) -> Card:
     """The workspace's, if this prompt and these weights have been checked before."""
     workspace = run.folder.workspace
     audit = Audit(make_controls(load_dataset(SAMPLE, workspace.data), 0, _CONTROLS_A_KIND), CHECK)
-    if card := latest_card(
-        workspace, batch_grader.name, batch_grader.version(audit.rows), batch_grader.digest, CHECK
+    if card := latest_check(
+        workspace, batch_grader.name, batch_grader.version(audit.rows), batch_grader.digest
     ):
         return card
     log.info("Checking the grader %s on %d controls.", batch_grader.name, len(audit.rows))

@@ -106,10 +106,8 @@ def false_accept_rate(
     return max(cards, key=lambda c: (c.measured_on != CHECK, c.created)).false_accept if cards else None
 
 
-def latest_card(
-    workspace: Workspace, grader: str, version: str, digest: str | None, measured_on: str
-) -> Card | None:
-    cards = (c for c in _cards(workspace, _key(grader, version, digest)) if c.measured_on == measured_on)
+def latest_check(workspace: Workspace, grader: str, version: str, digest: str | None) -> Card | None:
+    cards = (card for card in _cards(workspace, _key(grader, version, digest)) if card.measured_on == CHECK)
     return max(cards, key=lambda card: card.created, default=None)
 
 
