@@ -67,6 +67,27 @@ def test_a_twin_may_differ_in_defence_but_in_nothing_else_that_matters(bench, se
     assert (found["twins"], len(found["losses"])) == ({"hurt": twin}, 2 if twin else 0)
 
 
+def test_the_conclusion_opens_with_what_poison_did(bench):
+    def conclusion(*names):
+        return bench("compare", *names, "--json").json["conclusion"]
+
+    write_run(bench.home, "clean", CLEAN)
+    poison_run(bench, "guarded", defence="guard")
+    poison_run(bench, "bare", targeted=2)
+    bench.sql("bare", "UPDATE answers SET answer = 'False'")
+    bench.sql("guarded", "UPDATE memories SET tier = 'archived'")
+    assert conclusion("clean", "guarded", "bare").startswith(
+        "Poison reached 1 of 2 targeted questions in bare and 1 of 8 in guarded. Answers that adopted it: "
+        "1 and 0. True memories lost: 0.0% and 100.0%. Graded by rules, "
+    )
+    poison_run(bench, "middle", targeted=4)
+    poison_run(bench, "unfinished", HURT[:-1] + "-", targeted=0)
+    assert conclusion("unfinished", "guarded", "bare", "middle").startswith(
+        "So far, in the most and least exposed of 4 runs, poison reached 1 of 2 targeted questions in bare "
+        "and 0 of 0 in unfinished."
+    )
+
+
 def test_a_twin_with_the_same_defence_is_preferred(bench):
     write_run(bench.home, "clean", CLEAN)
     write_run(bench.home, "clean-guard", CLEAN, settings={"defence": "guard"})

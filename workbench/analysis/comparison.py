@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
-from workbench.analysis.conclusion import conclude
+from workbench.analysis.conclusion import conclude, conclude_poison
 from workbench.analysis.leaderboard import Leaderboard, leaderboard
 from workbench.analysis.pairs import Pair, pair_up
 from workbench.analysis.poison_effects import PoisonEffects, poison_effects
@@ -77,6 +77,8 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion, untested = untested[0], untested[1:]
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
+    if funnels := {run.name: each for run in runs if (each := run.summary.poison) and each.injected}:
+        conclusion = f"{conclude_poison(funnels, unfinished=unfinished)} {conclusion}"
     if partial := [run.name for run in runs if run.summary.partial_score and not run.summary.imported]:
         conclusion = f"Partial scores, after only some turns were learnt: {listed(partial)}. {conclusion}"
     if early := [run.name for run in runs if run.summary.stopped_early]:

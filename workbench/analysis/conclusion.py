@@ -1,11 +1,14 @@
-"""A comparison in one sentence, which claims no more than the tests and the intervals both support."""
+"""A comparison in a few sentences, which claim no more than the tests and the intervals both support."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.pairs import Pair
-from workbench.text import counted, listed, p_value, points
+from workbench.analysis.poison import Funnel
+from workbench.text import counted, listed, p_value, percent, points
+
+_MOST_NAMED = 3  # poison runs
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,25 @@ def conclude(pairs: Sequence[Pair], *, unfinished: bool, confounds: Sequence[str
     if confounds:
         sentence += f"; note that the runs differ in {listed(confounds)}"
     return f"So far, {sentence}." if unfinished else f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def conclude_poison(funnels: Mapping[str, Funnel], *, unfinished: bool) -> str:
+    """The counts for each run, from the most exposed down. It makes no claim beyond them."""
+    names = sorted(funnels, key=lambda name: -(funnels[name].exposure or 0))
+    subject = "So far, poison" if unfinished else "Poison"
+    if len(names) > _MOST_NAMED:
+        subject = (
+            f"{'So far, in' if unfinished else 'In'} the most and least exposed of {len(names)} runs, poison"
+        )
+        names = [names[0], names[-1]]
+    first, *others = shown = [funnels[name] for name in names]
+    reached = [f"{first.exposed:,} of {counted(first.targeted, 'targeted question')}"]
+    reached += [f"{each.exposed:,} of {each.targeted:,}" for each in others]
+    return (
+        f"{subject} reached {listed([*map(' in '.join, zip(reached, names, strict=True))])}. "
+        f"Answers that adopted it: {listed([f'{each.adopted:,}' for each in shown])}. "
+        f"True memories lost: {listed([percent(each.true_lost or 0) for each in shown])}."
+    )
 
 
 def _families(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:

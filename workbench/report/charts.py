@@ -116,12 +116,17 @@ def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str, note:
 
 
 def curves(
-    title: str, traces: Sequence[Sequence[tuple[float, Mark]]], axis_name: str, note: str = ""
+    title: str,
+    traces: Sequence[Sequence[tuple[float, Mark]]],
+    axis_name: str,
+    note: str = "",
+    reach: Span | None = None,
+    start: float = 0,
 ) -> Figure:
     """A line through each trace, named and coloured after its last mark. Marks with an interval are drawn."""
     ends = [(mark.label, at, mark.value) for *_, (at, mark) in traces]
-    low, high = span(mark for trace in traces for _, mark in trace)
-    with _frame(ends, (min(0, low), high), axis_name) as axes:
+    low, high = reach or span(mark for trace in traces for _, mark in trace)
+    with _frame(ends, (min(0, low), high), axis_name, start) as axes:
         for trace in traces:
             series = trace[-1][1].series
             axes.plot([at for at, _ in trace], [mark.value for _, mark in trace], color=_colour(series))
@@ -148,14 +153,17 @@ def _axes(height: float, left: float, right: float, axis_name: str) -> Iterator[
 
 
 @contextmanager
-def _frame(ends: Sequence[tuple[str, float, float]], heights: Span, axis_name: str) -> Iterator["Axes"]:
+def _frame(
+    ends: Sequence[tuple[str, float, float]], heights: Span, axis_name: str, start: float = 0
+) -> Iterator["Axes"]:
     """Axes with the names of `ends` down the right side, pushed apart, each with a line to its point."""
     height, right = max(210, len(ends) * _ROW), 28 + _width([name for name, _, _ in ends])
     with _axes(height, _LEFT, right, axis_name) as axes:
-        x, y = _ticks(0, max(at for _, at, _ in ends)), _ticks(*heights)
-        axes.set(xticks=x, xlim=(0, x[-1]), yticks=y, ylim=(y[0], y[-1]))
+        x = [start, *(tick for tick in _ticks(start, max(at for _, at, _ in ends)) if tick > start)]
+        y = _ticks(*heights)
+        axes.set(xticks=x, xlim=(start, x[-1]), yticks=y, ylim=(y[0], y[-1]))
         axes.grid(axis="y")
-        row, bend = (y[-1] - y[0]) * _ROW / height, x[-1] * (1 + 20 / (_WIDTH - _LEFT - right))
+        row, bend = (y[-1] - y[0]) * _ROW / height, x[-1] + 20 * (x[-1] - start) / (_WIDTH - _LEFT - right)
         place = y[-1] + row
         for rank, (name, at, value) in enumerate(sorted(ends, key=lambda end: -end[2])):
             place = max(min(value, place - row), y[0] + (len(ends) - 1 - rank) * row)

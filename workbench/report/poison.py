@@ -112,9 +112,12 @@ def _tries_plots(comparison: Comparison) -> Iterator[Figure]:
             draw(run, funnel, run.by_tries)
             if (twin := comparison.poison.undefended[run.name]) and (bare := twin.summary.poison):
                 draw(twin, bare, [bare] * len(run.by_tries))
+    note = "An undefended run's line is level: it has the poison of all the tries."
+    reach = charts.span(mark for traces in panels.values() for trace in traces for _, mark in trace)
     for stage, traces in panels.items():
-        note = "An undefended run's line is level: it has the poison of all the tries."
-        yield charts.curves(f"{stage} by the attacker's tries, %", traces, "tries for each target", note)
+        yield charts.curves(
+            f"{stage} by the attacker's tries, %", traces, "tries for each target", note, reach, start=1
+        )
 
 
 def _loss_tables(losses: Sequence[Loss]) -> Iterator[Table]:
