@@ -255,3 +255,30 @@ def test_runs_of_one_set_up_are_left_out_of_the_tests_and_their_family(bench):
     assert comparison["pairs"][0]["p_holm"] == pytest.approx(2 * comparison["pairs"][0]["p"])
     assert comparison["warnings"][0].startswith("a and b are the same set-up")
     assert bench("report", "a", "b").code == 0
+
+
+@pytest.mark.parametrize(
+    ("learning", "keys"),
+    [
+        ("transcript 2, repeats 2", []),
+        ("facts 2, repeats 2", ["code version: facts feed"]),
+        ("transcript 2, repeats 1", ["code version: rule for repeats"]),
+    ],
+)
+def test_only_versions_of_the_same_code_are_compared(bench, learning, keys):
+    write_run(bench.home, "a", "cw", code={"learn": "facts 1, repeats 2", "answer": "1"})
+    write_run(bench.home, "b", "cw", code={"learn": learning, "answer": "2"})
+    found = {
+        each["key"]: each["confound"] for each in bench("compare", "a", "b", "--json").json["differences"]
+    }
+    assert found == dict.fromkeys(keys) | {"code version: answering": "prompts"}
+
+
+@pytest.mark.parametrize("prompt", ["reader", "sidecar", "grader"])
+def test_a_changed_prompt_is_one_difference(bench, prompt):
+    (own := bench.home / "own.txt").write_text(bench("prompts", prompt).out + "Be brief.")
+    for name, more in {"a": (), "b": ("--set", f"prompts.{prompt}={own}")}.items():
+        assert bench.run(name, "--max-turns", 2, "--max-questions", 1, *more).code == 0
+    (found,) = bench("compare", "a", "b", "--json").json["differences"]
+    assert found["key"] == f"prompts.{prompt}"
+    assert [value.partition(" (")[0] for value in found["values"].values()] == ["default", str(own)]

@@ -67,7 +67,6 @@ def test_the_journal_keeps_the_text_and_compare_names_the_difference(bench, own)
     compared = bench("compare", "kept", "reset", "--json").json
     assert {each["key"]: each["confound"] for each in compared["differences"]} == {
         "prompts.reader": "prompts",
-        "prompt: reader": "prompts",
     }
 
 

@@ -93,7 +93,7 @@ def test_compare_tells_two_guards_apart_and_an_undefended_run_has_neither(bench,
     poisoned(bench, "old-guard", *GUARD, "--feed", "facts")
     assert "guard.version" in bench("compare", "old-guard", "new-guard", "--json").out
     assert "guard.version" not in (out := bench("compare", "no-guard", "new-guard", "--json").out)
-    assert "code for learn" not in out
+    assert "code version" not in out
 
 
 def test_hearsay_is_stored_with_its_teller(bench):

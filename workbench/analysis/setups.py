@@ -9,8 +9,10 @@ from workbench.analysis.run_result import RunResult
 from workbench.config.dotted import differences, flatten
 from workbench.config.effects import idle_settings
 from workbench.config.overrides import OPERATIONAL, recorded_settings
+from workbench.config.phases import LABELS
 from workbench.config.settings import UNBUDGETED
 from workbench.config.versions import WITH_GUARD
+from workbench.grading.graders import model_of
 from workbench.memory.encoders import retrieval_as_run
 from workbench.plugins.names import label
 from workbench.prompts.catalogue import PROMPTS
@@ -39,7 +41,7 @@ _CONFOUNDS = {
     },
     "prompt: ": "prompts",
     PROMPTS: "prompts",
-    "code for answer": "prompts",
+    "code version: answering": "prompts",
     "show_metadata": "prompts",
     "exam.context": "prompts",
     "exam.memory_tokens": "context budget",
@@ -81,7 +83,7 @@ def setup_differences(runs: Sequence[RunResult]) -> list[Difference]:
             if key.startswith(PROMPTS):  # what counts is the text, not the file that it came from
                 compared = [run.templates.fingerprint(key.removeprefix(PROMPTS)) for run in runs]
                 files = zip(values.items(), compared, strict=True)
-                values = {name: file and f"{file} ({fingerprint})" for (name, file), fingerprint in files}
+                values = {name: f"{file or 'default'} ({fingerprint})" for (name, file), fingerprint in files}
             elif key == "model" or key.startswith("models."):  # one model may go by several names
                 compared = [_identity(name, runs) for name in compared]
             elif (content := runs[0].contents.get(key)) and all(r.contents.get(key) == content for r in runs):
@@ -93,7 +95,17 @@ def setup_differences(runs: Sequence[RunResult]) -> list[Difference]:
                 ):
                     confound = None  # the reader's budget is the one in tokens
                 found.append(Difference(key, values, confound))
-    return found
+    return [each for each in found if not any(_follows_from(each.key, other) for other in found)]
+
+
+def _follows_from(key: str, other: Difference) -> bool:
+    """A prompt's file, which is a setting, also changes the version of that prompt or of its graders."""
+    if not (other.key.startswith(PROMPTS) and key.startswith("prompt: ")):
+        return False
+    name = key.removeprefix("prompt: ")
+    if name.startswith("grader "):
+        return other.confound == "graders" and bool(model_of(name.removeprefix("grader ")))
+    return name == other.key.removeprefix(PROMPTS)
 
 
 def alike(a: RunResult, b: RunResult, but: tuple[str, ...]) -> bool:
@@ -176,7 +188,18 @@ def _versions(run: RunResult) -> dict[str, Any]:
         {f"digest of {user}": digests.get(name) for user, name in users.items()}
         | {f"digest of the grader {name}": run.grader_digest(name) for name in run.verdicts}
         | {f"prompt: {name}": version for name, version in run.prompts.items()}
-        | {f"code for {phase}": version.partition(WITH_GUARD)[0] for phase, version in run.code.items()}
+        | _code_versions(run)
         | {"guard.version": max(guards, default="") or "1"}
         | {f"version of {name}": version for name, version in run.summary.versions.items()}
     )
+
+
+def _code_versions(run: RunResult) -> dict[str, str]:
+    """Learning's, such as "facts 1, repeats 2", has two parts. Two feeds' versions don't compare."""
+    versions = {}
+    for phase, version in run.code.items():
+        for part in version.partition(WITH_GUARD)[0].split(", "):
+            name, _, number = part.rpartition(" ")
+            what = "rule for repeats" if name == "repeats" else f"{name} feed"
+            versions[f"code version: {what if name else LABELS[phase].lower()}"] = number
+    return versions
