@@ -10,6 +10,8 @@ import threading
 import duckdb
 import pytest
 
+from workbench.analysis import summary
+from workbench.analysis.summary import summarise_each
 from workbench.export.database import transaction
 from workbench.export.schema import TABLES
 from workbench.export.write import export_runs
@@ -123,12 +125,24 @@ def test_a_damaged_journal_changes_nothing(bench, file, damage):
     assert contents(file) == before
 
 
+def test_each_run_is_summarised_once(bench, file, monkeypatch):
+    read, summarise = [], summary.Summary
+    monkeypatch.setattr(
+        summary, "Summary", lambda **fields: read.append(fields["name"]) or summarise(**fields)
+    )
+    assert bench("export", "--json").json["runs"] == read
+
+
 def test_an_interrupted_first_export_leaves_no_file(bench):
     def interrupt(_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        export_runs(Workspace(bench.home).all_runs(), bench.home / "new" / "a.duckdb", on_run=interrupt)
+        export_runs(
+            summarise_each(Workspace(bench.home).all_runs())[0],
+            bench.home / "new" / "a.duckdb",
+            on_run=interrupt,
+        )
     assert list((bench.home / "new").iterdir()) == []
 
 
@@ -154,7 +168,8 @@ def test_a_mishap_halfway_leaves_the_old_rows(bench, file, mishap, code):
 import os, pathlib, resource, signal, sys
 from workbench.export.write import export_runs
 from workbench.workspace import Workspace
-export_runs(Workspace.locate().all_runs(), pathlib.Path(sys.argv[1]),
+from workbench.analysis.summary import summarise_each
+export_runs(summarise_each(Workspace.locate().all_runs())[0], pathlib.Path(sys.argv[1]),
             on_run=lambda name: name == "study-raw" and {mishap})
 """
     before = contents(file)

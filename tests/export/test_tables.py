@@ -9,6 +9,7 @@ import duckdb
 import pytest
 
 from workbench.analysis.misses import diagnose
+from workbench.analysis.summary import summarise_each
 from workbench.export.write import export_runs
 from workbench.journal.journal import read_journal, write_journal
 from workbench.journal.status import Status, owning, set_status
@@ -32,7 +33,7 @@ CONTRACT = {
 @pytest.fixture(scope="module")
 def db(built_runs, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "all.duckdb"
-    export_runs(Workspace(built_runs.parent).all_runs(), path)
+    export_runs(summarise_each(Workspace(built_runs.parent).all_runs())[0], path)
     with duckdb.connect(path.rename(path.with_name("renamed.duckdb")), read_only=True) as db:
         yield db
 

@@ -1,5 +1,6 @@
 """A run's summary: what `list` and `show` print."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from workbench.analysis.prediction_powered import Estimate, read_estimates
 from workbench.analysis.scores import Scorecard, grader_names, score_marks, scorecard
 from workbench.benchmarks.base import Figures
 from workbench.config.phases import Phase
+from workbench.errors import WorkbenchError
 from workbench.grading.cards import Acceptance, false_accept_rate
 from workbench.grading.errata.correction import KeyChange
 from workbench.grading.graders import model_of, recorded_version
@@ -90,6 +92,19 @@ def summarise(folder: RunFolder) -> Summary:
         return _summary(folder)
     except (KeyError, TypeError, ValueError) as error:  # valid JSON, but not what a run writes
         raise damaged(folder.journal, f"reading it gave {error!r}") from error
+
+
+def summarise_each(
+    folders: Iterable[RunFolder],
+) -> tuple[dict[RunFolder, Summary], dict[str, WorkbenchError]]:
+    """The summaries of those that can be read, and what is wrong with each of the others, by name."""
+    summaries, errors = {}, {}
+    for folder in dict.fromkeys(folders):
+        try:
+            summaries[folder] = summarise(folder)
+        except WorkbenchError as error:
+            errors[folder.name] = error
+    return summaries, errors
 
 
 def _summary(folder: RunFolder) -> Summary:

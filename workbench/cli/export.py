@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from workbench.analysis.summary import summarise
+from workbench.analysis.summary import Summary, summarise_each
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.tables import print_tables
 from workbench.errors import WorkbenchError
@@ -51,27 +51,21 @@ def export(
         raise WorkbenchError(f"{flags} can't be used together.", "Export once for each format.")
     path, format = targets[0] if targets else (workspace.results / "workbench.duckdb", "duckdb")
     folders = [workspace.existing_run(name) for name in names] if names else workspace.all_runs()
-    sound = folders if names else list(filter(_can_be_read, folders))
-    skipped, folders = len(folders) - len(sound), sound
-    if not folders:
+    summaries, damaged = summarise_each(folders)
+    for name, error in damaged.items():
+        if names:
+            raise error
+        warn(f"{name} is left out. {error}")
+    if not summaries:
         raise WorkbenchError(f"There are no runs in {workspace.runs} to export.", "Try `workbench demo`.")
     if format in harnesses:
-        _as_harness(folders, path, format, grader, named=bool(names), as_json=as_json)
+        _as_harness(list(summaries), path, format, grader, named=bool(names), as_json=as_json)
     elif grader:
         raise WorkbenchError("Tables hold every grader's verdicts.", "Leave out --grader.")
     else:
-        _as_tables(folders, path, format, as_json=as_json)
-    if skipped:
+        _as_tables(summaries, path, format, as_json=as_json)
+    if damaged:
         raise typer.Exit(1)
-
-
-def _can_be_read(folder: RunFolder) -> bool:
-    try:
-        summarise(folder)
-    except WorkbenchError as error:
-        warn(f"{folder.name} is left out. {error}")
-        return False
-    return True
 
 
 def _as_harness(
@@ -96,11 +90,11 @@ def _as_harness(
     print_tables([narrowed(result.table)])
 
 
-def _as_tables(folders: list[RunFolder], path: Path, format: str, *, as_json: bool) -> None:
+def _as_tables(summaries: dict[RunFolder, Summary], path: Path, format: str, *, as_json: bool) -> None:
     from workbench.export.write import export_runs
 
     with err.status("Exporting") as status:
-        result = export_runs(folders, path, format, lambda name: status.update(plain(f"Exporting {name}")))
+        result = export_runs(summaries, path, format, lambda name: status.update(plain(f"Exporting {name}")))
     for warning in result.warnings:
         warn(warning)
     if as_json:

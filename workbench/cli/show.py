@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from workbench.analysis.summary import Summary, summarise
+from workbench.analysis.summary import Summary, summarise, summarise_each
 from workbench.cli.options import RunName
 from workbench.cli.output import AsJson, Home, err, out, print_json, say, table, warn
 from workbench.cli.summary import STATUS_STYLES, print_summary, state_of
-from workbench.errors import WorkbenchError
 from workbench.journal.status import UNBEGUN
 from workbench.plugins.names import label
 from workbench.report.summary import progress_text
@@ -19,18 +18,15 @@ _BESIDE_A_NAME = 40  # columns
 def list_runs(home: Home = None, as_json: AsJson = False) -> None:
     """List the runs, oldest first."""
     workspace = Workspace.locate(home)
-    summaries: list[Summary] = []
-    damaged: dict[str, str] = {}
-    for folder in workspace.all_runs():
-        try:
-            summaries.append(summarise(folder))
-        except WorkbenchError as error:
-            damaged[folder.name] = str(error)
-            warn(str(error))
-    summaries.sort(key=lambda summary: summary.created)
+    sound, damaged = summarise_each(workspace.all_runs())
+    summaries = sorted(sound.values(), key=lambda summary: summary.created)
+    for error in damaged.values():
+        warn(str(error))
 
     if as_json:
-        unreadable = [{"name": name, "status": "damaged", "reason": why} for name, why in damaged.items()]
+        unreadable = [
+            {"name": name, "status": "damaged", "reason": str(why)} for name, why in damaged.items()
+        ]
         print_json([summary.to_json() for summary in summaries] + unreadable)
     elif not summaries and not damaged:
         say(f"There are no runs in {workspace.runs} yet. Try `workbench demo`.", console=err)

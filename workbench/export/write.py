@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import itemgetter
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from workbench.analysis.summary import summarise
+from workbench.analysis.summary import Summary
 from workbench.errors import WorkbenchError
 from workbench.export.database import Database, first_line, transaction
 from workbench.export.folder import rewriting
@@ -32,9 +32,9 @@ _DAMAGE = (
 )
 
 
-def load_run(db: Database, folder: RunFolder) -> Status:
+def _load_run(db: Database, folder: RunFolder, summary: Summary) -> None:
+    """The summary is older than the rows, so a run that it calls complete has them all."""
     try:
-        summary = summarise(folder)  # first, so that a run it calls complete has all its rows in the view
         with read_journal(folder.journal) as journal:
             for table in TABLES:
                 _fill(db, table, ExportSource(summary, journal))
@@ -43,7 +43,6 @@ def load_run(db: Database, folder: RunFolder) -> Status:
             f"The journal {folder.journal} is damaged ({type(error).__name__}: {first_line(error)}).",
             "Restore it from a copy, or name the other runs to export.",
         ) from error
-    return summary.status
 
 
 def _fill(db: Database, table: ExportTable, source: ExportSource) -> None:
@@ -97,27 +96,30 @@ class Export:
 
 
 def export_runs(
-    folders: Sequence[RunFolder],
+    summaries: Mapping[RunFolder, Summary],
     path: Path,
     format: str = DUCKDB,
     on_run: Callable[[str], object] = lambda name: None,
 ) -> Export:
     """`path` is a file for `duckdb`, and a folder for `parquet`, `csv` and `jsonl`."""
-    path, runs = path.expanduser().resolve(), {folder.name: folder for folder in folders}
+    path, runs = path.expanduser().resolve(), [folder.name for folder in summaries]
     warnings = []
-    with _target(path, format, list(runs)) as db:
+    with _target(path, format, runs) as db:
         kept = [name for (name,) in db.execute("SELECT run FROM runs ORDER BY run").fetchall()]
-        for name, folder in runs.items():
-            on_run(name)
-            if (status := load_run(db, folder)) is not Status.COMPLETE:
-                warnings.append(f"The run {name} is {status}, so its rows are those it has so far.")
+        for folder, summary in summaries.items():
+            on_run(folder.name)
+            _load_run(db, folder, summary)
+            if summary.status is not Status.COMPLETE:
+                warnings.append(
+                    f"The run {folder.name} is {summary.status}, so its rows are those it has so far."
+                )
         counts = {t.name: db.execute(f"SELECT count(*) FROM {t.name}").fetchall()[0][0] for t in TABLES}
     warnings += [
         f"{name}.csv has more rows than Excel can open. Export fewer runs to another folder, or use DuckDB."
         for name, count in counts.items()
         if format == "csv" and count >= _SPREADSHEET_ROWS
     ]
-    return Export(format, path, list(runs), kept, counts, warnings)
+    return Export(format, path, runs, kept, counts, warnings)
 
 
 @contextmanager
