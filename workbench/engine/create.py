@@ -28,7 +28,6 @@ from workbench.errors import WorkbenchError
 from workbench.files import file_sha256, scratch_folder
 from workbench.journal.journal import Journal, wall_clock, write_journal
 from workbench.journal.poison import save_poison
-from workbench.journal.run_data import save_conversation
 from workbench.journal.status import UNBEGUN, Status, set_status
 from workbench.models.pool import ChatModels
 from workbench.plugins.names import slug, slugs
@@ -158,18 +157,12 @@ class _Checked:
 
     def write(self, journal: Journal) -> None:
         settings, dataset = self.settings, self.run_data.dataset
-        for conversation in dataset.conversations:
-            save_conversation(journal, conversation)
-        self.run_data.question_set.write(journal)
+        self.run_data.write(journal)
         save_poison(journal, self.poison)
         if self.poison:
             path = Path(str(settings.poison.file)).expanduser().resolve()
             journal.meta.poison_file = {"source": str(path), "sha256": file_sha256(path)}
         journal.meta.settings = settings.model_dump(mode="json")
-        journal.meta.dataset = {
-            key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
-        }
-        journal.meta.conversations = [conversation.id for conversation in dataset.conversations]
         journal.meta.scope = uuid4().hex[:12]
         journal.meta.stored_by = settings.strategy
         journal.meta.structures = settings.structures
@@ -178,10 +171,6 @@ class _Checked:
         journal.meta.model_sheets = without_sheet(dataset, settings)
         journal.meta.models = self.models
         journal.meta.grader_check = settings.grader_check
-        if sheet_file := self.run_data.sheet_file:
-            journal.meta.sheet_file = sheet_file
-        if leaks := self.run_data.leaks:
-            journal.meta.leaks, journal.meta.contaminated = leaks, leaks["lines"] > leaks["dropped"]
         phases = phase_versions(settings, writes_sheets=bool(journal.meta.model_sheets))
         record_versions(journal, settings, self.templates, phases)
         record_graders(journal, settings, () if settings.learn_only else settings.graders)

@@ -22,7 +22,6 @@ from workbench.grading.answer_files import Columns
 from workbench.grading.graders import RULES, plan_passes, require_read
 from workbench.grading.matching import match_files
 from workbench.journal.answers import save_answer
-from workbench.journal.run_data import save_conversation
 from workbench.models.pool import ChatModels
 from workbench.plugins.names import IMPORTED
 from workbench.prompts.catalogue import read_templates
@@ -66,9 +65,7 @@ def create_import(
     activity.begin(f"Creating {folder.name}")
     with new_journal(folder) as journal:
         meta = journal.meta
-        for conversation in run_data.dataset.conversations:
-            save_conversation(journal, conversation)
-        exam.write(journal)
+        replace(run_data, question_set=exam).write(journal)
         for question in exam.asked:
             save_answer(journal, question.id, "answered", matching.answers.get(question.id, ""), None)
         meta.imported = matching.to_json() | {
@@ -77,10 +74,6 @@ def create_import(
             "missing_are_wrong": missing_are_wrong,
         }
         meta.settings = _as_stored(settings) | {"dataset": whole.source}
-        meta.dataset = {
-            key: getattr(whole, key) for key in ("source", "format", "sha256", "credit", "warnings")
-        }
-        meta.conversations = [conversation.id for conversation in run_data.dataset.conversations]
         meta.stored_by, meta.structures, meta.model_sheets = IMPORTED, [], []
         meta.cites_sources = meta.reads_sheets = False
         meta.models, meta.templates = models, templates

@@ -15,7 +15,7 @@ from workbench.errors import WorkbenchError
 from workbench.exam.leaks.report import LeakReport, audit_sheets, without_leaks
 from workbench.exam.selection import some_conversations
 from workbench.journal.journal import Journal
-from workbench.journal.run_data import load_conversation
+from workbench.journal.run_data import load_conversation, save_conversation
 from workbench.models.caches import EncoderCache
 from workbench.models.encoders import load_embedder
 from workbench.poison.file import read_poison
@@ -31,6 +31,20 @@ class RunData:
     question_set: QuestionSet
     sheet_file: dict[str, str] | None  # as in RunMetadata
     leaks: dict[str, int] | None
+
+    def write(self, journal: Journal) -> None:
+        meta, dataset = journal.meta, self.dataset
+        for conversation in dataset.conversations:
+            save_conversation(journal, conversation)
+        self.question_set.write(journal)
+        meta.dataset = {
+            key: getattr(dataset, key) for key in ("source", "format", "sha256", "credit", "warnings")
+        }
+        meta.conversations = [conversation.id for conversation in dataset.conversations]
+        if self.sheet_file:
+            meta.sheet_file = self.sheet_file
+        if leaks := self.leaks:
+            meta.leaks, meta.contaminated = leaks, leaks["lines"] > leaks["dropped"]
 
 
 def require_conversations(whole: Dataset, named: Sequence[str]) -> Sequence[str]:
