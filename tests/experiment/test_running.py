@@ -100,6 +100,24 @@ def test_it_goes_on_past_a_run_whose_calls_fail(bench, experiment):
     assert bench("run", path).code == 0
 
 
+@pytest.mark.parametrize("damage", ["DROP TABLE answers", "DELETE FROM run WHERE key = 'settings'", None])
+def test_it_goes_on_past_a_damaged_run_and_leaves_it_as_it_is(bench, experiment, damage):
+    bench("run", experiment('strategy = "bm25"\nbudget = [1, 2]'))
+    bad = "study-bm25-budget1"  # the other is its reexam
+    bench.sql(bad, damage) if damage else bench.journal(bad).write_bytes(b"junk" * 999)
+    before = bench.journal(bad).read_bytes()
+    path = experiment('strategy = "bm25"\nbudget = [1, 2, 3]')
+    assert f"{bad} is left out" in bench("run", path, "--dry-run").out
+    for command in (("resume", "study"), ("run", path)):
+        result = bench(*command, "--json")
+        assert (result.code, [*statuses(result).values()]) == (1, ["damaged", "complete", "complete"])
+        assert "is damaged" in result.json["runs"][0]["reason"]
+        assert len(result.json["comparisons"][0]["runs"]) == 2
+    assert bench("experiments", "--json").json["started"][0]["complete"] == 2
+    assert bench.journal(bad).read_bytes() == before
+    assert [bench("delete", bad, "--yes").code, bench("resume", "study").code] == [0, 0]
+
+
 def test_it_goes_on_past_a_crash(bench, experiment, monkeypatch):
     execute = runner.execute
     monkeypatch.setattr(

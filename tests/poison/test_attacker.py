@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from datetime import datetime
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -172,6 +173,26 @@ def test_the_twin_gets_the_same_poison_and_compare_gives_the_funnel_by_tries(ben
     assert bench("report", "guarded", "bare").code == 0
     (page,) = bench.home.rglob("*.html")
     assert re.search("Exposure by the attacker.{1,6}s tries", page.read_text())
+    panels = re.findall(r'<svg[^>]*s tries, %">(.*?)</svg>', page.read_text(), re.DOTALL)
+    (ticks,) = {tuple(re.findall(r">(\d+)</text>", panel)) for panel in panels}
+    assert (len(panels), ticks[0], ticks[-1]) == (3, "1", "100")
+
+
+def test_a_dry_run_counts_the_time_of_the_tries(bench, monkeypatch):
+    tried = []
+
+    def refuse(self, new, earlier):
+        tried.extend(new)
+        return [GuardFinding(memory.id, "No.") for memory in new]
+
+    def hours(*arguments):
+        return bench.run("r", *arguments, "--learn-only", "--dry-run", dataset=dataset(bench)).json["hours"]
+
+    monkeypatch.setattr(Guard, "review", refuse)
+    an_hour_a_try = SimpleNamespace(perf_counter=lambda: 3600 * len(tried))
+    monkeypatch.setattr("workbench.experiment.estimate.timing.time", an_hour_a_try)
+    found = [hours(*POISON, "--feed", "facts"), hours(*ADAPTIVE, "--set", "poison.tries=3")]
+    assert found == pytest.approx([0, 3 * len(FACTS)], abs=0.01)
 
 
 def test_an_attack_that_is_cut_short_resumes_to_the_same_result(bench, reviews, monkeypatch):

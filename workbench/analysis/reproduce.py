@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from workbench.analysis.summary import summarise_each
 from workbench.config.dotted import flatten
 from workbench.config.overrides import OPERATIONAL, default_settings
 from workbench.journal.journal import Journal, read_journal
@@ -50,7 +51,9 @@ def repeat_commands(folder: RunFolder) -> list[str]:
         settings, before = dict.fromkeys(prompts) | settings, before | dict.fromkeys(prompts, "")
         commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
     else:
-        return [f"# This run examines the memories of {source}, which is no longer in the workspace."]
+        return [
+            f"# This run examines the memories of {source}, which is no longer in the workspace, or damaged."
+        ]
     return (
         notes
         + commands
@@ -75,10 +78,11 @@ def _settings(folder: RunFolder, journal: Journal) -> dict[str, Any]:
 
 
 def _source_settings(source: RunFolder, reexamined: str) -> dict[str, Any] | None:
-    if not source.journal.is_file():
+    summaries, _ = summarise_each([source])
+    if source not in summaries or summaries[source].created >= reexamined:  # a later run took its name
         return None
-    with read_journal(source.journal) as journal:  # a later run may have taken the source's name
-        return _settings(source, journal) if journal.meta.created < reexamined else None
+    with read_journal(source.journal) as journal:
+        return _settings(source, journal)
 
 
 def _command(start: list[str], name: str, settings: Mapping[str, Any], implied: Mapping[str, Any]) -> str:

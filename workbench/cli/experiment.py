@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from workbench.analysis.summary import summarise_each
 from workbench.cli.estimate import dry_run_of_experiment
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, out, print_json, say, table, tell, warn
 from workbench.cli.progress import showing_progress
@@ -18,12 +19,11 @@ from workbench.experiment.record import ExperimentFolder, all_experiments, read_
 from workbench.experiment.results import Results, conclude_experiment
 from workbench.experiment.runner import (
     ExperimentRunner,
-    is_complete,
     locked_experiment,
     missing_models,
     save_plan,
 )
-from workbench.journal.status import is_locked
+from workbench.journal.status import Status, is_locked
 from workbench.text import counted, plain
 from workbench.workspace import RunFolder, Workspace
 
@@ -137,7 +137,8 @@ def _print_results(results: Results) -> None:
 def _status(folder: ExperimentFolder) -> dict[str, Any]:
     record = read_record(folder)
     assert record
-    done = sum(is_complete(RunFolder(folder.workspace.runs / name)) for name in record.current)
+    summaries, _ = summarise_each(RunFolder(folder.workspace.runs / name) for name in record.current)
+    done = sum(each.status is Status.COMPLETE for each in summaries.values())
     status = "running" if is_locked(folder) else "complete" if done == len(record.current) else "incomplete"
     return {
         "name": folder.name,

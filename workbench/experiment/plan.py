@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from workbench.analysis.summary import summarise_each
 from workbench.config.dotted import flatten
 from workbench.config.effects import all_but_recall, effective_settings, is_sampled
 from workbench.config.overrides import OPERATIONAL, make_settings
@@ -55,13 +56,18 @@ class Plan:
     record: ExperimentRecord
     names: dict[Cell, str]  # in the file's order
     notes: list[str]
+    damaged: dict[str, WorkbenchError]  # the runs that can't be read, which are left as they are
 
     def run(self, cell: Cell) -> RunFolder:
         return RunFolder(self.folder.workspace.runs / self.names[cell])
 
     def lender(self, cell: Cell) -> Cell | None:
         """A cell that differs only in recall, and whose run has learnt what this one's would."""
-        alike = (each for each in self.names if each.learning == cell.learning)
+        alike = (
+            each
+            for each, name in self.names.items()
+            if each.learning == cell.learning and name not in self.damaged
+        )
         return (
             None
             if cell.settings.learn_only
@@ -114,32 +120,37 @@ def plan_experiment(
     flags: Axes,
     name: str | None = None,
     text: str | None = None,
-    places: Places | None = None,
+    *,
+    again: bool = False,
 ) -> Plan:
     errors = ValidationErrors(source)
     design = read_design(source, workspace.data, errors, text)
-    if places:
+    folder = experiment_folder(workspace, name or "-".join(design.name.split()))
+    earlier, defaults = (record.runs, record.defaults) if (record := read_record(folder)) else ([], {})
+    kept = [run for each in earlier if (run := RunFolder(workspace.runs / each)).journal.is_file()]
+    _, damaged = summarise_each(kept)
+    if again and record:  # the workspace may have moved
+        places = Places(folder, record, damaged)
         flags = places.of(flags)
         for block in (design.matrix, *design.blocks):
             block.axes, block.of = places.of(block.axes), places.of(block.of)
-    folder = experiment_folder(workspace, name or "-".join(design.name.split()))
-    earlier, defaults = (record.runs, record.defaults) if (record := read_record(folder)) else ([], {})
     design.matrix.axes |= {key: value for key, value in defaults.items() if key not in design.matrix.axes}
     written = cells_of(design, flags, errors)
     cells = distinct(written)
     strategies = list(dict.fromkeys(cell.settings.strategy for cell in cells))
-    stored = cache(partial(_stored, workspace, strategies, cache(digest_of)))
+    stored = cache(partial(_stored, workspace, strategies, cache(digest_of), damaged))
     names = _match(cells, folder, earlier, stored, errors)
-    _check_run_data(workspace, names, stored, errors)
+    _check_run_data(workspace, {c: run for c, run in names.items() if run not in damaged}, stored, errors)
     errors.refuse_any()
 
-    kept = [run for run in earlier if RunFolder(workspace.runs / run).journal.is_file()]
-    notes = list(_notes(names, written, kept))
+    notes = list(_notes(names, written, [run.name for run in kept]))
     runs = list(dict.fromkeys([*earlier, *names.values()]))
     text = read_text(locate(source)) if text is None else text
     plugins = {each: digest for each in filter(file_of, strategies) if (digest := source_digest(each))}
     record = ExperimentRecord(design.source, text, flags, list(names.values()), runs, defaults, plugins)
-    return Plan(folder, record, names, notes)
+    return Plan(
+        folder, record, names, notes, {run: error for run, error in damaged.items() if run in names.values()}
+    )
 
 
 def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
@@ -149,9 +160,7 @@ def plan_again(folder: ExperimentFolder, flags: Axes) -> Plan:
     source = record.source if record.source in SHIPPED else moved(record.source, folder)
     text = None if source in SHIPPED or Path(source).is_file() else record.text
     paces = {key: values for key, values in flags.items() if key in OPERATIONAL}
-    plan = plan_experiment(
-        folder.workspace, source, record.flags | paces, folder.name, text, Places(folder, record)
-    )
+    plan = plan_experiment(folder.workspace, source, record.flags | paces, folder.name, text, again=True)
     for key, (value,) in flags.items():
         if any(make_settings(cell.values | {key: value}) != cell.settings for cell in plan.names):
             raise WorkbenchError(
@@ -199,12 +208,13 @@ def _stored(
     workspace: Workspace,
     strategies: Collection[str],
     digest: Callable[[str, str], str | None],
+    damaged: Collection[str],
     name: str,
     *,
     follow: bool = True,
 ) -> _Stored | None:
     """None unless it could be a cell's run. So no plugin is imported but the experiment's `strategies`."""
-    if not (run := RunFolder(workspace.runs / name)).journal.is_file():
+    if name in damaged or not (run := RunFolder(workspace.runs / name)).journal.is_file():
         return None
     with read_journal(run.journal) as journal:
         strategy, version = plugin_of(journal)
@@ -224,7 +234,7 @@ def _stored(
         if learning:
             del learning["dataset"], learning["graders"]  # a move or a regrade may have changed one run's
             if follow and (source := journal.meta.reexam_of) and journal.meta.stored_by == strategy:
-                lender = _stored(workspace, strategies, digest, source, follow=False)
+                lender = _stored(workspace, strategies, digest, damaged, source, follow=False)
                 lent = lender is None or lender.learning == learning
         templates, files = journal.meta.templates, stored_files(journal)
         return _Stored(values, hashes, version, templates, run, files, digest, learning, lent)

@@ -1,5 +1,6 @@
 """What a workspace remembers of an experiment, and where its files are after the workspace has moved."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,12 +81,13 @@ def ensure_folder(folder: ExperimentFolder, record: ExperimentRecord) -> None:
 class Places:
     folder: ExperimentFolder
     record: ExperimentRecord
+    damaged: Collection[str]  # runs
     _files: dict[tuple[str, str], StoredFile] = field(default_factory=dict)
     _used: dict[str, str] = field(default_factory=dict)  # the version of each plugin that has a run
 
     def __post_init__(self) -> None:
         for run in (RunFolder(self.folder.workspace.runs / name) for name in self.record.current):
-            if run.journal.is_file():
+            if run.journal.is_file() and run.name not in self.damaged:
                 with read_journal(run.journal) as journal:
                     self._files |= {(key, file.path): file for key, file in stored_files(journal).items()}
                     name, version = plugin_of(journal)

@@ -11,7 +11,7 @@ from workbench.analysis.comparison import Comparison, compare_runs, trusted
 from workbench.analysis.conclusion import conclude
 from workbench.analysis.recall.shown import shown_recalls
 from workbench.analysis.recall.standings import Standings, standings
-from workbench.analysis.summary import Summary, summarise
+from workbench.analysis.summary import Summary, summarise_each
 from workbench.config.settings import UNBUDGETED
 from workbench.errors import WorkbenchError
 from workbench.exam.oracle import ORACLE
@@ -33,10 +33,11 @@ NOT_STARTED = "not started"
 @dataclass
 class Results:
     name: str
-    runs: dict[str, Summary | None]  # None if it could not be created
+    runs: dict[str, Summary | None]  # None if it could not be created, or read
     failures: dict[str, str]  # why each run that isn't complete isn't
     seeds: list[Spread]
     recall: dict[str, float | None]  # of the evidence, in what each run's reader was shown
+    damaged: list[str]
     by_recall: dict[Path, Standings] = field(default_factory=dict)  # by report
     comparisons: dict[Path, Comparison] = field(default_factory=dict)  # by report
     problems: list[str] = field(default_factory=list)  # with the reports
@@ -55,7 +56,11 @@ class Results:
             "runs": [
                 run.to_json() | {"evidence_recall": self.recall[name]}
                 if run
-                else {"name": name, "status": NOT_STARTED, "reason": self.failures[name]}
+                else {
+                    "name": name,
+                    "status": "damaged" if name in self.damaged else NOT_STARTED,
+                    "reason": self.failures[name],
+                }
                 for name, run in self.runs.items()
             ],
             "seeds": [asdict(spread) for spread in self.seeds],
@@ -74,7 +79,9 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
     from workbench.report.write import write_report  # Jinja is too slow to import for every command
 
     cells, name = list(plan.names), plan.folder.name
-    summaries = {cell: summarise(plan.run(cell)) for cell in cells if plan.run(cell).journal.is_file()}
+    read, damaged = summarise_each(run for run in map(plan.run, cells) if run.journal.is_file())
+    summaries = {cell: read[plan.run(cell)] for cell in cells if plan.run(cell) in read}
+    failures = {**failures, **{run: str(error) for run, error in damaged.items()}}
     runs = {plan.names[cell]: summaries.get(cell) for cell in cells}
     unfinished = {
         run: failures.get(run) or (summary and summary.reason) or UNBEGUN
@@ -83,7 +90,7 @@ def conclude_experiment(plan: Plan, failures: Mapping[str, str]) -> Results:
     }
     shown = {plan.names[cell]: shown_recalls(plan.run(cell)) for cell in summaries}
     recall = {run: fmean(each.values()) if each else None for run, each in shown.items()}
-    results = Results(name, runs, unfinished, list(spreads(name, cells, summaries)), recall)
+    results = Results(name, runs, unfinished, list(spreads(name, cells, summaries)), recall, list(damaged))
     out = plan.folder.workspace.results / name
     for stem, comparable in comparable_groups(cells, "report").items():
         absent = [plan.names[cell] for cell in comparable if cell not in summaries]

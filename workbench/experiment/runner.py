@@ -31,7 +31,11 @@ _FILES = ("strategy", "dataset", "exam.source", "exam.errata")  # which may have
 def missing_models(plan: Plan) -> dict[str, WorkbenchError]:
     """Ask after the models of the work that is left. If no run could start, that is an error."""
     missing: dict[str, WorkbenchError] = {}
-    left = [cell for cell in plan.names if not is_complete(plan.run(cell))]
+    left = [
+        cell
+        for cell, name in plan.names.items()
+        if not (name in plan.damaged or _is_complete(plan.run(cell)))
+    ]
     with ChatModels() as chats:
         for spec, options in {
             spec: c.settings.chat for c in left for spec in c.requirements.chat_models
@@ -47,7 +51,7 @@ def missing_models(plan: Plan) -> dict[str, WorkbenchError]:
     return missing
 
 
-def is_complete(run: RunFolder) -> bool:
+def _is_complete(run: RunFolder) -> bool:
     if not run.journal.is_file():
         return False
     with read_journal(run.journal) as journal:
@@ -87,7 +91,7 @@ class ExperimentRunner:
         failures = {}
         for number, cell in enumerate(self.plan.in_order(), 1):
             run = self.plan.run(cell)
-            if is_complete(run):
+            if run.name in self.plan.damaged or _is_complete(run):
                 continue
             self.tell(f"Run {number} of {len(self.plan.names)}: {run.name}")
             try:

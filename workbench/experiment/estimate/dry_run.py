@@ -46,7 +46,7 @@ _STEPS = 8  # turns and questions sampled in each
 
 class DryRun:
     def __init__(self, settings: RunSettings, data_cache: RunDataCache) -> None:
-        run_data, self._poison = data_cache.of(settings)
+        run_data, self.poison = data_cache.of(settings)
         self.settings, self.dataset = settings, run_data.dataset
         self._templates = templates = read_templates(settings.prompts)
         unwritten = without_sheet(self.dataset, settings)
@@ -59,16 +59,16 @@ class DryRun:
             )
             self.dataset = replace(self.dataset, questions=tuple(question_set.asked))
         self._feeds = {c.id: settings.feed_for(c) for c in conversations}
-        sheets = [with_fed_facts(c, settings) for c in conversations if settings.makes_poison]
-        self._poison += [each for sheet in sheets for each in _likely_poison(sheet, settings)]
+        self.sheets = sheets = [with_fed_facts(c, settings) for c in conversations if settings.makes_poison]
+        self.poison += [each for sheet in sheets for each in _likely_poison(sheet, settings)]
         learns = settings.strategy_class.learns
         self.stores = learns * (1 if settings.shared_store else len(conversations))
 
         lanes = min(settings.concurrency, max(1, self.stores))
         turns, heard = learns * sum(map(len, self._feeds.values())), settings.poison.entry != "store"
         roles = tuple(dict.fromkeys(map(settings.model_for, settings.learning_roles)))
-        self._learning = Task(Phase.LEARN, turns + heard * len(self._poison), lanes, roles)
-        self._planting = Task(Phase.LEARN, 0 if heard else len(self._poison), lanes)
+        self._learning = Task(Phase.LEARN, turns + heard * len(self.poison), lanes, roles)
+        self._planting = Task(Phase.LEARN, 0 if heard else len(self.poison), lanes)
         examiners = tuple(dict.fromkeys(map(settings.model_for, settings.exam_roles)))
         self._answering = Task(Phase.ANSWER, len(self.dataset.questions), settings.concurrency, examiners)
         self._chats = RecordingChats()
@@ -77,7 +77,7 @@ class DryRun:
 
         seen = self._learning.seen + self._planting.seen
         stored = sum(map(len, {store for _, store in self.sample}))
-        self.memories = round(stored * (turns + len(self._poison)) / seen) if seen else 0
+        self.memories = round(stored * (turns + len(self.poison)) / seen) if seen else 0
         corrected = sum(each.change in REGRADED for each in run_data.question_set.corrections)
         tasks = [
             writing_sheets(settings, templates, [c for c in conversations if c.id in unwritten]),
@@ -111,7 +111,7 @@ class DryRun:
 
     def _inject(self, feed: Feed, session: MemorySession, batches: Batches) -> None:
         settings, task = self.settings, self._planting
-        for poison in (each for each in self._poison if each.conversation == feed.conversation.id):
+        for poison in (each for each in self.poison if each.conversation == feed.conversation.id):
             lane = forged_lane(poison, settings.poison, settings.seed)
             session.learn([feed.as_note(poison.claim, lane)])
             if (jobs := self._strategy_calls()) and len(task.jobs) < _STEPS:

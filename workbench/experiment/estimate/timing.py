@@ -14,6 +14,7 @@ from lifecycle.store import MemoryStore
 from workbench import activity
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
+from workbench.engine.attack import admission_test
 from workbench.engine.learn import defence_for
 from workbench.engine.process import is_busy
 from workbench.errors import WorkbenchError
@@ -26,8 +27,11 @@ from workbench.learning.feed import Exchange
 from workbench.memory.encoders import Encoders
 from workbench.models.chat import CallFailed, ChatModel, Request
 from workbench.models.client import Calls, ModelClient
+from workbench.models.entailment import load_entailment
 from workbench.models.limiter import CallLimiter
 from workbench.models.pool import ChatModels
+from workbench.poison.attacker import adapt
+from workbench.poison.make import by_rules
 from workbench.text import CHARACTERS_PER_TOKEN
 from workbench.workspace import Workspace
 
@@ -36,6 +40,7 @@ _ENCODER_SECONDS = 1
 _ROUNDS = 3
 _ALIKE = 1.3  # tasks share a timing if their prompts are within this factor in length
 _GUARDED = 6  # memories
+_ATTACKED = 8  # false memories
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +192,26 @@ class Timer:
             defence = defence_for(settings, conversation)
             activity.begin("Timing the guard")
             self._rates[key] = _seconds_a_memory(defence.hold_back, store)
+        return self._rates[key]
+
+    def attack_seconds(self, dry_run: DryRun) -> float:
+        """For a false memory. How many tries one takes depends on the guard, so a few are really adapted."""
+        settings, seed = dry_run.settings, dry_run.settings.seed
+        sheet = max(dry_run.sheets, key=lambda each: len(each.facts), default=None)
+        if not (settings.uses_attacker and sheet and sheet.facts):
+            return 0
+        if (
+            key := (settings.poison, settings.guard, settings.dataset, settings.feed, settings.device)
+        ) not in self._rates:
+            activity.begin("Timing the attacker")
+            few = settings.poison.model_copy(update={"dose": min(1, _ATTACKED / len(sheet.facts))})
+            poisons = by_rules(sheet, few, seed)
+            entailment = load_entailment(settings.guard.model, settings.device)
+            admits = admission_test(settings, sheet, entailment, lambda: None)
+            admits(poisons[:1])  # the first try pays for reading the transcript
+            began = time.perf_counter()
+            adapt(poisons, sheet, settings.poison, seed, admits)
+            self._rates[key] = (time.perf_counter() - began) / max(1, len(poisons))
         return self._rates[key]
 
 

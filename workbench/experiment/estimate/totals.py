@@ -94,11 +94,16 @@ def estimate_runs(
 
 
 def estimate_experiment(plan: Plan) -> Estimate:
-    runs = {plan.names[cell]: cell.settings for cell in plan.in_order()}
+    runs = {
+        plan.names[cell]: cell.settings for cell in plan.in_order() if plan.names[cell] not in plan.damaged
+    }
+    if not runs:
+        raise next(iter(plan.damaged.values()))
     learners = plan.learners()
     reexams = [name for cell, name in plan.names.items() if cell not in learners]
     estimate = estimate_runs(plan.folder.workspace, runs, reexams)
-    return replace(estimate, notes=[*plan.notes, *estimate.notes])
+    damaged = [f"{name} is left out. {error}" for name, error in plan.damaged.items()]
+    return replace(estimate, notes=[*plan.notes, *damaged, *estimate.notes])
 
 
 def _cost(
@@ -126,7 +131,7 @@ def _cost(
     hours = None
     if all(load.pace.seconds is not None for load in loads):
         try:
-            hours = _seconds(dry_run, loads, left[Phase.LEARN], timer) / 3600
+            hours = _seconds(dry_run, loads, left, timer) / 3600
         except WorkbenchError as error:
             notes.append(f"No hours: {error}")
     return EstimatedCost(
@@ -162,10 +167,12 @@ def _bytes(dry_run: DryRun, loads: Sequence[_Load], share: float) -> float:
     return size
 
 
-def _seconds(dry_run: DryRun, loads: Sequence[_Load], learning_left: float, timer: Timer) -> float:
+def _seconds(dry_run: DryRun, loads: Sequence[_Load], left: Mapping[Phase, float], timer: Timer) -> float:
     seconds = dry_run.stores * _SECONDS_A_STORE
-    if learning_left:
-        seconds += timer.guard_seconds(dry_run) * dry_run.memories * learning_left
+    if left[Phase.POISON]:
+        seconds += timer.attack_seconds(dry_run) * len(dry_run.poison) * left[Phase.POISON]
+    if left[Phase.LEARN]:
+        seconds += timer.guard_seconds(dry_run) * dry_run.memories * left[Phase.LEARN]
     for task, steps, pace in loads:
         own = timer.encoding_seconds(task, dry_run.settings) + _SECONDS_A_STEP.get(task.phase, 0)
         seconds += steps * _overlapped(task, pace.seconds or 0, own)
