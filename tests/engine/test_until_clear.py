@@ -163,6 +163,11 @@ def test_an_experiment_stops_once_the_best_beside_the_oracle_is_clear(bench, due
     runs = bench("resume", "duel", "--json").json["runs"]
     assert [(run["answered"], run["stopped_early"]) for run in runs] == [(40, True)] * 3 + [(70, False)]
 
+    bench.journal("duel-oracle").write_bytes(b"damaged")
+    bench.sql("duel-bm25", """UPDATE run SET value = '"stopped"' WHERE key = 'status'""")
+    runs = bench("resume", "duel", "--json").json["runs"]
+    assert [run["status"] for run in runs] == ["complete", "damaged", "complete", "complete"]
+
 
 @pytest.mark.parametrize(
     ("flags", "fix"), [((), "another with -s"), (("-s", "raw", "--learn-only"), "Leave out")]

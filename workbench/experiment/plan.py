@@ -82,8 +82,12 @@ class Plan:
         return [cell for cell in firsts.values() if not cell.source]
 
     def taking_turns_with(self, cell: Cell) -> list[RunFolder]:
-        """Under `until_clear`, the runs that share its questions and their order, its own included."""
-        return [self.run(each) for each in self.names if cell.turns and each.turns == cell.turns]
+        """Under `until_clear`, the runs that share its questions and their order, its own included.
+
+        None while one is damaged, since the group can't be changed then.
+        """
+        group = [self.run(each) for each in self.names if cell.turns and each.turns == cell.turns]
+        return [] if any(run.name in self.damaged for run in group) else group
 
     def in_order(self) -> list[Cell]:
         """The order of work: whatever can use the loaded model goes before a run that needs another."""
