@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from workbench.grading.predictions import Prediction
 from workbench.grading.verdict import Submission
 from workbench.models.caches import ReplyCache
 from workbench.models.chat import CallFailed
-from workbench.models.client import Calls, ModelClient
+from workbench.models.client import ModelClient
 from workbench.models.limiter import CallLimiter, CircuitBreaker, CircuitOpen
 from workbench.models.pool import ChatModels
 from workbench.plugins.names import anchor
@@ -43,13 +43,13 @@ class BatchGrader:
         self, name: str, settings: RunSettings, chats: ChatModels, templates: Templates, cache: ReplyCache
     ) -> None:
         self.name, self.settings, self.limiter = name, settings, CallLimiter(settings.concurrency)
-        self._grader, self._cache = grader_named(anchor(name), templates, settings.device), cache
+        self._grader = grader_named(anchor(name), templates, settings.device)
+        self._chats, self._cache = chats, cache
         self.digest: str | None = None
         if isinstance(self._grader, LocalGrader):
             self._grader.load()
         else:
-            self._model, self._identity = chats.get(self._grader.model, settings.chat, cache)
-            self.digest = self._identity.digest
+            self.digest = chats.get(self._grader.model, settings.chat, cache)[1].digest
 
     def version(self, rows: Sequence[Prediction]) -> str:
         return version_on(self._grader, (row.submission for row in rows), self.settings.exam)
@@ -82,19 +82,10 @@ class BatchGrader:
     def _client(self, number: int, spec: str) -> ModelClient:
         """As in a run, the step sets the seed, and a later pass samples."""
         settings, step = self.settings, "grade" if number == 1 else f"grade/{number}"
-        return ModelClient(
-            self._model,
-            spec,
-            settings.chat,
-            Calls(),
-            settings.seed,
-            step,
-            "grader",
-            self.limiter,
-            self._cache,
-            self._identity.cached_as,
-            least_temperature=settings.exam.pass_temperature if number > 1 else 0,
+        client = self._chats.client(
+            spec, settings.chat, self._cache, self.limiter, settings.seed, step, "grader"
         )
+        return replace(client, least_temperature=settings.exam.pass_temperature if number > 1 else 0)
 
 
 def require_of_graders(values: Mapping[str, Any], *others: str) -> None:

@@ -1,10 +1,9 @@
 """A run's stores, rebuilt in memory from its journal. The run is not changed, and may be running."""
 
-import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lifecycle.store import InMemoryStorage, MemoryStore
@@ -20,7 +19,7 @@ from workbench.memory.encoders import Encoders
 from workbench.memory.session import MemorySession
 from workbench.models.caches import ReplyCache
 from workbench.models.chat import CallFailed
-from workbench.models.client import Calls, ModelClient
+from workbench.models.client import ModelClient
 from workbench.models.limiter import CallLimiter
 from workbench.models.pool import ChatModels
 from workbench.workspace import Workspace
@@ -33,7 +32,6 @@ class Replica:
     encoders: Encoders
     chats: ChatModels
     cache: ReplyCache
-    _checking: threading.Lock = field(default_factory=threading.Lock)
 
     def session(self, journal: Journal, name: str) -> MemorySession:
         records = InMemoryStorage(StoreLog(journal, name).restore())
@@ -47,11 +45,8 @@ class Replica:
     def client(self, limiter: CallLimiter, step: str, role: str) -> ModelClient:
         """Its calls are not recorded, and don't wait for a server that is down."""
         settings, spec = self.settings, self.settings.model_for(role)
-        with self._checking:
-            model, identity = self.chats.get(spec, settings.chat, self.cache)
-        options = settings.chat.model_copy(update={"outage_minutes": 0})
-        shared = limiter, self.cache, identity.cached_as
-        return ModelClient(model, spec, options, Calls(), settings.seed, step, role, *shared)
+        client = self.chats.client(spec, settings.chat, self.cache, limiter, settings.seed, step, role)
+        return replace(client, options=settings.chat.model_copy(update={"outage_minutes": 0}))
 
     def recall(self, session: MemorySession, queries: Mapping[str, Query]) -> list[Recall]:
         """`queries` are keyed by step. An exam's step gets the replies that the exam got, from the cache."""

@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lifecycle.chroma import ChromaFolder
 from lifecycle.store import MemoryStore
@@ -46,20 +46,10 @@ class Run:
 
     def client(self, step: Step, role: str, spec: str | None = None) -> ModelClient:
         settings, spec = self.settings, spec or self.settings.model_for(role)
-        model, identity = self.chats.get(spec, settings.chat)
-        calls = JournalCalls(self.journal)
-        return ModelClient(
-            model,
-            spec,
-            settings.chat,
-            calls,
-            settings.seed,
-            step.key,
-            role,
-            self.limiter,
-            self.cache,
-            identity.cached_as,
+        client = self.chats.client(
+            spec, settings.chat, self.cache, self.limiter, settings.seed, step.key, role
         )
+        return replace(client, calls=JournalCalls(self.journal))
 
     def check_can_continue(self, breaker: CircuitBreaker) -> None:
         """Raise if the next step should not begin."""

@@ -1,5 +1,6 @@
 """From `BACKEND:MODEL` to a checked chat model. Only the back end that is asked for is imported."""
 
+import threading
 from contextlib import ExitStack
 from dataclasses import asdict
 from difflib import get_close_matches
@@ -10,7 +11,8 @@ from workbench import activity
 from workbench.errors import WorkbenchError
 from workbench.models.caches import ReplyCache
 from workbench.models.chat import ChatModel, Identity
-from workbench.models.client import digest
+from workbench.models.client import Calls, ModelClient, digest
+from workbench.models.limiter import CallLimiter
 from workbench.models.options import ChatOptions
 
 DEFAULT_MODEL = "ollama:gpt-oss:20b"
@@ -74,16 +76,34 @@ class ChatModels(ExitStack):
         super().__init__()
         self._open: dict[str, ChatModel] = {}
         self._checked: dict[str, Identity] = {}
+        self._checking = threading.Lock()
 
     def get(
         self, spec: str, options: ChatOptions, cache: ReplyCache | None = None
     ) -> tuple[ChatModel, Identity]:
         """A model that has proved itself, now or, if `cache` remembers it, exactly as it is now."""
         key = _key(spec, options)
-        model = self._model(spec, options)
-        if key not in self._checked:
-            self._checked[key] = _check(spec, model, cache) if cache else model.check()
+        with self._checking:
+            model = self._model(spec, options)
+            if key not in self._checked:
+                self._checked[key] = _check(spec, model, cache) if cache else model.check()
         return model, self._checked[key]
+
+    def client(
+        self,
+        spec: str,
+        options: ChatOptions,
+        cache: ReplyCache,
+        limiter: CallLimiter,
+        seed: int,
+        step: str,
+        role: str,
+    ) -> ModelClient:
+        """Of a checked model. Its calls go into no journal."""
+        model, identity = self.get(spec, options, cache)
+        return ModelClient(
+            model, spec, options, Calls(), seed, step, role, limiter, cache, identity.cached_as
+        )
 
     def identify(self, spec: str, options: ChatOptions) -> Identity:
         """Identify a model without pushing another run's out of the GPU, where that can be done."""

@@ -1,6 +1,5 @@
 """The frozen models of a training, and the exam that they give an episode's memory."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -17,8 +16,8 @@ from workbench.exam.settings import Exam
 from workbench.grading.graders import grader_named
 from workbench.grading.verdict import Submission, Verdict
 from workbench.models.caches import ReplyCache
-from workbench.models.chat import CallFailed, ChatModel, Failure, Identity, Request
-from workbench.models.client import BAD_REPLIES, Calls, ModelClient, digest
+from workbench.models.chat import CallFailed, Failure, Request
+from workbench.models.client import BAD_REPLIES, ModelClient, digest
 from workbench.models.hf.chat import unload
 from workbench.models.limiter import CallLimiter
 from workbench.models.options import ChatOptions
@@ -40,30 +39,17 @@ class FrozenModels:
     cache: ReplyCache
     models: ChatModels
     limiter: CallLimiter = field(init=False)
-    _opening: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         self.limiter = CallLimiter(self.concurrency)
 
     def client(self, spec: str, role: str) -> ModelClient:
         """Its seed is the same for every call, so one prompt gets one reply, whichever writer led to it."""
-        model, identity = self._open(spec)
-        return ModelClient(
-            model,
-            spec,
-            self.options,
-            Calls(),
-            0,
-            "writer",
-            role,
-            self.limiter,
-            self.cache,
-            identity.cached_as,
-        )
+        return self.models.client(spec, self.options, self.cache, self.limiter, 0, "writer", role)
 
     def first_attempt(self, spec: str, request: Request) -> Attempt:
         """A run would ask again after a bad reply. Here it is what is being measured."""
-        model, identity = self._open(spec)
+        model, identity = self.models.get(spec, self.options, self.cache)
         key = digest("first attempt", spec, identity.cached_as, self.options.shaping(), asdict(request))
         if known := self.cache.get(key):
             return Attempt(**known)
@@ -88,10 +74,6 @@ class FrozenModels:
                         f"A call to a model failed: {error}", "Put that right, and go on: no reply is lost."
                     ) from None
                 raise
-
-    def _open(self, spec: str) -> tuple[ChatModel, Identity]:
-        with self._opening:
-            return self.models.get(spec, self.options, self.cache)
 
 
 @contextmanager
