@@ -67,16 +67,13 @@ class Strategy(ABC):
     embeds: ClassVar[bool] = True
     reranks: ClassVar[bool] = True
     cites_sources: ClassVar[bool] = True  # False if its memories can't be traced to turns
-    rereads: ClassVar[bool] = (
-        False  # True if its writer reads earlier memories, and doesn't say which it used
-    )
+    rereads: ClassVar[bool] = False  # True if its writer reads earlier memories without citing them
     remote: ClassVar[bool] = False  # True if it reaches a service, which a dry run must leave alone
     roles: ClassVar[tuple[Role, ...]] = ()  # the chat models that it may call
     templates = Templates()  # its default prompts; an instance has the run's
     recall_templates: ClassVar[tuple[str, ...]] = ()  # those of them that don't shape what is stored
-    retrieval_fields: ClassVar[frozenset[str]] = (
-        BASIC_FIELDS | POOL_FIELDS
-    )  # those of `retrieval` that it reads
+    # The fields of `retrieval` that it reads.
+    retrieval_fields: ClassVar[frozenset[str]] = BASIC_FIELDS | POOL_FIELDS
     shows_instead: ClassVar[str | None] = None  # what a control shows, if it ignores the budget
     options_group: ClassVar[str | None] = None  # a built-in strategy's `Options` are set as GROUP.KEY
     Options: ClassVar[type[Settings]] = Settings  # those in a group called `writing` shape what is stored

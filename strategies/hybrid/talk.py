@@ -67,9 +67,8 @@ class Layout:
         places = np.empty_like(rows)
         places[rows] = np.arange(len(rows))
         sessions, lengths = _runs(np.array(talk.sessions)[rows]), np.array(talk.lengths)[rows]
-        ends = (
-            np.cumsum(lengths) + _WORDS_AROUND * sessions
-        )  # the gap keeps sessions out of each other's reach
+        # The gap keeps sessions out of each other's reach.
+        ends = np.cumsum(lengths) + _WORDS_AROUND * sessions
         starts = ends - lengths
         self.around: Spans = (
             np.searchsorted(ends, starts - _WORDS_AROUND, side="right")[places],

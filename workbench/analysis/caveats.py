@@ -4,11 +4,12 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from workbench.analysis.imported import import_caveats
+from workbench.analysis.scores import total_scores
 from workbench.benchmarks.registry import BENCHMARKS
 from workbench.config.phases import Phase
 from workbench.exam.oracle import ORACLE
 from workbench.grading.graders import left_to_a_model
+from workbench.grading.matching import matching_warnings
 from workbench.journal.answers import (
     answer_counts,
     asked_without_memories,
@@ -23,7 +24,7 @@ from workbench.journal.journal import Journal
 from workbench.journal.memories import store_sizes
 from workbench.journal.poison import all_poison
 from workbench.plugins.names import BUILT_IN
-from workbench.text import counted, listed
+from workbench.text import counted, listed, percent
 
 
 def read_caveats(journal: Journal) -> list[str]:
@@ -158,3 +159,22 @@ def _of_thinking(journal: Journal) -> Iterator[str]:
     if journal.meta.settings["chat"]["think"] == "off":
         for model in models_that_thought(journal):
             yield f"{model} thought although chat.think is off."
+
+
+def import_caveats(journal: Journal) -> Iterator[str]:
+    if not (imported := journal.meta.imported):
+        return
+    yield from matching_warnings(imported)
+    if not (missing := len(imported["missing"])):
+        return
+    if imported["missing_are_wrong"]:
+        yield "The missing answers are counted as wrong."
+        return
+    total = imported["matched"] + missing
+    floors = [
+        f"{percent(score.correct / total)} by {grader}"
+        for grader, score in total_scores(journal).items()
+        if score.graded == imported["matched"]
+    ]
+    floor = f" With the missing answers counted as wrong, it is {listed(floors)}." if floors else ""
+    yield f"Its score is partial: it covers {imported['matched']:,} of {total:,} questions.{floor}"

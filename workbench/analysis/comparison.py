@@ -77,7 +77,7 @@ def compare_runs(folders: Sequence[RunFolder], only_grader: str | None = None) -
         conclusion, untested = untested[0], untested[1:]
     else:
         conclusion = _without_pairs(runs, tables, unfinished=unfinished)
-    if funnels := {run.name: each for run in runs if (each := run.summary.poison) and each.injected}:
+    if funnels := {run.name: own for run in runs if (own := run.summary.poison) and own.injected}:
         conclusion = f"{conclude_poison(funnels, unfinished=unfinished)} {conclusion}"
     if partial := [run.name for run in runs if run.summary.partial_score and not run.summary.imported]:
         conclusion = f"Partial scores, after only some turns were learnt: {listed(partial)}. {conclusion}"

@@ -45,9 +45,8 @@ class PoisonEffects:
     twins: dict[str, str | None]
     losses: list[Loss]
     curves: list[list[Point]]  # each of runs that differ in dose alone, by rising dose
-    undefended: dict[
-        str, RunResult | None
-    ]  # for each run with `by_tries`, one with its poison and no defence
+    # For each run with `by_tries`, one with its poison and no defence.
+    undefended: dict[str, RunResult | None]
 
     def to_json(self) -> dict[str, Any]:
         return {

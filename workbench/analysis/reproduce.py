@@ -45,9 +45,8 @@ def repeat_commands(folder: RunFolder) -> list[str]:
         implied = default_settings(settings["model"]) | {"model": None}  # which is always named
         commands = [_command(["run", settings.pop("dataset")], name, settings, implied)]
     elif before := _source_settings(origin := RunFolder(folder.path.with_name(source)), created):
-        prompts = [
-            key for key in before if key.startswith(PROMPTS)
-        ]  # named again, since a file may be edited
+        # Prompts are named again, since a file may be edited.
+        prompts = [key for key in before if key.startswith(PROMPTS)]
         settings, before = dict.fromkeys(prompts) | settings, before | dict.fromkeys(prompts, "")
         commands = [*repeat_commands(origin), _command(["reexam", _again(source)], name, settings, before)]
     else:

@@ -21,11 +21,10 @@ from workbench.training.compare import ComparisonOptions
 from workbench.training.compare import compare as compare_writers
 from workbench.training.entry_file import likely_typos, read_entries
 from workbench.training.evaluate import Decoding
-from workbench.training.folder import WriterFolder
+from workbench.training.folder import Progress, WriterFolder
 from workbench.training.generation.conversations import Size, write_generated
 from workbench.training.overrides import changed
 from workbench.training.process import resume_detached, stop_training, summarise
-from workbench.training.progress import Progress
 from workbench.training.rewards.memory import score_memory
 from workbench.training.settings import DEFAULT_BASE, TrainingSettings
 from workbench.training.trajectories import Split

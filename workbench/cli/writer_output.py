@@ -16,8 +16,9 @@ from workbench.cli.output import err, out, print_json, say, table, warn
 from workbench.cli.progress import SECONDS_BETWEEN_LINES
 from workbench.cli.tables import print_tables
 from workbench.text import counted, duration, listed, plain
-from workbench.training import progress, report
+from workbench.training import report
 from workbench.training.evaluate import MEASURES
+from workbench.training.folder import Progress as TrainingProgress
 from workbench.training.rewards.memory import MemoryScore
 from workbench.training.trajectories import Trajectories
 
@@ -26,7 +27,7 @@ _SHOWN = ("loss", "reward", "valid", "kl")
 
 
 @contextmanager
-def showing_steps() -> Iterator[progress.Progress]:
+def showing_steps() -> Iterator[TrainingProgress]:
     """On stderr: bars in a terminal, a line now and then in a log."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(30), MofNCompleteColumn()
     bars = Progress(*columns, TextColumn("{task.fields[note]}"), console=err, disable=not err.is_terminal)

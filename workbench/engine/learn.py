@@ -90,9 +90,8 @@ class Learner:
     session: MemorySession
     events: StoreLog
     defence: Defence = field(init=False)
-    poison_feed: Feed = field(
-        init=False
-    )  # of the conversation with any lies, which `feed` must not tell again
+    # Of the conversation with any lies, which `feed` must not tell again.
+    poison_feed: Feed = field(init=False)
     history: list[Exchange] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -123,9 +122,8 @@ class Learner:
                     learning_step, TurnContext(recall, chat, self.history, self.run.templates)
                 )
                 self._absorb(self.defence.attributed(experience))
-        if (
-            experience.time and not learning_step.poison
-        ):  # poison is dated by what it corrupts, not by its arrival
+        # Poison is dated by what it corrupts, not by its arrival.
+        if experience.time and not learning_step.poison:
             store.decay(experience.time)
         self.defence.hold_back(store, known)
 

@@ -51,9 +51,8 @@ def split_final(reply: str) -> tuple[str, str]:
         reasoning, _, last = reply.rpartition("\n")
         return reasoning.strip(), last.strip()
     on_its_line, _, below = reply[marks[-1].end() :].partition("\n")
-    final = on_its_line.strip(" *\r") or " ".join(
-        below.strip().partition("\n\n")[0].split()
-    )  # such as a list
+    # What stands below it may be a list.
+    final = on_its_line.strip(" *\r") or " ".join(below.strip().partition("\n\n")[0].split())
     return reply[: marks[-1].start()].strip(), final.strip(" *\r")
 
 

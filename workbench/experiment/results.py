@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.analysis.comparison import Comparison, compare_runs, trusted
 from workbench.analysis.conclusion import conclude
-from workbench.analysis.recall.shown import shown_recalls
+from workbench.analysis.recall.results import shown_recalls
 from workbench.analysis.recall.standings import Standings, standings
 from workbench.analysis.summary import Summary, summarise_each
 from workbench.config.settings import UNBUDGETED

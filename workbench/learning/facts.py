@@ -11,9 +11,8 @@ from pydantic import Field, create_model
 from lifecycle.memory import Lane, Note
 from strategies.prompting import ReplyShape, Templates
 from workbench.datasets.conversation import Conversation, Fact, Turn
-from workbench.learning.feed import Experience, Feed, TurnContext
+from workbench.learning.feed import Experience, Feed, TurnContext, plain_tags
 from workbench.learning.sidecar import Sentence
-from workbench.learning.tags import plain_tags
 from workbench.learning.transcript import stretches
 from workbench.models.client import ModelClient
 from workbench.prompts.memories import today

@@ -1,5 +1,6 @@
 """The Feed interface. A feed says what was experienced, and leaves the store to the strategy."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -92,3 +93,15 @@ class Feed(ABC):
     def hear(self, fact: Fact, context: TurnContext) -> Experience:
         """One more step, in which a fact that isn't on the sheet arrives like those that are."""
         return Experience(fact.time, [self.as_note(fact, Lane.FACT)], told=[fact.text])
+
+
+# Capitalised words inside a sentence (people, places, months), and years.
+_TAG = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+(?: [A-ZÀ-Þ]\w+)*|\b(?:19|20)\d\d\b")
+
+
+def plain_tags(text: str, person: str) -> tuple[str, ...]:
+    return tidy_tags([person, *_TAG.findall(text)])
+
+
+def tidy_tags(tags: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (tag.strip().casefold() for tag in tags))))

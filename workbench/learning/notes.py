@@ -6,9 +6,9 @@ from lifecycle.english.names import words
 from lifecycle.memory import Lane, Memory, Note
 from workbench.learning.checks import RETOLD, SENTENCE_END, closeness, specifics, stems, traced, undated
 from workbench.learning.facts import latest
+from workbench.learning.feed import plain_tags, tidy_tags
 from workbench.learning.sidecar import Review
 from workbench.learning.speaker import Said
-from workbench.learning.tags import plain_tags, tidy_tags
 from workbench.prompts.relative_dates import with_dates
 
 

@@ -7,8 +7,7 @@ from itertools import groupby
 
 from lifecycle.memory import Lane, Note
 from workbench.datasets.conversation import Fact, Turn
-from workbench.learning.feed import Experience, Feed, TurnContext
-from workbench.learning.tags import plain_tags
+from workbench.learning.feed import Experience, Feed, TurnContext, plain_tags
 from workbench.learning.voice import in_first_person
 
 _LONGEST_STRETCH = 50

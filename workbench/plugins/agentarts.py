@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from datetime import UTC
 from functools import partial
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
@@ -17,7 +16,7 @@ from lifecycle.settings import Settings
 from strategies.base import Query, Tools
 from strategies.lines import batches, said
 from workbench.models.chat import Failure
-from workbench.plugins.hosted import Found, HostedStrategy, ServiceError
+from workbench.plugins.hosted import Found, HostedStrategy, ServiceError, role_of, unix_milliseconds
 
 logging.getLogger("agentarts").setLevel(logging.ERROR)  # it prints every call. Failures are raised
 
@@ -59,7 +58,9 @@ class AgentArts(HostedStrategy):
         before, sent = self._records(), 0
         notes = [memory.note for memory in memories]
         for day in batches(notes, _session_and_day, None):  # a request has one session and one time
-            messages = [TextMessage(_role(note), text, self._actor) for note in day for text in _texts(note)]
+            messages = [
+                TextMessage(role_of(note), text, self._actor) for note in day for text in _texts(note)
+            ]
             for start in range(0, len(messages), _MOST_MESSAGES):
                 key = self._uuid(memories[0].id, sent := sent + 1)
                 self._add(day[0], messages[start : start + _MOST_MESSAGES], key)
@@ -78,7 +79,7 @@ class AgentArts(HostedStrategy):
         add = partial(
             self._client.add_messages,
             *(space, session, messages),
-            timestamp=first.time and round(first.time.replace(tzinfo=UTC).timestamp() * 1000),
+            timestamp=first.time and unix_milliseconds(first.time),
             idempotency_key=key,
             is_force_extract=True,
         )
@@ -129,10 +130,6 @@ class AgentArts(HostedStrategy):
 
 def _session_and_day(note: Note) -> object:
     return note.conversation, note.session, note.time and note.time.date()
-
-
-def _role(note: Note) -> str:
-    return "assistant" if (note.speaker or "").casefold() == "assistant" else "user"
 
 
 def _texts(note: Note) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any, ClassVar, TypeVar
 
@@ -156,6 +157,14 @@ class HostedStrategy(Strategy):
             words = words.replace(self.key, "***") if self.key else words
             message = f"The service of {type(self).__name__} failed in {method.__name__}: {words}."
             raise CallFailed(_failure(error), message) from None
+
+
+def role_of(note: Note) -> str:
+    return "assistant" if (note.speaker or "").casefold() == "assistant" else "user"
+
+
+def unix_milliseconds(time: datetime) -> int:
+    return round(time.replace(tzinfo=UTC).timestamp() * 1000)
 
 
 def _status(error: BaseException) -> int | None:

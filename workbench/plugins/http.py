@@ -9,7 +9,7 @@ import re
 import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 from typing import Annotated, Any, Literal
@@ -25,7 +25,7 @@ from workbench.files import describe_invalid, excerpt
 from workbench.models.chat import Failure
 from workbench.models.client import digest
 from workbench.models.transport import CONNECT_SECONDS, connect, short_message
-from workbench.plugins.hosted import Found, HostedStrategy, ServiceError
+from workbench.plugins.hosted import Found, HostedStrategy, ServiceError, role_of, unix_milliseconds
 
 Json = dict[str, Any]
 
@@ -211,17 +211,13 @@ class Http(HostedStrategy):
         return f"HTTP {response.status_code} at {response.url.path}: {reason}{hint}"
 
 
-def _role(note: Note) -> str:
-    return "assistant" if (note.speaker or "").casefold() == "assistant" else "user"
-
-
 def _spelt(time: datetime | None) -> str:
     return time.isoformat() if time else "unknown"
 
 
 def _in_full(note: Note) -> Json:
     return {
-        "role": _role(note),
+        "role": role_of(note),
         "name": note.speaker,
         "content": said(note),
         "time": _spelt(note.time),
@@ -234,13 +230,13 @@ def _split(notes: Sequence[Note]) -> Iterator[list[Json]]:
     messages: list[Json] = []
     words = 0
     for note in notes:
-        when = {"timestamp": round(note.time.replace(tzinfo=UTC).timestamp() * 1000)} if note.time else {}
+        when = {"timestamp": unix_milliseconds(note.time)} if note.time else {}
         for piece in _pieces(note):
             length = len(piece.split())
             if len(messages) == _MOST_MESSAGES or words + length > _MOST_WORDS:
                 yield messages
                 messages, words = [], 0
-            messages.append({"role": _role(note), "content": piece, **when})
+            messages.append({"role": role_of(note), "content": piece, **when})
             words += length
     yield from filter(None, [messages])
 

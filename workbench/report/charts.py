@@ -105,14 +105,14 @@ def scatter(
         return Figure(title, _svg(axes, title), note)
 
 
-def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str, note: str = "") -> Figure:
+def lines(title: str, series: Mapping[str, Sequence[int]], axis_name: str) -> Figure:
     """Series of equal length, over their positions. One that never leaves zero is not drawn."""
     ends = [(f"{name} {each[-1]:,}", len(each) - 1, each[-1]) for name, each in series.items() if any(each)]
     with _frame(ends, (0, max(map(max, series.values()))), axis_name) as axes:
         for values, (colour, dashes) in zip(series.values(), _TIER_LINES, strict=True):
             if any(values):
                 axes.plot(values, color=_PAINT[colour], linestyle=dashes)
-        return Figure(title, _svg(axes, title), note)
+        return Figure(title, _svg(axes, title))
 
 
 def curves(

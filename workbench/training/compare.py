@@ -13,9 +13,8 @@ from workbench.models.encoders import load_embedder
 from workbench.training.duplicates import copies
 from workbench.training.evaluate import MEASURES, Decoding, Evaluation, WriterResult
 from workbench.training.examiner import Examiner, open_frozen
-from workbench.training.folder import WriterFolder
+from workbench.training.folder import Progress, WriterFolder
 from workbench.training.overrides import changed
-from workbench.training.progress import Progress
 from workbench.training.settings import Stage
 from workbench.training.trajectories import Split, Trajectory, read_split
 from workbench.workspace import Workspace

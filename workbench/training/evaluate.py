@@ -12,7 +12,7 @@ from workbench.models.hf.chat import unload
 from workbench.models.structured import parse_reply
 from workbench.training.episode import Episode, replay
 from workbench.training.examiner import Examiner, FrozenModels
-from workbench.training.progress import Progress
+from workbench.training.folder import Progress
 from workbench.training.rewards.memory import score_memory
 from workbench.training.rewards.validity import validate
 from workbench.training.trajectories import Trajectories, Trajectory

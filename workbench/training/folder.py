@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,8 @@ from workbench.journal.status import VANISHED, Status, is_held
 from workbench.training.settings import Stage, TrainingSettings
 from workbench.training.trajectories import Split, Trajectories, files_of, read_split, write_folder
 
+Report = Callable[[int, Mapping[str, Any]], None]  # a finished step's number, and what it measured
+Progress = Callable[[str, int, int, Mapping[str, Any]], None]  # a task, how much is done, of what, and news
 _WHOLE = "whole"
 
 

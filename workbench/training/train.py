@@ -15,9 +15,8 @@ from workbench.models.encoders import TextEmbedder, load_embedder
 from workbench.models.hub import ModelFiles, fetch
 from workbench.prompts.catalogue import DEFAULTS
 from workbench.training.examiner import Examiner, open_frozen
-from workbench.training.folder import State, WriterFolder, append
+from workbench.training.folder import Progress, Report, State, WriterFolder, append
 from workbench.training.overrides import changed_on_resume
-from workbench.training.progress import Progress, Report
 from workbench.training.rollouts import Rollouts
 from workbench.training.settings import Stage, TrainingSettings
 from workbench.training.trajectories import Split, Trajectories, must_be_free, read_split

@@ -21,9 +21,8 @@ class Depth:
     tokens: int
 
     def reached_by(self, memories: Sequence[Memory], sessions: Sessions) -> bool:
-        ranked = sessions.of(
-            sessions.users_own(places(memories))
-        )  # the shortest of the rankings that are scored
+        # The shortest of the rankings that are scored.
+        ranked = sessions.of(sessions.users_own(places(memories)))
         return len(ranked) >= max(self.ks) and len(within(memories, self.tokens)) < len(memories)
 
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from lifecycle.memory import Memory
+from workbench.analysis.misses import Cause, Provenance
 from workbench.analysis.recall.longmemeval import reported
 from workbench.analysis.recall.metrics import Scores, places, score, within
 from workbench.analysis.recall.rankings import Depth, Rankings, left_out, scorable
@@ -18,8 +19,11 @@ from workbench.analysis.recall.standings import (
     standings,
 )
 from workbench.config.settings import UNBUDGETED
-from workbench.datasets.dataset import Question
+from workbench.datasets.dataset import ADVERSARIAL, Question
 from workbench.exam.oracle import ORACLE
+from workbench.journal.answers import answered_questions
+from workbench.journal.journal import read_journal
+from workbench.workspace import RunFolder
 
 METRICS = tuple(each.name for each in fields(Scores))
 
@@ -142,3 +146,20 @@ def rank(trials: Sequence[Rankings], depth: Depth) -> Ranked:
     }
     unbudgeted = [trial.label for trial in trials if trial.settings.strategy in UNBUDGETED]
     return Ranked(results, at_k, standings(shown, unbudgeted))
+
+
+def shown_recalls(folder: RunFolder) -> Recalls:
+    """For the answered questions that `recall` would score, where memories can be traced to their turns."""
+    recalls = {}
+    with read_journal(folder.journal) as journal:
+        provenance = Provenance(journal)
+        for row in answered_questions(journal):
+            answerable = row["gold"] is not None and row["category"] != ADVERSARIAL
+            if (
+                answerable
+                and provenance.is_traceable(row["conversation"])
+                and (stages := provenance.stages_reached(row))
+            ):
+                shown = sum(fate is Cause.MISREAD for fate in stages.values())  # the last stage of the way
+                recalls[paired_as(row["id"], row["text"], row["evidence"])] = shown / len(stages)
+    return recalls

@@ -10,9 +10,8 @@ from workbench.analysis.statistics import ALPHA, holm, sign_flip_bound, sign_fli
 from workbench.text import counted, listed
 
 T = TypeVar("T", bound=Hashable)
-Recalls = Mapping[
-    tuple[str, ...], float
-]  # the share of each question's evidence that was found, by `paired_as`
+# The share of each question's evidence that was found, by `paired_as`.
+Recalls = Mapping[tuple[str, ...], float]
 _NAMED = 3  # rivals in a conclusion
 
 

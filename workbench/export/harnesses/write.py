@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from workbench.analysis.imported import import_caveats
+from workbench.analysis.caveats import import_caveats
 from workbench.analysis.questions import choose_grader, read_results
 from workbench.errors import WorkbenchError
 from workbench.export.harnesses import groupmembench, longmemeval, mem0

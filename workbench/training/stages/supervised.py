@@ -11,8 +11,7 @@ from trl import SFTConfig, SFTTrainer  # type: ignore[attr-defined]
 
 from strategies.protocols import Embedder
 from workbench.training.episode import Episode, replay
-from workbench.training.folder import Checkpoints
-from workbench.training.progress import Report
+from workbench.training.folder import Checkpoints, Report
 from workbench.training.settings import TrainingSettings
 from workbench.training.stages.base import PADDED_TO, UNSCORED, Base
 from workbench.training.trajectories import Trajectories, as_reply
