@@ -74,6 +74,21 @@ def test_one_question_in_full(bench, run):
     assert r"[red]Bees\x1b[2J" in text
 
 
+def test_of_the_candidates_below_the_best_only_those_shown_and_the_evidence_are_printed(bench):
+    folder = write_run(bench.home, "deep", "w", question={"evidence": ["t30"]})
+    add(
+        folder, "turns", {"conversation": "c0", "id": "t30", "session": "1", "speaker": "Ana", "text": "Bees"}
+    )
+    memories = [memory(f"m{rank}", f"t{rank}") for rank in range(1, 41)]
+    add(folder, "memories", *memories)
+    add(folder, "retrievals", retrieval("c0/q0", memories[:12], memories))
+
+    table = bench("questions", "deep", "c0/q0").out.partition("Candidates")[2]
+
+    assert [int(row.split()[0]) for row in table.splitlines() if "Text of" in row] == [*range(1, 13), 30]
+    assert "27 more" in table
+
+
 def test_a_question_that_has_not_been_asked(bench, run):
     detail = bench("questions", "run", "c0/q6", "--json").json
     assert (detail["result"]["status"], detail["shown"], detail["evidence"][0]["fate"]) == (

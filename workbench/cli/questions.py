@@ -29,6 +29,7 @@ from workbench.text import counted
 from workbench.workspace import Workspace
 
 _NO_GOLD = "(none: the right reply is to decline)"
+_BEST_CANDIDATES = 10
 
 
 def questions(
@@ -182,8 +183,11 @@ def _detail_tables(detail: QuestionDetail) -> Iterator[Table]:
                 each.memory.text,
             )
             for each in ranked
+            if each.rank <= _BEST_CANDIDATES or each.shown or each.memory.from_evidence
         ]
-        yield Table(f"Candidates in the {lane} lane", ("Rank", "Score", "Cosine", "", "Text"), rows, labels=5)
+        others = f"Left out: {len(ranked) - len(rows):,} more, neither shown nor evidence. --json has all."
+        headers, note = ("Rank", "Score", "Cosine", "", "Text"), others * (len(rows) < len(ranked))
+        yield Table(f"Candidates in the {lane} lane", headers, rows, labels=5, note=note)
 
 
 def _memories(title: str, memories: Sequence[SeenMemory]) -> Table:
