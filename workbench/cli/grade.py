@@ -28,7 +28,7 @@ from workbench.cli.options import (
 )
 from workbench.cli.output import AsJson, Home, keeping_stdout, out, print_json, say, table
 from workbench.cli.progress import showing_steps
-from workbench.cli.reading import DATASET_HELP, read_dataset
+from workbench.cli.reading import DATASET_HELP, Order, read_dataset
 from workbench.cli.work import run_in_foreground
 from workbench.datasets.dataset import ADVERSARIAL, UNCATEGORISED, Dataset
 from workbench.engine.batch_grader import BatchGrader, check_destination, grading_settings, save_marks
@@ -67,6 +67,7 @@ def import_answers(
     conversations: Conversations = None,
     exam: ExamSource = None,
     errata: Errata = None,
+    date_order: Order = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
@@ -86,6 +87,7 @@ def import_answers(
         "conversations": conversations,
         "exam.source": exam,
         "exam.errata": errata,
+        "date_order": date_order,
         "concurrency": concurrency,
     }
     values, named = given(flags, assignments, no_cache), parse_columns(columns or ())
@@ -113,6 +115,7 @@ def grade(
     columns: ColumnNames = None,
     passes: Passes = 1,
     verdicts: VerdictsFile = None,
+    date_order: Order = None,
     assignments: GraderSettings = None,
     concurrency: Concurrency = None,
     no_cache: NoCache = False,
@@ -125,7 +128,7 @@ def grade(
     reading = {key: values.pop(key) for key in values.keys() & {"date_order"}}
     settings = grading_settings(values)
     planned = plan_passes(names, passes)
-    exam = read_dataset(dataset, home, None, reading) if dataset else None
+    exam = read_dataset(dataset, home, date_order, reading) if dataset else None
     predictions, matched = (
         _matched(files, named, exam) if exam else (read_predictions(*files, columns=named), {})
     )

@@ -21,7 +21,7 @@ from workbench.cli.options import (
 )
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, print_json, say
 from workbench.cli.progress import showing_count, showing_progress
-from workbench.cli.reading import DATASET_HELP
+from workbench.cli.reading import DATASET_HELP, Order
 from workbench.cli.tables import print_tables
 from workbench.config.overrides import require_taken, settings_for_each, taken
 from workbench.config.settings import RunSettings
@@ -65,6 +65,7 @@ def recall(
     max_conversations: MaxConversations = None,
     max_turns: MaxTurns = None,
     max_questions: MaxQuestions = None,
+    date_order: Order = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Compute everything, for true times.")] = False,
     assignments: Assignments = None,
     home: Home = None,
@@ -79,6 +80,7 @@ def recall(
         "max_conversations": max_conversations,
         "max_turns": max_turns,
         "max_questions": max_questions,
+        "date_order": date_order,
     }
     values = given(flags, assignments, no_cache)
     workspace, depth = Workspace.locate(home), Depth(sorted(set(k or [10])), tokens)

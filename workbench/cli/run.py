@@ -25,7 +25,7 @@ from workbench.cli.options import (
 )
 from workbench.cli.output import AsJson, Home, err, say, tell, warn
 from workbench.cli.progress import showing_steps
-from workbench.cli.reading import DATASET_HELP
+from workbench.cli.reading import DATASET_HELP, Order
 from workbench.cli.work import run_in_background, run_in_foreground
 from workbench.config.effects import idle_in_all
 from workbench.config.settings import RunSettings
@@ -89,6 +89,7 @@ def run(
             "--until-clear", help="Ask in turns, and stop once one of the runs is clearly the best."
         ),
     ] = False,
+    date_order: Order = None,
     assignments: Assignments = None,
     concurrency: Concurrency = None,
     no_cache: NoCache = False,
@@ -120,6 +121,7 @@ def run(
         "poison.entry": poison_entry,
         "learn_only": learn_only or None,
         "until_clear": until_clear or None,
+        "date_order": date_order,
         "concurrency": concurrency,
     }
     values = given(flags, assignments, no_cache)

@@ -10,6 +10,10 @@ from workbench.datasets.conversation import Conversation, LazyTurns
 from workbench.datasets.formats.format import Contents
 from workbench.files import excerpt
 
+NO_QUESTIONS = (
+    "There are no questions. Make some with `workbench exam generate`, or give your own with --exam."
+)
+
 
 def checked(contents: Contents) -> Contents:
     """`contents` less its dangling references, which become warnings. A worse fault raises ValueError."""
@@ -50,9 +54,7 @@ def checked(contents: Contents) -> Contents:
     for things, labels in (("conversations", ends), ("categories", categories)):
         result.warnings += (f"{names} count as different {things}." for names in _alike(labels))
     if not contents.questions:
-        result.warnings.append(
-            "There are no questions. Make some with `workbench exam generate`, or give your own with --exam."
-        )
+        result.warnings.append(NO_QUESTIONS)
     return result
 
 
