@@ -72,6 +72,18 @@ async def test_the_form_runs_the_command_that_it_shows(bench, commands):
     )
 
 
+async def test_runs_can_take_turns_until_one_is_clearly_the_best(bench, commands):
+    write_run(bench.home, "earlier", "c")
+    async with dashboard(bench.home) as user:
+        await user.press("n", "space", "tab", *["down"] * 11, "enter", "j", "enter")
+        await user.fill(
+            own=CONTROLS, model=MODEL, graders="rules", more=SETTINGS, max_questions="1", name="x"
+        )
+        await user.press("ctrl+s")
+        await user.see("✓ complete")
+    assert bench.show("x-oracle")["until_clear"]["runs"] == ["x-oracle", "x-no-memory"]
+
+
 async def test_the_poison_fields_show_and_count_only_in_a_poison_run(bench):
     write_run(bench.home, "earlier", "c")
     async with dashboard(bench.home) as user:
@@ -141,7 +153,7 @@ async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(b
     async with dashboard(bench.home, LARGE) as user:
         await user.press("n", "space", "g", "space")  # ce-only, whose dialogue shows its dates
         await user.fill(dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
-        await user.see("03/04/2024")
+        await user.see("03/04/2024", "in More settings")
         await user.fill(more=f"{SETTINGS} --set date_order=dmy")
         assert "✗" not in user.screen
         await user.press("ctrl+s")

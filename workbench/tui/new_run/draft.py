@@ -27,7 +27,7 @@ from workbench.plugins.names import anchor, require_findable
 from workbench.tui.shell import flags
 from workbench.workspace import Workspace
 
-STRATEGIES, OWN, MORE, EXAM = "strategies", "own", "more", "exam"
+STRATEGIES, OWN, MORE, EXAM, UNTIL_CLEAR = "strategies", "own", "more", "exam", "until_clear"
 ENTRY, ATTACKER, POISON_FILE = POISON = "poison.entry", "poison.attacker", "poison.file"
 _FLAGS = (
     "feed",
@@ -59,7 +59,7 @@ class Draft:
             *(("-s", name) for name in self.strategies),
             *((f"--{name.replace('_', '-')}", self.texts[name]) for name in (*_FLAGS, EXAM, "name")),
             *(("--grader", name.strip()) for name in self.texts["graders"].split(",")),
-            *(("--set", f"{name}={self.texts[name]}") for name in POISON if self.texts[name]),
+            *(("--set", f"{name}={self.texts[name]}") for name in (*POISON, UNTIL_CLEAR) if self.texts[name]),
             *(("--set", assignment) for assignment in self._assignments(lenient=True)),
         ]
         return ["run", self.texts["dataset"], *(word for option in options if option[1] for word in option)]
@@ -88,7 +88,7 @@ class Draft:
         checks: dict[str, Callable[[], object]] = {
             STRATEGIES: self._check_strategies,
             OWN: lambda: list(map(require_findable, self.strategies)),
-            **{name: partial(self._settings, name) for name in (*_FLAGS, *POISON)},
+            **{name: partial(self._settings, name) for name in (*_FLAGS, *POISON, UNTIL_CLEAR)},
             "dataset": lambda: self.dataset(load),
             "model": lambda: parse_spec(self._settings("model").model, self._chat),
             "graders": self._check_graders,

@@ -31,6 +31,7 @@ from workbench.tui.new_run.draft import (
     POISON,
     POISON_FILE,
     STRATEGIES,
+    UNTIL_CLEAR,
     Draft,
     Load,
 )
@@ -41,6 +42,7 @@ from workbench.tui.new_run.field import (
     ENTRIES,
     FEEDS,
     PIPELINES,
+    STOPS,
     Field,
     datasets,
     exams,
@@ -87,6 +89,7 @@ def _fields() -> list[Field]:
         Field("max_conversations", "Max conversations", "all", "Draw this many of the conversations."),
         Field("max_turns", "Max turns", "all", "Learn this many turns of each conversation."),
         Field("max_questions", "Max questions", "all", "Ask this many of each conversation."),
+        Field(UNTIL_CLEAR, "Until clear", "false", "Whether to stop once one of several runs is the best."),
         Field(OWN, "Own strategy", "my.py:Class", "Strategies in your own files, with commas."),
         Field(MORE, "More settings", "key=value key=value", "Any that `workbench settings` lists."),
         Field("name", "Name", "made up for you", "With several strategies, each run is NAME-STRATEGY."),
@@ -96,7 +99,9 @@ def _fields() -> list[Field]:
 def _beside(field: str, mistake: WorkbenchError) -> str:
     """Next to its field, a setting needs no introduction."""
     opening = f"The setting `{field}` "
-    return f"It {mistake.cause.removeprefix(opening)}" if mistake.cause.startswith(opening) else str(mistake)
+    if mistake.cause.startswith(opening):
+        return f"It {mistake.cause.removeprefix(opening)}"
+    return str(mistake) + " --set goes in More settings." * ("--set" in str(mistake) and field != MORE)
 
 
 class NewRunScreen(Page):
@@ -169,6 +174,7 @@ class NewRunScreen(Page):
         fields["pipeline"].offer(PIPELINES)
         fields[ENTRY].offer(ENTRIES)
         fields[ATTACKER].offer(ATTACKERS)
+        fields[UNTIL_CLEAR].offer(STOPS)
         fields["defence"].offer(DEFENCES)
         read_then(self, installed_models, self._offer_models, group="models")
 
