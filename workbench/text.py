@@ -47,6 +47,10 @@ def listed(names: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else names[0]
 
 
+def some_of(names: Sequence[str], conjunction: str = "and", most: int = 5) -> str:
+    return listed([*names[:most], f"{len(names) - most:,} more"] if names[most:] else names, conjunction)
+
+
 def points(difference: float) -> str:
     return f"{100 * difference:+.1f}" if difference else "0.0"
 

@@ -40,6 +40,34 @@ def test_the_order_reaches_recall(bench, chat, exam):
     assert result["recall"] == 1
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"run chat.zip --exam exam.jsonl -s no-memory --model {MODEL} --grader rules",
+        "recall chat.zip --exam exam.jsonl -s oracle",
+        "import exam.jsonl --dataset chat.zip --exam exam.jsonl",
+        "grade exam.jsonl --dataset dated.json",
+        "exam generate chat.zip --dry-run",
+    ],
+)
+def test_a_command_that_takes_a_dataset_takes_the_order_as_a_flag(bench, exam, monkeypatch, command):
+    monkeypatch.chdir(bench.home)
+    turn = {"speaker": "Ines", "text": "I sowed leeks.", "time": "3/4/24"}
+    bench.dataset(
+        {"turns": [turn], "questions": [{"question": "Who sowed leeks?", "answer": "Ines"}]},
+        name="dated.json",
+    )
+
+    assert "date_order=mdy" in bench(*command.split()).err
+    assert (result := bench(*command.split(), "--date-order", "mdy")).code == 0, result.err
+
+
+def test_the_command_that_is_advised_for_an_exam_works(bench, chat):
+    advice = bench.run("r", *MONTH_FIRST, dataset=chat, strategy="bm25").err.split("`")[1]
+
+    assert advice.startswith("workbench exam generate") and bench.shell(f"{advice} --dry-run").code == 0
+
+
 def test_a_run_keeps_the_order_for_what_follows(bench, chat, exam):
     assert bench.run("r", "--learn-only", *MONTH_FIRST, dataset=chat, strategy="bm25").code == 0
     bench.server.requests.clear()

@@ -10,9 +10,11 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.support.bench import conversation
 from tests.support.live import contents, files_with, opened
 from tests.support.manual import TUTORIAL, examples
 from tests.support.serving import search, serving
+from workbench import LiveMemory
 
 QUICK = ("--set", "embedder=hash", "--set", "reranker=none")
 NOISY = f"""{TUTORIAL}
@@ -68,6 +70,22 @@ def test_over_http(bench, mode):
         found = http.post("/search", json=search(user_id="user")).json()["data"]
     assert contents(found) == ["user: The bus was late."]
     assert not files_with(bench.home, "leeks")
+
+
+def test_a_call_without_a_user_reaches_the_only_conversation_of_the_run(bench):
+    bench.run(
+        "won",
+        "--learn-only",
+        dataset=bench.dataset(conversation("chatgpt", ["I keep bees."])),
+        strategy="bm25",
+    )
+
+    async def recall(address):
+        async with Client(address) as client:
+            return (await client.call_tool("recall", {"query": "bees"})).structured_content["memories"]
+
+    with serving(LiveMemory.from_run("won", "mine")) as http:
+        assert contents(asyncio.run(recall(str(http.base_url.join("/mcp"))))) == ["Ana: I keep bees."]
 
 
 def test_over_stdio_as_the_manual_configures_it(bench):

@@ -37,3 +37,15 @@ async def test_a_live_memory_is_read_while_it_is_written_and_offers_only_what_ap
             await user.see("no program has it open", "workbench chat notes")
             await user.press("D")
             await user.see("No dataset can give back")
+
+
+async def test_a_complete_run_becomes_a_live_memory(bench, commands):
+    bench.run("won", "--learn-only", "--max-turns", 2, strategy="bm25")
+    async with dashboard(bench.home) as user:
+        await user.press("U", "j", "enter")
+        await user.see("workbench live won won-live --empty")
+        await user.press("enter")
+        await user.see("◉ live", "0 users")
+        await user.press("g")
+        await user.see("workbench chat won-live")
+        assert "live" not in actions(user)

@@ -48,7 +48,7 @@ GROUPS = {
         "recall": "recall.recall",
     },
     "Share results": {"report": "compare.report", "export": "export.export"},
-    "Use a memory": {"chat": "chat.chat", "serve": "serve.serve", "mcp": "serve.mcp"},
+    "Use a memory": {"live": "live.live", "chat": "chat.chat", "serve": "serve.serve", "mcp": "serve.mcp"},
     "Set up": {
         "doctor": "doctor.doctor",
         "data": "data.app",

@@ -10,13 +10,14 @@ import typer
 
 from lifecycle.events import Change
 from lifecycle.memory import Outcome
+from workbench import activity
 from workbench.cli.options import Assignments, given
 from workbench.cli.output import AsJson, Home, err, keeping_stdout, say, tell
 from workbench.engine.live.chat import Chat, find_models
 from workbench.engine.live.memory import Json, LiveMemory, Rows
 from workbench.engine.live.stores import ModelFailed
 from workbench.errors import WorkbenchError
-from workbench.text import counted, printable
+from workbench.text import counted, printable, some_of
 from workbench.workspace import Workspace
 
 _HELP = "/memories lists memories, /forget ID deletes one, and /quit or Ctrl+D ends the chat."
@@ -25,7 +26,13 @@ _STYLES = {Change.PROMOTED: "bold green", Change.DEMOTED: "yellow", Change.ARCHI
 
 def chat(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A live memory. A new name creates one.")],
-    user: Annotated[str, typer.Option(help="Your name, whose memories the chat uses.")] = "user",
+    user: Annotated[
+        str | None,
+        typer.Option(help="Whose memories to use. Default: `user`, or its run's only conversation."),
+    ] = None,
+    speaker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your name in the messages, if it is not --user.")
+    ] = None,
     strategy: Annotated[
         str | None, typer.Option("--strategy", "-s", help="For a new memory. Default: hybrid.")
     ] = None,
@@ -42,9 +49,10 @@ def chat(
             find_models(values)
         memory = LiveMemory(name, home=home, settings=values)
     with memory:
-        talk, failed = Chat(memory, user), False
+        user = memory.default_user() if user is None else user
+        talk, failed = Chat(memory, user, speaker), False
         talk.check_models()
-        tell(f"{user} has {counted(len(memory.list(user_id=user)), 'memory', 'memories')}. {_HELP}")
+        _greet(memory, user)
         for line in _typed():
             try:
                 match line.split(maxsplit=1):
@@ -57,7 +65,8 @@ def chat(
                     case [word, *_] if word.startswith("/") and word[1:].isalpha():
                         tell(_HELP)
                     case [_, *_]:
-                        _exchange(talk, line, as_json)
+                        with activity.shown_by(tell):
+                            _exchange(talk, line, as_json)
             except WorkbenchError as error:
                 failed = True
                 lost = " Nothing was stored or changed." if isinstance(error, ModelFailed) else ""
@@ -67,6 +76,12 @@ def chat(
                     raise
                 tell("\nStopped.")
     raise typer.Exit(int(failed and not sys.stdin.isatty()))
+
+
+def _greet(memory: LiveMemory, user: str) -> None:
+    own, others = memory.list(user_id=user), [each for each in memory.users() if each != user]
+    elsewhere = f" --user chooses another: {some_of(others, 'or')}." if others and not own else ""
+    tell(f"{user} has {counted(len(own), 'memory', 'memories')}.{elsewhere} {_HELP}")
 
 
 def _typed() -> Iterator[str]:

@@ -32,6 +32,7 @@ from workbench.journal.run_data import (
     save_corrections,
     save_questions,
 )
+from workbench.journal.status import LIVE
 from workbench.workspace import Workspace
 
 _KEYS_OF_DATASETS = frozenset(("turns", "qa", "haystack_sessions"))
@@ -115,11 +116,7 @@ def load_question_set(
     for question in whole:
         exams.get(question.conversation, []).append(question)
     if not any(exams.values()):
-        raise WorkbenchError(
-            f"{source or 'The dataset'} has no questions about this run's conversations.",
-            f"Have a model write some with `workbench exam generate {shlex.quote(settings.dataset)}`, "
-            "or give a file of your own with --exam FILE. --learn-only needs none.",
-        )
+        raise _no_questions(whole, settings)
     wanted = _categories(settings.exam.categories, [q for exam in exams.values() for q in exam])
     asked = [question for exam in exams.values() for question in exam if question.category in wanted]
     errata = []
@@ -128,6 +125,26 @@ def load_question_set(
         errata = read_errata(path, whole)
         origin["errata"] = {"source": str(path), "sha256": file_sha256(path)}
     return QuestionSet(whole, asked, errata, origin)
+
+
+def _no_questions(whole: Sequence[Question], settings: RunSettings) -> WorkbenchError:
+    exam = settings.exam.source or "The dataset"
+    if whole:
+        return WorkbenchError(
+            f"{exam} has no questions about these conversations.",
+            f"It asks about others, such as {whole[0].conversation}. Choose those, or another --exam FILE.",
+        )
+    if settings.dataset == LIVE:
+        return WorkbenchError(
+            "A live memory has no questions of its own.",
+            "Give it an exam with `--exam FILE`, whose conversations are its users.",
+        )
+    order = ["--date-order", settings.date_order] if settings.date_order else []
+    return WorkbenchError(
+        f"{exam} has no questions.",
+        f"Have a model write some with `workbench exam generate {shlex.join([settings.dataset, *order])}`, "
+        "or give a file of your own with --exam FILE. `run --learn-only` needs none.",
+    )
 
 
 def _categories(named: Sequence[str], questions: Sequence[Question]) -> set[str]:

@@ -25,6 +25,7 @@ from workbench.engine.versions import record_versions, stored_templates
 from workbench.errors import WorkbenchError
 from workbench.exam.settings import HARD
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.live import live_dataset
 from workbench.journal.memories import has_memories
 from workbench.journal.paths import (
     find_dataset,
@@ -141,7 +142,9 @@ def _new_question_set(source: RunFolder, old: Journal, settings: RunSettings) ->
         confirm_files(source, old)
     data = source.workspace.data
     own = () if settings.exam.source else load_dataset(settings.dataset, data, settings.date_order).questions
-    question_set = load_question_set(old.meta.conversations, own, settings, source.workspace)
+    question_set = load_question_set(
+        old.meta.conversations, own, settings, source.workspace, live_dataset(old)
+    )
     return question_set.drawn(settings, partial(load_conversation, old))
 
 

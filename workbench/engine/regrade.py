@@ -24,6 +24,7 @@ from workbench.grading.graders import grader_named, model_of, plan_passes, requi
 from workbench.journal.answers import answer_counts
 from workbench.journal.grades import delete_corrections, supersede_grades
 from workbench.journal.journal import Journal
+from workbench.journal.live import live_dataset
 from workbench.journal.paths import find_dataset, find_exam
 from workbench.journal.run_data import load_questions, save_corrections
 from workbench.journal.status import Status
@@ -125,7 +126,9 @@ def _corrected(folder: RunFolder, journal: Journal, settings: RunSettings) -> Qu
         if settings.exam.source
         else load_dataset(settings.dataset, folder.workspace.data, settings.date_order).questions
     )
-    question_set = load_question_set(journal.meta.conversations, own, settings, folder.workspace)
+    question_set = load_question_set(
+        journal.meta.conversations, own, settings, folder.workspace, live_dataset(journal)
+    )
     asked, known = load_questions(journal), {question.id: question for question in question_set.asked}
     if any(known.get(question.id) != question for question in asked):
         raise WorkbenchError(

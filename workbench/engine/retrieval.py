@@ -31,12 +31,13 @@ from workbench.errors import WorkbenchError
 from workbench.exam.context import Context
 from workbench.exam.oracle import ORACLE, evidence_for
 from workbench.journal.journal import Journal, read_journal
+from workbench.journal.live import live_dataset
 from workbench.journal.memories import has_sourced_memories
 from workbench.journal.paths import find_dataset, find_exam, find_plugin
 from workbench.journal.poison import poison_ids
 from workbench.journal.progress import read_progress
 from workbench.journal.run_data import load_conversation, load_questions
-from workbench.journal.status import Status
+from workbench.journal.status import Status, is_live
 from workbench.memory.session import MemorySession
 from workbench.models.pool import ChatModels
 from workbench.plugins.names import slug
@@ -123,7 +124,8 @@ def plan_rankings(folder: RunFolder, journal: Journal, changes: Mapping[str, Any
             f"The setting {fixed[0]} can't be changed for the memories that {folder.name} has stored.",
             "Change only how they are recalled, or score the dataset instead of a run.",
         )
-    if settings.strategy_class.learns and not journal.meta.plan[Phase.LEARN] and not journal.meta.reexam_of:
+    has_store = journal.meta.plan[Phase.LEARN] or journal.meta.reexam_of or is_live(journal)
+    if settings.strategy_class.learns and not has_store:
         raise WorkbenchError(
             f"The run {folder.name} stored no memories for {settings.strategy} to recall.",
             "Name another run.",
@@ -161,7 +163,9 @@ def _question_set(
         settings = settings.model_copy(update={"exam": settings.exam.model_copy(update={"source": None})})
         chosen = choose_questions(journal, names, stored, settings, workspace)
         return replace(chosen, origin=journal.meta.exam, unfed=chosen.unfed + journal.meta.unfed)
-    dataset = load_dataset(find_dataset(journal, workspace), workspace.data, settings.date_order)
+    dataset = live_dataset(journal) or load_dataset(
+        find_dataset(journal, workspace), workspace.data, settings.date_order
+    )
     if dataset.sha256 != journal.meta.dataset["sha256"]:
         raise WorkbenchError(
             f"{settings.dataset} has changed since {folder.name} learnt it.", "Restore it, or learn it again."

@@ -9,9 +9,10 @@ from dataclasses import asdict, dataclass
 
 from lifecycle.events import MemoryEvent
 from workbench.datasets.conversation import Conversation, Turn
+from workbench.datasets.dataset import Dataset
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
-from workbench.journal.run_data import find_turns, save_conversation
+from workbench.journal.run_data import each_conversation, find_turns, save_conversation
 from workbench.journal.status import LIVE
 
 _TABLES = (
@@ -56,6 +57,13 @@ def copy_memories(new: Journal, old: Journal) -> None:
         new.copy(table, old)
     cited = "SELECT conversation, value FROM memories, json_each(sources)"
     new.delete("turns", f"(conversation, id) NOT IN ({cited})")
+
+
+def live_dataset(journal: Journal) -> Dataset | None:
+    """The messages of a live memory or of its reexam, which no file holds. None for any other run."""
+    if journal.meta.dataset["format"] != LIVE:
+        return None
+    return Dataset(LIVE, LIVE, "", tuple(each_conversation(journal)), ())
 
 
 def has_user(journal: Journal, user: str) -> bool:
@@ -121,6 +129,8 @@ def erase_user(journal: Journal, user: str) -> list[str]:
     journal.delete("live_requests", "user = ?", user)
     journal.delete("live_users", "id = ?", user)
     journal.meta.conversations = [each for each in journal.meta.conversations if each != user]
+    if journal.meta.default_user == user:
+        journal.meta.default_user = None
     return memories
 
 

@@ -77,6 +77,7 @@ class RunMetadata:
     structures = Entry[list[str]]()  # what that strategy built, which another needs to recall from them
     cites_sources = Entry[bool]()  # whether its memories name their source turns
     scope = Entry[str]()  # keeps its stores apart from other runs' in a hosted memory
+    default_user = Entry[str | None]()  # of a live memory that began from a run of one conversation
     stored_under_real_names = Entry[bool](bool)  # as formats 1 and 2 did; conversations now have aliases
 
     # Its exam

@@ -15,6 +15,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 
 from strategies.prompting import Prompt
 from strategies.protocols import Shape
+from workbench import activity
 from workbench.models.caches import ReplyCache
 from workbench.models.chat import CallFailed, ChatModel, Failure, Reply, Request, Unreachable
 from workbench.models.limiter import CallLimiter
@@ -117,6 +118,7 @@ class ModelClient:
                 stop=stop_after_attempt(self.options.attempts),
                 wait=self._wait,
                 sleep=self.limiter.pause,
+                before_sleep=self._announce,
                 reraise=True,
             )
             try:
@@ -152,6 +154,11 @@ class ModelClient:
     def _cache_key(self, request: Request) -> str:
         """The seed stands for the step, and so for the grading pass."""
         return digest(self.spec, self.model_digest, self.options.shaping(), asdict(request))
+
+    def _announce(self, state: RetryCallState) -> None:
+        failed = state.outcome and state.outcome.exception()
+        attempt = f"{state.attempt_number + 1} of {self.options.attempts}"
+        activity.begin(f"The {self.role}'s call failed: {str(failed).rstrip('.')}. Attempt {attempt}")
 
     def _wait(self, state: RetryCallState) -> float:
         failed = state.outcome.exception() if state.outcome else None

@@ -19,7 +19,6 @@ from workbench.serve.routes import LONGEST_QUERY
 Json = dict[str, Any]
 UserId = Annotated[str | None, Field(description="Whose memory. Leave it out unless you were given one.")]
 
-DEFAULT_USER = "user"  # as in `workbench chat`
 _INSTRUCTIONS = (
     "Long-term memory. Call recall before you answer anything that may depend on earlier conversations, and "
     "remember for what is worth keeping. Call feedback once you know whether recalled memories helped. "
@@ -42,7 +41,8 @@ def mcp_server(memory: LiveMemory, only_user: str | None = None, **options: Any)
         if only_user is not None and user_id not in (None, only_user):
             raise ToolError("This server keeps one user's memory. Leave user_id out.")
         try:
-            yield next(each for each in (user_id, only_user, DEFAULT_USER) if each is not None)
+            named = only_user if user_id is None else user_id
+            yield memory.default_user() if named is None else named
         except WorkbenchError as error:  # the SDK tells a client nothing of any other exception
             raise ToolError(str(error)) from None
 

@@ -147,6 +147,18 @@ def test_a_failed_call_stores_nothing_and_the_chat_goes_on(bench, role):
     assert contents(stored(archived=True)) == ["Ana: I keep bees."] and not files_with(bench.home, "Leeds")
 
 
+@pytest.mark.parametrize("role", ["assistant", "sidecar"])
+def test_each_further_attempt_is_announced_with_its_cause(bench, role):
+    failures = [faults.BLANK, faults.SERVER_ERROR]
+    bench.server.respond = Cast(**{role: lambda body: failures.pop() if failures else None})
+
+    result = chat(bench, LEEDS)
+
+    first, second = (line for line in result.err.splitlines() if line.startswith(f"The {role}'s call failed"))
+    assert "500" in first and first.endswith("Attempt 2 of 4…") and second.endswith("Attempt 3 of 4…")
+    assert result.code == 0 and changes(result) == [[("Ana/m1", "added")]]
+
+
 def test_a_reaction_after_a_failure_is_not_applied_to_an_earlier_reply(bench):
     bench.server.respond = Cast(sidecar=lambda body: faults.BLANK if "oboe" in user_of(body) else None)
 

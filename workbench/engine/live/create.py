@@ -8,13 +8,14 @@ from uuid import uuid4
 from lifecycle.store import number_of
 from strategies.prompting import Templates
 from workbench.config.dotted import differences, flatten
+from workbench.config.effects import CHOOSE_QUESTIONS
 from workbench.config.overrides import OPERATIONAL, amended, make_settings
 from workbench.config.phases import Phase
 from workbench.config.settings import RunSettings
 from workbench.config.versions import phase_versions
 from workbench.engine.create import new_journal
 from workbench.engine.requirements import Requirements
-from workbench.engine.versions import record_versions, stored_templates
+from workbench.engine.versions import record_versions, stored_templates, unfinished_phases
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, read_journal
 from workbench.journal.live import Counters, copy_memories, make_live, save_user
@@ -43,6 +44,8 @@ _FIXED: dict[str, tuple[Any, str]] = {
 }
 _VALUES = {key: value for key, (value, _) in _FIXED.items()}
 _SHAPED_THE_STORE = ("pipeline", "defence", "shared_store")
+# What a run took of its dataset and exam. Kept, they would narrow every later exam of the live memory.
+_OF_THE_RUN = {*CHOOSE_QUESTIONS, "conversations", "max_conversations", "sheets", "until_clear"} - {"seed"}
 
 
 def new_settings(values: Mapping[str, Any]) -> RunSettings:
@@ -62,24 +65,39 @@ def create_live(folder: RunFolder, values: Mapping[str, Any]) -> None:
         _describe(journal, settings, templates, models)
 
 
-def create_from_run(source: RunFolder, folder: RunFolder) -> None:
+def create_from_run(source: RunFolder, folder: RunFolder, *, empty: bool) -> None:
     with read_journal(source.journal) as old:
         stored = flatten(old.meta.settings) | {"strategy": find_plugin(source, old)}
-        settings = make_settings(stored | _VALUES | {key: stored[key] for key in _SHAPED_THE_STORE})
+        kept = {key: value for key, value in stored.items() if key not in _OF_THE_RUN}
+        settings = make_settings(kept | _VALUES | {key: stored[key] for key in _SHAPED_THE_STORE})
         _require_live(settings)
         if (stored_by := old.meta.stored_by) in BUILT_IN:  # of a reexam, another strategy
             _require_live(amended(settings.model_dump(mode="json"), {"strategy": stored_by}))
+        if not empty and unfinished_phases(old) & {Phase.SHEET, Phase.LEARN}:
+            raise WorkbenchError(
+                f"The run {source.name} has not finished learning, so a copy would lack memories.",
+                f"Finish it with `workbench resume {source.name}`, or take its settings alone with --empty.",
+            )
         encoders = {key: old.meta.models.get(key) for key in (settings.embedder, settings.reranker)}
         models = {key: model for key, model in encoders.items() if model}
         with new_journal(folder) as new:
             _describe(new, settings, stored_templates(old), models)
             new.meta.copy(old.meta, RunMetadata.stored_under_real_names)
-            copy_memories(new, old)
-            for user in old.meta.conversations:
-                if rows := memories_as_added(new, user):
-                    turns = _last_turn(turn for row in rows for turn in row["sources"])
-                    last = rows[-1]
-                    save_user(new, user, Counters(turns, number_of(last["id"]), turn_of(last["step"])))
+            if not empty:
+                _copy_users(new, old)
+
+
+def _copy_users(new: Journal, old: Journal) -> None:
+    copy_memories(new, old)
+    for user in old.meta.conversations:
+        if rows := memories_as_added(new, user):
+            turns = _last_turn(turn for row in rows for turn in row["sources"])
+            last = rows[-1]
+            save_user(new, user, Counters(turns, number_of(last["id"]), turn_of(last["step"])))
+    if is_live(old):
+        new.meta.copy(old.meta, RunMetadata.default_user)
+    elif len(users := new.meta.conversations) == 1:
+        new.meta.default_user = users[0]
 
 
 def reopened_settings(folder: RunFolder, journal: Journal, values: Mapping[str, Any]) -> RunSettings:
@@ -87,7 +105,8 @@ def reopened_settings(folder: RunFolder, journal: Journal, values: Mapping[str, 
     if not is_live(journal):
         raise WorkbenchError(
             f"{folder.name} is a run, not a live memory.",
-            f"Choose another name, or copy it with workbench.LiveMemory.from_run({folder.name!r}, NAME).",
+            f"Choose another name, or make one from it: `workbench live {folder.name} NAME`, "
+            "or LiveMemory.from_run in Python.",
         )
     values, recorded = dict(values), journal.meta.settings["strategy"]
     named = values.pop("strategy") if is_same_class(recorded, values.get("strategy")) else None

@@ -38,6 +38,7 @@ Rows = list[Json]  # inside the class, `list` is a method
 Ids = list[str]
 Messages = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 When = str | datetime
+USER = "user"  # the usual default user, and the speaker of a message that names none
 _NO_USER = ""  # the lock of calls that concern none
 
 
@@ -69,16 +70,19 @@ class LiveMemory:
         self.stores = Stores(workspace.existing_run(name), values)
 
     @classmethod
-    def from_run(cls, run: str | Mapping[str, Any], name: str, *, home: Place | None = None) -> Self:
-        """A new one with a run's settings and memories, whose conversations are its users."""
+    def from_run(
+        cls, run: str | Mapping[str, Any], name: str, *, empty: bool = False, home: Place | None = None
+    ) -> Self:
+        """A new one with a run's settings and, unless `empty`, its conversations as users."""
         workspace = Workspace.locate(home)
         source = workspace.existing_run(run if isinstance(run, str) else run["name"])
         if (workspace.runs / name).exists():
             raise WorkbenchError(
                 f"{name!r} already exists, and is never overwritten.",
-                f"Choose another name or, if it is a live memory, open it with LiveMemory({name!r}).",
+                f"Choose another name or, if it is a live memory, open it: `workbench chat {name}`, "
+                f"or LiveMemory({name!r}) in Python.",
             )
-        create_from_run(source, workspace.new_run(name))
+        create_from_run(source, workspace.new_run(name), empty=empty)
         return cls(name, home=home)
 
     def __enter__(self) -> Self:
@@ -167,6 +171,11 @@ class LiveMemory:
     def users(self) -> Ids:
         with self.stores.locked(_NO_USER):
             return self.stores.journal.meta.conversations
+
+    def default_user(self) -> str:
+        """Whom the chat and the MCP tools take a caller for who names no user."""
+        with self.stores.locked(_NO_USER):
+            return self.stores.journal.meta.default_user or USER
 
     def list(self, *, user_id: str, archived: bool = False) -> Rows:
         """Oldest first. `archived` adds those that are no longer recalled."""

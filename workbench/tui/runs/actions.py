@@ -22,6 +22,7 @@ _APPLIES: dict[str, Callable[[RunEntry], bool]] = {
     "resume": lambda run: run.status in (Status.STOPPED, Status.INCOMPLETE),
     "regrade": lambda run: bool(run.answered and run.status is not Status.RUNNING),
     "label": lambda run: bool(run.answered),
+    "live": lambda run: run.status is Status.COMPLETE and not run.is_live,
     "export": lambda run: run.status is not None,
     "delete": lambda run: not run.is_busy,
 }
@@ -41,6 +42,7 @@ class RunActions(Page):
         key("x", "export", "Export", "Export to DuckDB, Parquet, CSV or JSON Lines"),
         key("R", "regrade", "Regrade", "Grade the stored answers with another grader", show=False),
         key("L", "label", "Label a sample", "Grade a random sample, to correct the scores", show=False),
+        key("U", "live", "Use as a live memory", "Make a live memory from the run", show=False),
         key("D,delete", "delete", "Delete", "Delete the run, after asking", show=False),
     ]
 
@@ -125,6 +127,29 @@ class RunActions(Page):
         from workbench.tui.run.grading import label_sample
 
         label_sample(self, [run.folder for run in self._runs("label")])
+
+    def action_live(self) -> None:
+        run = self._runs("live")[-1].name
+        choices = {"memories": Text("Its settings and its memories"), "empty": Text("Its settings alone")}
+
+        def report(output: str) -> None:
+            made = json.loads(output)
+            self.shell.say(
+                "\n".join(["Its preview says how to use it.", *made["warnings"]]), f"Made {made['name']}"
+            )
+
+        def ask_name(choice: str | None) -> None:
+            def words(name: str) -> list[str]:
+                return ["live", run, name, *["--empty"] * (choice == "empty")]
+
+            def make(name: str) -> None:
+                self.shell.start(f"Making {name}", [*words(name), "--json"], report)
+
+            if choice:
+                suggested = self.shell.workspace.free_name(f"{run}-live")
+                self.ask("Make a live memory", {"NAME": ("What is it called?", suggested)}, words, make)
+
+        self.app.push_screen(Pick(f"Make a live memory from {run}", choices), ask_name)
 
     def action_delete(self) -> None:
         runs = self._runs("delete")
