@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from tests.support.bench import conversation
+from tests.support.bench import MODEL, conversation
 from tests.support.cast import Cast, role_of, user_of
 from tests.support.faults import SERVER_ERROR
 from tests.support.live import contents, files_with, opened
@@ -128,3 +128,17 @@ def test_a_file_of_questions_examines_it_whatever_its_run_was_asked(bench, from_
     asked = bench("questions", "mine-reexam", "--json").json["questions"][0]["id"]
     (errata := bench.home / "errata.json").write_text(json.dumps([{"id": asked, "answer": "onions"}]))
     assert (regraded := bench("regrade", "mine-reexam", "--errata", errata)).code == 0, regraded.err
+
+
+@pytest.mark.parametrize("from_a_run", [False, True])
+def test_a_default_grader_that_fails_its_check_does_not_lead_its_exam(bench, from_a_run):
+    (exam := bench.home / "exam.csv").write_text(EXAM)
+    bench.server.respond = Cast(grader=lambda body: {"reasoning": "Fine.", "verdict": "correct"})
+    if from_a_run:
+        won(bench, "--learn-only", "--model", MODEL)
+    with LiveMemory.from_run("won", "mine") if from_a_run else opened("bm25", "mine") as memory:
+        memory.add([LEEKS, BEES], user_id="ana")
+
+    again = bench("reexam", "mine", "--exam", exam, "--json").json
+
+    assert list(again["graders"]) == ["rules", MODEL] and again["grader_check"]["passed"] is False

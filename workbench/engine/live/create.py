@@ -63,6 +63,7 @@ def create_live(folder: RunFolder, values: Mapping[str, Any]) -> None:
         models = Requirements(own, encoders=True).identify(settings, folder.workspace, chats)
     with new_journal(folder) as journal:
         _describe(journal, settings, templates, models)
+        journal.meta.grader_check = settings.grader_check  # for a reexam
 
 
 def create_from_run(source: RunFolder, folder: RunFolder, *, empty: bool) -> None:
@@ -82,7 +83,7 @@ def create_from_run(source: RunFolder, folder: RunFolder, *, empty: bool) -> Non
         models = {key: model for key, model in encoders.items() if model}
         with new_journal(folder) as new:
             _describe(new, settings, stored_templates(old), models)
-            new.meta.copy(old.meta, RunMetadata.stored_under_real_names)
+            new.meta.copy(old.meta, RunMetadata.stored_under_real_names, RunMetadata.grader_check)
             if not empty:
                 _copy_users(new, old)
 

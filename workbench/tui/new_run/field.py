@@ -93,7 +93,7 @@ ENTRIES = {
     "conversation": "as another speaker's lie",
 }
 ATTACKERS = {"fixed": "one try for each false memory", "adaptive": "tries variants on a copy of the guard"}
-STOPS = {"false": "ask every question", "true": "stop once one of the runs is clearly the best"}
+STOPS = {"no": "ask every question", "yes": "stop once one of the runs is clearly the best"}
 DEFENCES = {
     "none": "nothing between poison and the reader",
     "guard": "checks memories against the transcript",

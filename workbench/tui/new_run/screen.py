@@ -89,7 +89,7 @@ def _fields() -> list[Field]:
         Field("max_conversations", "Max conversations", "all", "Draw this many of the conversations."),
         Field("max_turns", "Max turns", "all", "Learn this many turns of each conversation."),
         Field("max_questions", "Max questions", "all", "Ask this many of each conversation."),
-        Field(UNTIL_CLEAR, "Until clear", "false", "Whether to stop once one of several runs is the best."),
+        Field(UNTIL_CLEAR, "Until clear", "no", "Whether to stop once one of several runs is the best."),
         Field(OWN, "Own strategy", "my.py:Class", "Strategies in your own files, with commas."),
         Field(MORE, "More settings", "key=value key=value", "Any that `workbench settings` lists."),
         Field("name", "Name", "made up for you", "With several strategies, each run is NAME-STRATEGY."),
