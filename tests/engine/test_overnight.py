@@ -110,7 +110,7 @@ def test_waiting_has_a_limit(bench):
         return faults.DROPPED
 
     bench.server.respond = go_away
-    result = bench.run("r", "--json", "--set", "chat.outage_minutes=0", strategy="no-memory")
+    result = bench.run("r", "--json", "--set", "chat.outage_minutes=0.001", strategy="no-memory")
     assert (result.code, "stayed away" in result.json["reason"]) == (1, True)
 
 

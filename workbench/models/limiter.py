@@ -98,7 +98,8 @@ class CallLimiter:
             deadline = time.monotonic() + limit
             while not self._answers(model):
                 if time.monotonic() >= deadline:
-                    self._lost[model] = f"The model's server stayed away for {duration(limit)}. {failed}"
+                    waited = f"The model's server stayed away for {duration(limit)}. " if limit else ""
+                    self._lost[model] = f"{waited}{failed}"
                     break
                 self.pause(pause)
                 pause = min(_LONGEST_PAUSE, pause * 1.5)

@@ -12,6 +12,7 @@ from tests.support import faults
 from tests.support.bench import MODEL
 from tests.support.cast import Cast, role_of, user_of
 from tests.support.live import contents, files_with, opened
+from workbench import WorkbenchError
 
 LEEDS, HULL = "My sister lives in Leeds.", "My sister lives in Hull."
 WHERE = "Where does my sister live?"
@@ -157,6 +158,17 @@ def test_each_further_attempt_is_announced_with_its_cause(bench, role):
     first, second = (line for line in result.err.splitlines() if line.startswith(f"The {role}'s call failed"))
     assert "500" in first and first.endswith("Attempt 2 of 4…") and second.endswith("Attempt 3 of 4…")
     assert result.code == 0 and changes(result) == [[("Ana/m1", "added")]]
+
+
+def test_a_server_that_has_gone_is_not_said_to_have_been_waited_for(bench):
+    with opened() as memory:
+        memory.answer(WHERE, user_id="Ana")
+        bench.server.overrides = dict.fromkeys(("/api/chat", "/api/version", "/api/tags"), faults.Broken())
+
+        with pytest.raises(WorkbenchError, match="A model call failed") as failed:
+            memory.answer(WHERE, user_id="Ana")
+
+    assert "stayed away" not in str(failed.value)
 
 
 def test_a_reaction_after_a_failure_is_not_applied_to_an_earlier_reply(bench):
