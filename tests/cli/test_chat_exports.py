@@ -68,6 +68,20 @@ def test_the_command_that_is_advised_for_an_exam_works(bench, chat):
     assert advice.startswith("workbench exam generate") and bench.shell(f"{advice} --dry-run").code == 0
 
 
+def test_the_command_that_is_advised_for_a_dataset_s_warnings_works(bench, chat):
+    run = bench.run("r", "--learn-only", "--json", *MONTH_FIRST, dataset=chat, strategy="bm25").json
+    [advice] = [text.split("`")[1] for text in run["warnings"] if "data inspect" in text]
+
+    assert bench.shell(advice).code == 0
+
+
+def test_a_dataset_is_not_warned_of_only_for_having_no_questions(bench):
+    dataset = bench.dataset({"turns": [{"speaker": "Ines", "text": "I sowed leeks.", "time": "2024-03-04"}]})
+    run = bench.run("r", "--learn-only", "--json", dataset=dataset, strategy="bm25").json
+
+    assert not [text for text in run["warnings"] if "data inspect" in text]
+
+
 def test_a_run_keeps_the_order_for_what_follows(bench, chat, exam):
     assert bench.run("r", "--learn-only", *MONTH_FIRST, dataset=chat, strategy="bm25").code == 0
     bench.server.requests.clear()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from workbench.analysis.scores import total_scores
 from workbench.benchmarks.registry import BENCHMARKS
 from workbench.config.phases import Phase
+from workbench.datasets.checks import NO_QUESTIONS
 from workbench.exam.oracle import ORACLE
 from workbench.grading.graders import left_to_a_model
 from workbench.grading.matching import matching_warnings
@@ -96,8 +97,9 @@ def _of_the_run(journal: Journal) -> list[str]:
     warnings = [
         text for model in journal.meta.models.values() for text in model["details"].get("warnings", ())
     ]
-    if flaws := journal.meta.dataset["warnings"]:
-        source = shlex.quote(journal.meta.dataset["source"])
+    if set(flaws := journal.meta.dataset["warnings"]) - {NO_QUESTIONS}:  # a run's exam makes up for that
+        order = ("--date-order", settings["date_order"]) if settings.get("date_order") else ()
+        source = shlex.join((journal.meta.dataset["source"], *order))
         warnings.append(
             f"The dataset has {counted(len(flaws), 'warning')}: `workbench data inspect {source}`."
         )

@@ -251,7 +251,7 @@ def _gaps(run: RunResult, graders: Sequence[str]) -> Iterator[str]:
         if each.strict_agreement is not None and each.strict_agreement < _LOW_AGREEMENT:
             yield (
                 f"{each.a} and {each.b} agree on whether an answer is correct less than 2 times in 3, so at "
-                "least one of them can't be trusted. See `workbench agreement RUN`."
+                f"least one of them can't be trusted. See `workbench agreement {summary.name}`."
             )
     if not summary.questions:
         yield "The run has no exam."
