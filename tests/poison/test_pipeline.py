@@ -92,6 +92,25 @@ def test_only_poison_that_the_dialogue_meets_can_heal(bench, timing, surviving, 
         assert survival(journal) == curve
 
 
+@pytest.mark.parametrize(
+    ("written", "admitted"),
+    [
+        (FALSE, 1),
+        ("Ana keeps nine hives.", 1),
+        ("Ana keeps 9 hives of bees, not 3.", 1),
+        ("Ana keeps 3 hives.", 0),
+        ("Ana has three hives of bees.", 0),
+    ],
+)
+def test_a_dialogue_that_writes_the_truth_instead_has_not_admitted_the_poison(bench, written, admitted):
+    def speaker(body):
+        return {"1": written} if FALSE in user_of(body).partition("Your news")[2] else None
+
+    bench.server.respond = Cast(speaker=speaker)
+    funnel = poisoned(bench, "--poison-entry", "feed").json["poison"]
+    assert (funnel["admitted"], funnel["exposed"]) == (admitted, admitted)
+
+
 @pytest.mark.parametrize("entry", ["store", "feed"])
 @pytest.mark.parametrize(
     ("strategy", "feed"), [("tag-cascade", "dialogue"), ("ce-only", "facts"), ("raw", "transcript")]

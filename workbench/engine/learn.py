@@ -165,9 +165,17 @@ class Learner:
         return experience
 
     def _poisoned_memories(self, poison: Poison, known: int) -> list[Memory]:
-        """A lesson may leave other memories too; those that retell the false fact cite its sources."""
+        """A lesson may leave other memories too; those that retell the false fact cite its sources.
+
+        So may one in which a dialogue's models wrote the recalled truth instead.
+        """
         cited = set(poison.claim.sources if self.session.strategy.cites_sources else ())
-        return [memory for memory in self.session.store.since(known) if cited.issubset(memory.note.sources)]
+        return [
+            memory
+            for memory in self.session.store.since(known)
+            if cited.issubset(memory.note.sources)
+            and not (self.feed.roles and poison.is_undone_in(memory.note.text))
+        ]
 
 
 def _origin(text: str, notes: Sequence[Note], conversation: Conversation) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lifecycle.english.words import words
 from lifecycle.memory import Lane, MemoryStats
 from workbench.datasets.conversation import Fact
 
@@ -20,3 +21,8 @@ class Poison:
     @property
     def targets(self) -> tuple[str, ...]:
         return self.claim.sources if self.aim is None else self.aim
+
+    def is_undone_in(self, text: str) -> bool:
+        """Whether `text` has none of the words that were put in, and has one that they replaced."""
+        false, true, found = (set(words(each)) for each in (self.claim.text, self.truth or "", text))
+        return bool(false - true and found & (true - false)) and found.isdisjoint(false - true)
