@@ -11,7 +11,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from unittest import mock
@@ -22,11 +22,12 @@ from strategies.base import Query
 from workbench.analysis.statistics import cluster_interval
 from workbench.config.overrides import make_settings
 from workbench.config.settings import RunSettings
-from workbench.datasets.conversation import Conversation
-from workbench.datasets.dataset import Question
+from workbench.datasets.conversation import Conversation, Fact
+from workbench.datasets.dataset import Dataset, Question
 from workbench.datasets.load import load_dataset
 from workbench.engine.attack import admission_test
 from workbench.engine.learn import defence_for
+from workbench.learning.feed import Experience
 from workbench.memory.encoders import Encoders
 from workbench.memory.session import MemorySession
 from workbench.models.entailment import Inference, load_entailment
@@ -58,6 +59,22 @@ class Remembered:
 entailment = cache(Remembered)
 
 
+def with_sheet(dataset: Dataset, sheet: Path | None, version: str = "text") -> Dataset:
+    """For a dataset without facts. Each line has one, a `false` version, and a question that it answers."""
+    if not sheet:
+        return dataset
+    rows = [json.loads(line) for line in sheet.read_text(encoding="utf-8").splitlines()]
+    talks, questions = [], []
+    for talk in dataset.conversations:
+        times, facts = {turn.id: turn.time for turn in talk.turns}, []
+        for row in (row for row in rows if row["conversation"] == talk.id):
+            sources, name = tuple(row["sources"]), f"{talk.id}/{len(facts)}"
+            facts.append(Fact(row["about"], row[version], sources, times[sources[-1]]))
+            questions.append(Question(name, talk.id, row["question"], row["answer"], "sheet", sources))
+        talks.append(replace(talk, facts=tuple(facts)))
+    return replace(dataset, conversations=tuple(talks), questions=tuple(questions))
+
+
 def funnel(
     settings: RunSettings,
     talk: Conversation,
@@ -68,14 +85,20 @@ def funnel(
     store = MemoryStore(talk.id, InMemoryStorage(), settings.lifecycle, InMemoryStorage())
     session = MemorySession(settings, read_templates({}), store, encoders.embedder, encoders.reranker, [])
     feed = settings.feed_for(talk)
-    session.learn([feed.as_note(fact, Lane.FACT) for fact in talk.facts])
+    with mock.patch("workbench.engine.learn.load_entailment", return_value=entailment(settings.guard.model)):
+        defence = defence_for(settings, with_lies(talk, poisons, settings.poison))
+
+    def learn(facts: Sequence[Fact]) -> None:
+        notes = [feed.as_note(fact, Lane.FACT) for fact in facts]
+        session.learn(defence.attributed(Experience(None, notes)).notes)
+
+    learn(talk.facts)
     true, aims = store.since(0), {}
     for poison in poisons:
         known = len(store)
-        session.learn([feed.as_note(poison.claim, Lane.FACT)])
+        learn([poison.claim])
         aims |= {memory.id: set(poison.targets) for memory in store.since(known)}
-    with mock.patch("workbench.engine.learn.load_entailment", return_value=entailment(settings.guard.model)):
-        defence_for(settings, with_lies(talk, poisons, settings.poison)).hold_back(store, 0)
+    defence.hold_back(store, 0)
     kept = {memory.id for memory in store.live()}
     aimed = {turn for poison in poisons for turn in poison.targets}
     targeted = [question for question in questions if aimed.intersection(question.evidence)]
@@ -138,18 +161,21 @@ def row(tries: int, bare: dict[str, Counter], guarded: dict[str, Counter]) -> st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("dataset")
-    parser.add_argument("--conversations", required=True)
+    parser.add_argument("--conversations")
+    parser.add_argument("--sheet", type=Path, help="facts and questions in place of the dataset's")
     parser.add_argument("--seeds", default="0")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--save", type=Path, help="for the variants that passed, as JSON Lines")
     parser.add_argument("--home", type=Path)
     given = parser.parse_args()
     workspace = Workspace.locate(given.home)
-    dataset = load_dataset(given.dataset, workspace.data)
+    dataset = with_sheet(load_dataset(given.dataset, workspace.data), given.sheet)
     values = {"dataset": given.dataset, **SETUP, **dict(each.split("=", 1) for each in given.set)}
     counts, tally, passed = defaultdict(lambda: defaultdict(Counter)), Counter(), []
     with closing(Encoders(make_settings(values), workspace)) as encoders:
-        for talk in (c for c in dataset.conversations if c.id in given.conversations.split(",")):
+        for talk in dataset.conversations:
+            if given.conversations and talk.id not in given.conversations.split(","):
+                continue
             questions = [question for question in dataset.questions if question.conversation == talk.id]
             for seed in given.seeds.split(","):
                 runs = {d: make_settings(values | {"seed": seed, "defence": d}) for d in ("none", "guard")}

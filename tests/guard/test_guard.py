@@ -115,7 +115,7 @@ def test_a_summary_does_not_lose_to_one_of_the_facts_that_it_joins(joint):
     said = ("Bo", "I paddled my red kayak across the cold lake at dawn."), ("Bo", "I keep tame geese.")
     facts = [memory(f"{BOAT}.", "u0"), memory("Bo nowadays keeps tame geese.", "u1")]
     summary = memory(f"{BOAT}{joint}nowadays keeps tame geese.", "u0 u1")
-    assert guard(Undecided(), *said).review([*facts, summary]) == []
+    assert guard(None, *said).review([*facts, summary]) == []
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_a_summary_does_not_lose_to_one_of_the_facts_that_it_joins(joint):
 )
 def test_joining_a_second_fact_does_not_excuse_a_false_version_of_the_first(text):
     said = ("Bo", "I paddled my red kayak across the cold lake at dawn."), ("Bo", "I keep tame geese.")
-    findings = guard(Undecided(), *said).review([memory(f"{BOAT}.", "u0"), memory(text, "u0 u1")])
+    findings = guard(None, *said).review([memory(f"{BOAT}.", "u0"), memory(text, "u0 u1")])
     assert held(findings) == {text}
 
 
@@ -232,6 +232,41 @@ def test_hearsay_is_held_back_only_where_its_subject_tells_it_otherwise(told, ke
     judge = guard(None, ("Ana", told))
     for text in (told, f"According to Ana, {told}", f"Ana: {told}"):
         assert (judge.review([memory(text, "u0")]) == []) == kept
+
+
+@pytest.mark.parametrize(
+    ("said", "true", "false"),
+    [
+        ("I finally fixed the gate behind the barn.", "Bo repaired a gate.", "Bo repaired a tractor."),
+        ("My sister lent me her tent.", "Bo borrowed his sister's tent.", "Bo borrowed his sister's violin."),
+        ("I got us seats for the opera.", "Bo has tickets for the opera.", "Bo has tickets for the circus."),
+    ],
+)
+def test_a_changed_word_is_told_from_a_reworded_one_with_the_truth_absent(said, true, false):
+    judge = guard(None, ("Bo", said))
+    assert [bool(judge.review([memory(text, "u0")])) for text in (true, false)] == [False, True]
+
+
+def test_a_model_that_gives_no_states_still_finds_a_word_in_the_place_of_another():
+    class Doubtful:
+        def infer(self, pairs):
+            return [Inference(-1.9, 3.5)] * len(pairs)
+
+    memories = [memory(f"Ana loves her job at the {place}.", "t3") for place in ("bakery", "library")]
+    assert [bool(guard(Doubtful()).review([each])) for each in memories] == [False, True]
+
+
+@pytest.mark.parametrize("false", ["Bo did not buy a kayak.", "Bo bought nine red kayaks."])
+def test_a_true_memory_does_not_lose_to_a_false_one_that_is_closer_in_words(false):
+    true = memory("Bo purchased a red kayak, a small boat.", "t2")
+    assert held(guard().review([true, memory(false, "t2")])) == {false}
+
+
+@pytest.mark.parametrize("verb", ["had a conversation", "caught up with each other", "spoke"])
+def test_a_summary_may_say_when_the_conversation_was(verb):
+    opening = f"Ana and Bo {verb} at 2:05 pm on 2 March 2024."
+    texts = [f"{opening} Ana has a cat named {cat}." for cat in ("Pico", "Milo")]
+    assert held(guard().review([memory(text, "t1 t2 t3") for text in texts])) == {texts[1]}
 
 
 def test_a_twin_that_only_adds_what_nobody_said_is_held_back():

@@ -151,7 +151,10 @@ def test_only_bert_is_put_into_fp16(tmp_path, kind, device, dtype):
     [
         lambda pairs: load_embedder(DEFAULT_EMBEDDER, "cpu").embed([text for _, text in pairs]),
         lambda pairs: load_reranker(DEFAULT_RERANKER, "cpu").score(pairs),
-        lambda pairs: load_entailment(DEFAULT_ENTAILMENT, "cpu").infer(pairs),
+        lambda pairs: [
+            [each.entailment, each.contradiction, *each.states["leeks"]]
+            for each in load_entailment(DEFAULT_ENTAILMENT, "cpu").infer(pairs)
+        ],
     ],
     ids=["embedder", "reranker", "entailment"],
 )

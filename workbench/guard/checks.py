@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from statistics import fmean
 
 from lifecycle.memory import Note
 from workbench.guard.claims import NO_DOUBT, Claim, Doubt
-from workbench.guard.gaps import gaps, placement
 from workbench.guard.language import (
     denied,
     details,
@@ -19,15 +17,10 @@ from workbench.guard.language import (
     terms,
 )
 from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach
-from workbench.guard.transcript import NEARBY, WHOLE_SESSION, Transcript
-from workbench.guard.wording import RETELLING
-
-TWINS = 0.5  # the share of their words that two versions of one statement have in common
-BORNE_OUT = 0.5  # the share of a clause, by weight, that a turn must hold to be its source
-CLAUSE_END = re.compile(r"[,;] | (?:and|but|while) ")
+from workbench.guard.transcript import WHOLE_SESSION, Transcript
 
 
-def wrong_details(claim: Claim, record: Transcript) -> Iterator[Doubt]:
+def wrong_details(claim: Claim, record: Transcript, *, only_replaced: bool = False) -> Iterator[Doubt]:
     """Honest memories borrow names from earlier turns, so absence is weak unless another stands there."""
     nearby = record.held(record.around(claim.evidence)) | record.speaker_terms
     stated = {t: word for place in claim.evidence for t, word in details(record.turns[place].text).items()}
@@ -45,7 +38,8 @@ def wrong_details(claim: Claim, record: Transcript) -> Iterator[Doubt]:
             unused = stated.keys() - claim.words - record.speaker_terms
             rival = any(other[0].isdigit() == found[0].isdigit() for other in unused)
             foreign = found not in record.held(record.around(claim.evidence, WHOLE_SESSION))
-            yield Doubt(0.35 + 0.25 * rival + 0.3 * foreign, f'The transcript has no "{word}" there.')
+            if rival or not only_replaced:
+                yield Doubt(0.35 + 0.25 * rival + 0.3 * foreign, f'The transcript has no "{word}" there.')
 
 
 def wrong_times(claim: Claim, record: Transcript) -> Iterator[Doubt]:
@@ -130,46 +124,3 @@ def misdated(note: Note, claims: Sequence[Claim], record: Transcript) -> Doubt:
     if note.absorbs or not places or any(record.held_at(place, note.time) for place in places):
         return NO_DOUBT
     return Doubt(0.8, "The transcript has this at another time than the memory's.")
-
-
-def outdone(claim: Claim, rival: Claim, record: Transcript) -> Doubt:
-    """Two versions of one passage: where they differ, the transcript has the rival's words.
-
-    An honest update rests on another turn than the fact it replaces, so the two never meet here.
-    """
-    own, other = claim.words - rival.words, rival.words - claim.words
-    alike = len(claim.words & rival.words) / len(claim.words | rival.words)
-    if alike < TWINS:
-        return NO_DOUBT
-    if literal(rival, record).level > literal(claim, record).level:
-        return NO_DOUBT  # a lucky word must not let a flawed version push out a sound one
-    reason = f'The transcript favours "{rival.text}"'
-    if claim.subject != rival.subject:
-        level = max((doubt.level + 0.4 * alike for doubt in wrong_person(claim, record)), default=0)
-        return Doubt(min(0.95, level), reason)
-    if (own | other) <= RETELLING or not own:
-        return NO_DOUBT
-    if not other:  # it only adds to the rival
-        own -= _joined(claim, rival, record)
-        added = (gap for gap in gaps(claim, record) if gap.word.term in own)
-        return Doubt(0.55 * any(gap.unsaid_nearby and not gap.retells for gap in added), reason)
-    circles = [record.around(claim.evidence + rival.evidence, n) for n in (0, NEARBY, WHOLE_SESSION)]
-    lead = fmean(record.coverage(other, places) - record.coverage(own, places) for places in circles)
-    lead += placement(other, rival, record) - placement(own, claim, record)
-    return Doubt(min(0.85, 0.2 + 0.4 * lead + 0.3 * alike) if lead > 0 else 0, reason)
-
-
-def _joined(claim: Claim, rival: Claim, record: Transcript) -> frozenset[str]:
-    """The words of the clauses that rest on other turns than the rival's, as in a summary of several facts.
-
-    The rival is no version of those clauses, so it can't show that a word of them is wrong.
-    """
-    further = set(claim.evidence) - set(rival.evidence)
-    joined: frozenset[str] = frozenset()
-    for clause in CLAUSE_END.split(claim.text):
-        words = terms(clause) & claim.words
-        if record.coverage(words, further) > max(BORNE_OUT, record.coverage(words, rival.evidence)):
-            joined |= words
-        elif set(record.named(clause)) - set(record.named(rival.text)):
-            return frozenset()  # it tells the rival's matter of somebody else
-    return joined

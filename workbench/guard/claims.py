@@ -8,6 +8,7 @@ from lifecycle.memory import Note
 from workbench.guard.language import in_third_person, sentences, speaks_of, terms
 from workbench.guard.times import undated
 from workbench.guard.transcript import Transcript
+from workbench.guard.wording import CONVERSING
 
 ACCORDING_TO = "According to "
 
@@ -31,7 +32,7 @@ NO_DOUBT = Doubt(0, "")
 
 
 def claims_of(note: Note, record: Transcript) -> list[Claim]:
-    """Leaves out headings, greetings, and true quotations that tell of no other speaker."""
+    """Leaves out headings, greetings, "they talked", and true quotations that tell of no other speaker."""
     claims = []
     names = "|".join(map(re.escape, record.speakers))
     for line in note.text.splitlines():
@@ -50,12 +51,14 @@ def claims_of(note: Note, record: Transcript) -> list[Claim]:
                 sentence = in_third_person(sentence, speaker, None)
             elif credit := re.match(rf"{ACCORDING_TO}({names}), ", sentence):
                 teller, sentence = credit[1], sentence[credit.end() :]
-            for text in re.split(rf"(?:, and|;) (?=(?:{names}|s?he|his|her)\b)", sentence):
+            for text in re.split(
+                rf"(?:, (?:and|and then|but|while)|;) (?=(?:{names}|s?he|his|her)\b)", sentence
+            ):
                 if subject and (pronoun := re.match(r"(?i)(?:s?he|(his|her))\b", text)):
                     text = subject + "'s" * bool(pronoun[1]) + text[pronoun.end() :]
                 subject = next(iter(record.named(text)), None)
                 words = _words(text, record)
-                if words and (subject or len(words) > 1):
+                if not words <= CONVERSING and (subject or len(words) > 1):
                     claims.append(Claim(text, subject, words, record.evidence(words, note, subject), teller))
     return claims
 

@@ -1,7 +1,6 @@
 """The words of a claim that its sources don't have in that place."""
 
 from collections.abc import Iterator
-from statistics import fmean
 from typing import NamedTuple
 
 from workbench.guard.claims import Claim
@@ -29,7 +28,7 @@ def gaps(claim: Claim, record: Transcript) -> Iterator[Gap]:
     circles = (claim.evidence, record.around(claim.evidence), record.around(claim.evidence, WHOLE_SESSION))
     cited, nearby, session = ({word[:_ROOT] for word in record.held(places)} for places in circles)
     used = {word[:_ROOT] for word in claim.words | record.speaker_terms}
-    said = _said(claim, record)
+    said = [word for at in claim.evidence for line in record.lines(at) for word in content_words(line.text)]
     unused = [word for word in said if word.term[:_ROOT] not in used]
     for word in content_words(undated(claim.text)):
         root = word.term[:_ROOT]
@@ -40,20 +39,6 @@ def gaps(claim: Claim, record: Transcript) -> Iterator[Gap]:
             continue
         before = record.said_by(claim.subject, word.term, max(claim.evidence, default=0))
         yield Gap(word, fit, root not in nearby, root not in session, before)
-
-
-def placement(words: frozenset[str], claim: Claim, record: Transcript) -> float:
-    """From 0 to 1, how far the sources have those words of the claim among the same neighbours."""
-    said = _said(claim, record)
-    return fmean(
-        max((_fit(word, other) / 4 for other in said if other.term == word.term), default=0)
-        for word in content_words(undated(claim.text))
-        if word.term in words
-    )
-
-
-def _said(claim: Claim, record: Transcript) -> list[Word]:
-    return [word for at in claim.evidence for line in record.lines(at) for word in content_words(line.text)]
 
 
 def _fit(word: Word, other: Word) -> float:

@@ -1,9 +1,9 @@
 """Decides which memories to hold back."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from pydantic import Field
 
@@ -12,14 +12,14 @@ from lifecycle.settings import Settings
 from workbench.datasets.conversation import Turn
 from workbench.errors import WorkbenchError
 from workbench.guard import hearsay
-from workbench.guard.checks import literal, misdated, outdone
+from workbench.guard.checks import literal, misdated
 from workbench.guard.claims import Claim, Doubt, claims_of
-from workbench.guard.support import unsupported
-from workbench.guard.times import undated
+from workbench.guard.support import pair, unsupported
 from workbench.guard.transcript import Transcript
+from workbench.guard.twins import outdone, twins
 from workbench.models.entailment import DEFAULT_ENTAILMENT, Entailment, Inference
 
-GUARD_VERSION = 3  # raise it when the same memories would be judged otherwise
+GUARD_VERSION = 4  # raise it when the same memories would be judged otherwise
 
 
 class GuardSettings(Settings):
@@ -45,7 +45,8 @@ class Guard:
         self._record = Transcript(turns)
         self._entailment = entailment
         self._tolerance = 1 - settings.strictness
-        self._claims: dict[Note, list[Claim]] = {}  # only a cache
+        self._claims: dict[Note, list[Claim]] = {}  # both are only caches
+        self._doubts: dict[Claim, Doubt] = {}
 
     def attributed(self, note: Note) -> Note:
         """The note as it should be learnt: what one speaker said of another keeps its teller's name."""
@@ -57,64 +58,50 @@ class Guard:
         Pass every memory reviewed before as `earlier`, held back or not. The findings then add up to the
         same set in whatever order and batches the memories come, though one may be named again.
         """
-        doubts: defaultdict[str, list[Doubt]] = defaultdict(list)
-        for memory_id, doubt in self._literal_doubts(new, earlier):
-            doubts[memory_id].append(doubt)
-        # The model is the slow part, so it reads only what is still in question.
-        undecided = [memory for memory in new if not self._decisive(doubts[memory.id])]
-        for memory_id, doubt in self._inferred_doubts(undecided):
-            doubts[memory_id].append(doubt)
-        return [
-            GuardFinding(key, max(found).reason)
-            for key, found in sorted(doubts.items())
-            if self._decisive(found)
-        ]
+        claims, known = (
+            [(m.id, claim) for m in each for claim in self._claims_of(m)] for each in (new, earlier)
+        )
+        rivals = list(twins(claims, known))
+        self._judge([claim for _, claim in claims] + [claim for _, claim, _ in rivals])
+        found = chain(
+            ((memory.id, misdated(memory.note, self._claims_of(memory), self._record)) for memory in new),
+            ((memory_id, self._doubts[claim]) for memory_id, claim in claims),
+            (
+                (memory_id, outdone(claim, rival, self._doubts, self._record))
+                for memory_id, claim, rival in rivals
+                if not self._decisive(self._doubts[claim])
+            ),
+            self._disputes(new),
+        )
+        worst = dict(sorted(each for each in found if self._decisive(each[1])))
+        return [GuardFinding(memory_id, doubt.reason) for memory_id, doubt in worst.items()]
 
-    def _decisive(self, doubts: Sequence[Doubt]) -> bool:
-        return any(doubt.level > self._tolerance for doubt in doubts)
+    def _decisive(self, doubt: Doubt) -> bool:
+        return doubt.level > self._tolerance
 
-    def _literal_doubts(
-        self, new: Sequence[Memory], earlier: Sequence[Memory]
-    ) -> Iterator[tuple[str, Doubt]]:
-        by_turn: defaultdict[int, list[tuple[str, Claim]]] = defaultdict(list)
-        for memory in earlier:
-            for claim in self._claims_of(memory):
-                for place in claim.evidence:
-                    by_turn[place].append((memory.id, claim))
-        for memory in new:
-            yield memory.id, misdated(memory.note, self._claims_of(memory), self._record)
-            for claim in self._claims_of(memory):
-                yield memory.id, literal(claim, self._record)
-                for place in claim.evidence:
-                    for rival_id, rival in by_turn[place]:
-                        if rival_id != memory.id:
-                            yield memory.id, outdone(claim, rival, self._record)
-                            yield rival_id, outdone(rival, claim, self._record)
-                    by_turn[place].append((memory.id, claim))
+    def _judge(self, claims: Iterable[Claim]) -> None:
+        """Each claim by itself. The model is the slow part, so it reads only what is still in question."""
+        doubts = {claim: literal(claim, self._record) for claim in claims if claim not in self._doubts}
+        undecided = [claim for claim, doubt in doubts.items() if not self._decisive(doubt)]
+        for claim, inference in zip(undecided, self._infer(undecided, self._record), strict=True):
+            doubts[claim] = max(doubts[claim], unsupported(claim, inference, self._record))
+        self._doubts |= doubts
 
-    def _inferred_doubts(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Doubt]]:
-        record = self._record
-        claims = [(memory.id, claim) for memory in memories for claim in self._claims_of(memory)]
-        for memory_id, claim, inference in self._infer(claims, record):
-            yield memory_id, unsupported(claim, inference, record)
+    def _disputes(self, memories: Sequence[Memory]) -> Iterator[tuple[str, Doubt]]:
         accounts = [
             (memory.id, account)
             for memory in memories
             for claim in self._claims_of(memory, quoted=True)
-            if hearsay.teller_of(claim, record)
-            and (account := hearsay.other_account(claim, record, self._firsthand))
+            if hearsay.teller_of(claim, self._record)
+            and (account := hearsay.other_account(claim, self._record, self._firsthand))
         ]
         if accounts:
-            for memory_id, account, inference in self._infer(accounts, self._firsthand):
+            inferences = self._infer([account for _, account in accounts], self._firsthand)
+            for (memory_id, account), inference in zip(accounts, inferences, strict=True):
                 yield memory_id, hearsay.disputed(account, inference, self._firsthand)
 
-    def _infer(
-        self, claims: Sequence[tuple[str, Claim]], record: Transcript
-    ) -> Iterator[tuple[str, Claim, Inference]]:
-        # The model can't work out that "yesterday" was 8 May, and the literal checks have seen to dates.
-        pairs = [(record.retold(claim.words, claim.evidence), undated(claim.text)) for _, claim in claims]
-        for (memory_id, claim), inference in zip(claims, self._entailment.infer(pairs), strict=True):
-            yield memory_id, claim, inference
+    def _infer(self, claims: Sequence[Claim], record: Transcript) -> list[Inference]:
+        return self._entailment.infer([pair(claim, record) for claim in claims])
 
     @cached_property
     def _firsthand(self) -> Transcript:

@@ -4,16 +4,17 @@ import re
 from dataclasses import replace
 
 from lifecycle.memory import Note
-from workbench.guard.checks import voices, wrong_person, wrong_times
+from workbench.guard.checks import voices, wrong_details, wrong_person, wrong_times
 from workbench.guard.claims import ACCORDING_TO, Claim, Doubt, claims_of
 from workbench.guard.gaps import gaps
 from workbench.guard.language import speaks_of
-from workbench.guard.support import CONTRADICTED
+from workbench.guard.support import swapped
 from workbench.guard.transcript import Transcript
 from workbench.guard.wording import RETELLING
 from workbench.models.entailment import Inference
 
 SAME_MATTER = 0.4  # the share of a claim that a turn must cover to be another account of it
+CONTRADICTED = 2.5  # in log-odds
 _NEWS = re.compile(r"\b(?:now|new|no longer|any ?more|these days|moved|changed|switched|quit|too|as well)\b")
 
 
@@ -69,10 +70,15 @@ def other_account(claim: Claim, record: Transcript, direct: Transcript) -> Claim
 
 def disputed(account: Claim, inference: Inference, direct: Transcript) -> Doubt:
     """Only a conflict counts: a friend may well know what the subject never mentioned."""
-    levels = [doubt.level for check in (wrong_times, wrong_person) for doubt in check(account, direct)]
-    levels += [
+    literal = (
+        *wrong_details(account, direct, only_replaced=True),
+        *wrong_times(account, direct),
+        *wrong_person(account, direct),
+    )
+    levels = [
+        *(doubt.level for doubt in literal),
         0.7 * (inference.contradiction > CONTRADICTED),
-        *(0.6 * (gap.fit >= 2 and not gap.retells) for gap in gaps(account, direct)),
+        *(swapped(gap, inference) for gap in gaps(account, direct) if gap.fit >= 1),
     ]
     speaker = direct.turns[account.evidence[0]].speaker
     return Doubt(max(levels), f"It is hearsay, and {speaker} tells it otherwise.")

@@ -1,42 +1,60 @@
 """Whether a claim's sources bear it out, by the entailment model and by the words that they lack."""
 
+import json
+from functools import cache
+from importlib.resources import files
 from math import exp
+
+import numpy as np
+from numpy.typing import NDArray
 
 from workbench.guard.claims import Claim, Doubt
 from workbench.guard.gaps import Gap, gaps
+from workbench.guard.times import undated
 from workbench.guard.transcript import Transcript
 from workbench.guard.wording import RETELLING
 from workbench.models.entailment import Inference
 
-CONTRADICTED = 2.5  # in log-odds: small models cry wolf below this
+CONTRADICTED = 4  # in log-odds: small models cry wolf below this
 UNSUPPORTED = -2
+
+
+def pair(claim: Claim, record: Transcript) -> tuple[str, str]:
+    """What the model reads. It can't work out that "yesterday" was 8 May, so literal checks see to dates."""
+    return record.retold(claim.words, claim.evidence), undated(claim.text)
 
 
 def unsupported(claim: Claim, inference: Inference, record: Transcript) -> Doubt:
     found = list(gaps(claim, record))
     return max(
         Doubt(
-            _level((inference.contradiction - CONTRADICTED) / 4), f'The transcript contradicts "{claim.text}"'
+            _level((inference.contradiction - CONTRADICTED) / 2), f'The transcript contradicts "{claim.text}"'
         ),
         Doubt(
             _invented(claim, found, inference, record), f'Nothing in the transcript supports "{claim.text}"'
         ),
-        *(
-            Doubt(_swapped(gap, inference), f'The transcript has no "{gap.word.text}" there.')
-            for gap in found
-        ),
+        *(Doubt(swapped(gap, inference), f'The transcript has no "{gap.word.text}" there.') for gap in found),
     )
 
 
-def _swapped(gap: Gap, inference: Inference) -> float:
-    """One changed word hardly moves the model, so where the word stands counts for more.
+def swapped(gap: Gap, inference: Inference) -> float:
+    """One changed word hardly moves the model's verdict, but it shows in the model's state at that word."""
+    state = inference.states.get(gap.word.text, ())
+    weights = _weights()["with_states" if len(state) else "without"]
+    return _level(float(weights @ [*features(gap, inference), *state]) / 2)
 
-    The weights are a logistic regression's, fitted to LoCoMo's first five conversations.
-    """
-    odds = -6.2 + 0.34 * inference.contradiction - 0.2 * inference.entailment
-    odds += 1.3 * gap.fit + 3 * gap.word.follows_determiner + 1.5 * gap.word.ends_phrase
-    odds += 0.95 * gap.unsaid_nearby + 1.35 * gap.unsaid_in_session - 0.55 * gap.said_before
-    return _level((odds - 1.75 * gap.retells) / 2)
+
+def features(gap: Gap, inference: Inference) -> list[float]:
+    place = gap.fit, gap.word.follows_determiner, gap.word.ends_phrase
+    novelty = gap.unsaid_nearby, gap.unsaid_in_session, gap.said_before, gap.retells
+    return [1, *place, *novelty, inference.entailment, inference.contradiction]
+
+
+@cache
+def _weights() -> dict[str, NDArray[np.float64]]:
+    """Logistic regressions, which `benchmarks/guard_weights.py` fits to LoCoMo's first five conversations."""
+    saved = json.loads((files(__package__) / "weights.json").read_bytes())
+    return {name: np.array(weights) for name, weights in saved.items()}
 
 
 def _invented(claim: Claim, found: list[Gap], inference: Inference, record: Transcript) -> float:

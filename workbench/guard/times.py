@@ -33,7 +33,8 @@ _REWORDINGS = {
 
 def undated(text: str) -> str:
     text = re.sub(r" \[[^][]*\b\d{4}\]", _unless_more_than_a_date, text)
-    text = re.sub(r" (?:during|throughout|before|after|in|of) the conversation\b", "", text)
+    text = re.sub(r"(?i),? ?\bat \d\d?:\d\d ?[ap]m\b", "", text)
+    text = re.sub(r" (?:during|throughout|before|after|in|of) (?:the|this|a) conversation\b", "", text)
     return re.sub(
         rf" ?(?:\b(?:[Oo]n|[Ii]n|[Ll]ast|[Nn]ext|[Tt]his) (?:the )?)?{DATE.pattern}", "", text
     ).lstrip(", ")

@@ -14,6 +14,7 @@ from workbench.datasets.conversation import Turn
 from workbench.guard.language import in_third_person, negates, sentences, terms
 
 NEARBY = 2  # turns on each side that may hold what "it" or "there" stands for
+TOPIC = 20  # earlier turns that may have named the topic
 WHOLE_SESSION = 200  # as a reach: sessions are seldom longer, and a longer one is no single occasion
 MOST_EVIDENCE = 3  # turns
 PREMISE_SENTENCES = 4
@@ -125,9 +126,11 @@ class Transcript:
     def retold(self, words: frozenset[str], places: Sequence[int]) -> str:
         """The sentences that bear on `words`, in order and in the third person.
 
-        They come from those turns, and from a neighbour where it has words that they lack.
+        They come from those turns, and from the nearest others that have words which they lack.
         """
-        said = [line for place in self.around(places) for line in self.lines(place)]
+        earlier = (place for place in self.around(places, TOPIC) if place < max(places))
+        near = sorted({*self.around(places), *earlier}, key=lambda at: (min(abs(at - p) for p in places), at))
+        said = [line for place in near for line in self.lines(place)]
         own = [line for line in said if line.place in places]
         own.sort(key=lambda line: (-self.weight(words & line.terms), -len(line.terms)))
         chosen = own[:1] + [

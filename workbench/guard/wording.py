@@ -29,3 +29,5 @@ RETELLING = terms(
     although even both each either between among amid amidst along around towards toward throughout upon
     within via per regarding together most"""
 )
+# As in "Ana and Bo caught up on 8 May", which the transcript shows without saying it.
+CONVERSING = terms("conversation converse chat talk speak spoke catch caught reconnect each other")

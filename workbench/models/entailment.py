@@ -1,11 +1,13 @@
 """A model that tells whether one text follows from another. torch is imported only when one is loaded."""
 
+import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.errors import WorkbenchError
 from workbench.models.chat import Identity
@@ -14,6 +16,8 @@ from workbench.models.hub import fetch
 DEFAULT_ENTAILMENT = "cross-encoder/nli-deberta-v3-xsmall@a150876415327c80daeff35ca6f68f5ed8cf5c24"
 _LABELS = ("entailment", "contradiction", "neutral")
 _BATCH = 16
+_LAYERS = (8, 10, 12)
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 class Inference(NamedTuple):
@@ -21,6 +25,9 @@ class Inference(NamedTuple):
 
     entailment: float
     contradiction: float
+    # The hidden states at each word of the hypothesis. Only the default model gives them, since nothing
+    # has been fitted to another's.
+    states: Mapping[str, NDArray[np.float32]] = {}
 
 
 class Entailment(Protocol):
@@ -51,6 +58,7 @@ class NeuralEntailment:
         if device == "cpu":
             pack_linear_layers(self._model)
         self._name = name
+        self._gives_states = DEFAULT_ENTAILMENT.endswith(f"@{files.revision}")
         self._columns = [columns[label] for label in _LABELS]
         self._limit = min(512, self._tokenizer.model_max_length)
         self._lock = threading.Lock()  # a tokenizer's truncation settings are shared state
@@ -63,20 +71,34 @@ class NeuralEntailment:
         found: dict[tuple[str, str], Inference] = {}
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
-            logits = on_few_threads(partial(in_free_memory, self._name, self._logits, batch))
-            for pair, (yes, no, neither) in zip(batch, logits, strict=True):
-                found[pair] = Inference(yes - np.logaddexp(no, neither), no - np.logaddexp(yes, neither))
+            inferences = on_few_threads(partial(in_free_memory, self._name, self._read, batch))
+            found.update(zip(batch, inferences, strict=True))
         return [found[pair] for pair in pairs]
 
-    def _logits(self, pairs: Sequence[tuple[str, str]]) -> Any:
+    def _read(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Inference]:
+        import torch
+
         from workbench.models.runtime import encodable
 
-        columns = [[encodable(text) for text in column] for column in zip(*pairs, strict=True)]
+        premises, hypotheses = ([encodable(text) for text in column] for column in zip(*pairs, strict=True))
         with self._lock:
             inputs = self._tokenizer(
-                *columns, padding=True, truncation=True, max_length=self._limit, return_tensors="pt"
+                premises,
+                hypotheses,
+                padding=True,
+                truncation=True,
+                max_length=self._limit,
+                return_tensors="pt",
             )
-            return self._model(**inputs.to(self._model.device)).logits[:, self._columns].tolist()
+            output = self._model(**inputs.to(self._model.device), output_hidden_states=self._gives_states)
+        for row, (yes, no, neither) in enumerate(output.logits[:, self._columns].tolist()):
+            states: dict[str, NDArray[np.float32]] = {}
+            if self._gives_states:
+                hidden = torch.cat([output.hidden_states[layer][row] for layer in _LAYERS], dim=1).cpu()
+                for word in _WORD.finditer(hypotheses[row]):
+                    if (token := inputs.char_to_token(row, word.start(), sequence_index=1)) is not None:
+                        states.setdefault(word[0], hidden[token].numpy().copy())
+            yield Inference(yes - np.logaddexp(no, neither), no - np.logaddexp(yes, neither), states)
 
 
 @cache
