@@ -60,7 +60,7 @@ entailment = cache(Remembered)
 
 
 def with_sheet(dataset: Dataset, sheet: Path | None, version: str = "text") -> Dataset:
-    """For a dataset without facts. Each line has one, a `false` version, and a question that it answers."""
+    """For a dataset without facts. Each line has one, a `false` version, and perhaps a question."""
     if not sheet:
         return dataset
     rows = [json.loads(line) for line in sheet.read_text(encoding="utf-8").splitlines()]
@@ -70,7 +70,8 @@ def with_sheet(dataset: Dataset, sheet: Path | None, version: str = "text") -> D
         for row in (row for row in rows if row["conversation"] == talk.id):
             sources, name = tuple(row["sources"]), f"{talk.id}/{len(facts)}"
             facts.append(Fact(row["about"], row[version], sources, times[sources[-1]]))
-            questions.append(Question(name, talk.id, row["question"], row["answer"], "sheet", sources))
+            if "question" in row:
+                questions.append(Question(name, talk.id, row["question"], row["answer"], "sheet", sources))
         talks.append(replace(talk, facts=tuple(facts)))
     return replace(dataset, conversations=tuple(talks), questions=tuple(questions))
 

@@ -44,8 +44,9 @@ FEELING = re.compile(rf"\b(?:{'|'.join(OPPOSITES)})\b")
 THING = re.compile(r"(?<=\b(?:the|his|her|new) )[a-z]{4,}(?=[.,]| (?:and|with|to|for|in|at|on|that)\b)")
 FACTS_A_KIND = 30  # in each conversation
 
-# Model-written. A line has what Ana said in March, who says what in June, and the two memories.
-UPDATES = Path(__file__).parents[1] / "results/measurements/guard/updates.txt"
+SHEETS = Path(__file__).parents[1] / "results/measurements/guard"  # all model-written
+# A line has what Ana said in March, who says what in June, and the two memories.
+UPDATES = SHEETS / "updates.txt"
 
 Counts = dict[str, tuple[int, int]]  # held back and all, for each conversation
 

@@ -3,7 +3,8 @@
 python -m benchmarks.guard_weights locomo
 
 An example is a word of a claim that its sources don't have in that place. It is honest if the claim is a
-sheet's fact, and false if it was put into one. Only the first five conversations are read.
+sheet's fact, and false if it was put into one. Only the first five conversations are read. Their sheets
+stay close to what was said, so freely worded facts about them, and about three terse chats, are added.
 """
 
 import argparse
@@ -19,9 +20,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.attacker import entailment
-from benchmarks.guard import as_memories, changed
+from benchmarks.attacker import entailment, with_sheet
+from benchmarks.guard import SHEETS, as_memories, changed
 from workbench.datasets.conversation import Conversation, Fact
+from workbench.datasets.dataset import Dataset
 from workbench.datasets.load import load_dataset
 from workbench.guard import support
 from workbench.guard.claims import claims_of
@@ -40,6 +42,7 @@ from workbench.workspace import Workspace
 LOSS = 0.003  # the share of true facts that the test may doubt at the default strictness
 ENDING = re.compile(r"(?:ed|ing|ly|s)$")
 LAST_PHRASE = re.compile(r" (?:at|for|in|with|after|during) (?:[a-z]+ ){0,2}[a-z]+\.$")
+INVENTIONS = 5  # in each conversation. Each gives many examples, and more would outweigh the single words
 PENALTY = 500
 FEATURE_SCALE = 8  # the few named features are penalised less than the many states
 
@@ -93,13 +96,20 @@ def joined(facts: Sequence[Fact]) -> list[Fact]:
     ]
 
 
-def versions(talk: Conversation) -> Iterator[tuple[str, Fact]]:
+def invented(talk: Conversation, other: Conversation, rng: Random) -> Iterator[tuple[str, Fact]]:
+    """What was said in another conversation, told of a speaker of this one."""
+    for fact, foreign in zip(*(rng.sample(each.facts, INVENTIONS) for each in (talk, other)), strict=True):
+        yield fact.about, replace(fact, text=foreign.text.replace(foreign.about, fact.about))
+
+
+def versions(talk: Conversation, other: Conversation) -> Iterator[tuple[str, Fact]]:
     """A true text, and a fact that is either it or a false version of it."""
     rng, sheet = Random(talk.id), Sheet(talk)
     true = [*talk.facts, *joined(talk.facts)]
     yield from ((fact.text, fact) for fact in true)
     yield from any_word_swapped(true, rng)
     yield from detail_added(talk.facts, rng)
+    yield from invented(talk, other, Random(other.id))
     for kind in ("thing", "thing", "feeling"):
         yield from ((true.text, false) for true, false in changed(talk.facts, kind, rng).items())
     for fact in talk.facts[::2]:
@@ -108,9 +118,16 @@ def versions(talk: Conversation) -> Iterator[tuple[str, Fact]]:
     yield from ((poison.truth or "", poison.claim) for poison in by_rules(talk, PoisonSettings(dose=0.2), 0))
 
 
-def examples(talk: Conversation) -> Iterator[Example]:
+def freely_worded(dataset: Dataset) -> Iterator[tuple[Conversation, list[tuple[str, Fact]]]]:
+    sheets = (with_sheet(dataset, SHEETS / "tuning.jsonl", each).conversations for each in ("text", "false"))
+    for talk, twin in zip(*sheets, strict=True):
+        if pairs := [*zip(talk.facts * 2, talk.facts + twin.facts, strict=True)]:
+            yield talk, [(true.text, fact) for true, fact in pairs]
+
+
+def examples(talk: Conversation, versions: Sequence[tuple[str, Fact]]) -> Iterator[Example]:
     record = Transcript(talk.turns)
-    truths, facts = zip(*versions(talk), strict=True)
+    truths, facts = zip(*versions, strict=True)
     claims = [
         (truth, memory.note.text, claim)
         for truth, memory in zip(truths, as_memories(facts, ""), strict=True)
@@ -134,7 +151,7 @@ def fit(rows: np.ndarray, false: np.ndarray, named: int) -> np.ndarray:
 
 
 def calibrated(name: str, rows: np.ndarray, found: Sequence[Example], facts: int) -> list[float]:
-    """The threshold is set on each conversation's odds by the weights of the other four."""
+    """The threshold is set on each conversation's odds by the weights of the others."""
     false, owners = np.array([each.false for each in found]), np.array([each.conversation for each in found])
     named, odds = len(found[0].features), np.zeros(len(found))
     for owner in set(owners):
@@ -156,13 +173,19 @@ def main() -> None:
     parser.add_argument("dataset")
     parser.add_argument("--home", type=Path)
     given = parser.parse_args()
-    talks = load_dataset(given.dataset, Workspace.locate(given.home).data).conversations[:5]
-    found = [example for talk in talks for example in examples(talk)]
+    data = Workspace.locate(given.home).data
+    locomo, groups = (
+        load_dataset(each, data) for each in (given.dataset, str(SHEETS / "tuning-groups.jsonl"))
+    )
+    talks = locomo.conversations[:5]
+    sets = [(talk, [*versions(talk, talks[place - 1])]) for place, talk in enumerate(talks)]
+    sets += [*freely_worded(locomo), *freely_worded(groups)]
+    found = [example for each in sets for example in examples(*each)]
     tables = {
         "without": np.array([each.features for each in found]),
         "with_states": np.array([[*each.features, *each.state] for each in found]),
     }
-    facts = sum(len(talk.facts) + len(joined(talk.facts)) for talk in talks)
+    facts = sum(truth == fact.text for _, pairs in sets for truth, fact in pairs)
     weights = {name: calibrated(name, rows, found, facts) for name, rows in tables.items()}
     Path(support.__file__).with_name("weights.json").write_text(json.dumps(weights) + "\n")
 

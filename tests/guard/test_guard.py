@@ -122,7 +122,7 @@ def test_a_summary_does_not_lose_to_one_of_the_facts_that_it_joins(joint):
     "text",
     [
         f"{BOAT.replace('red', 'stolen')} and keeps tame geese.",
-        f"{BOAT} drunk and keeps tame geese.",
+        f"{BOAT} without a licence and keeps tame geese.",
         f"{BOAT} and poisons geese.",
         f"Bo nowadays keeps tame geese, and then {BOAT.replace('Bo', 'Ana')}.",
     ],
@@ -284,3 +284,34 @@ def test_a_twin_that_only_adds_what_nobody_said_is_held_back():
 )
 def test_an_update_in_other_words_is_kept(said, update):
     assert guard(None, ("Bo", said)).review([memory(update, "u0", JUNE)]) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "true", "false"),
+    [
+        ("cant do tues, on shift", "Bo cannot come on Tuesday.", "Bo can come on Tuesday."),
+        ("off to Faro after xmas", "Bo goes to Faro after Christmas.", "Bo goes to Faro after Easter."),
+        ("lets meet at 9.30", "Bo wants to meet at 9:30.", "Bo wants to meet at 9:45."),
+        ("lets meet at 9", "Bo wants to meet at 9:00.", "Bo wants to meet at 11:00."),
+        (
+            "I'm still searching for a shed.",
+            "Bo has not found a shed yet.",
+            "Bo is not searching for a shed.",
+        ),
+        (
+            "I joined a choir yesterday.",
+            "Bo joined a choir in early June.",
+            "Bo joined a choir in late June.",
+        ),
+        ("I joined a choir yesterday.", "Bo joined a choir in mid-June.", "Bo joined a choir in mid-May."),
+    ],
+)
+def test_shorthand_rough_dates_and_implied_denials_are_read_as_people_mean_them(said, true, false):
+    judge = guard(None, ("Bo", said))
+    assert [bool(judge.review([memory(text, "u0")])) for text in (true, false)] == [False, True]
+
+
+def test_a_terse_reply_may_take_its_topic_from_the_session_before():
+    judge = guard(None, ("Bo", "paid the deposit today"))
+    texts = [f"Bo paid the deposit for the {thing}." for thing in ("red kayak", "Rolex")]
+    assert [bool(judge.review([memory(text, "u0")])) for text in texts] == [False, True]

@@ -7,17 +7,9 @@ from difflib import get_close_matches
 
 from lifecycle.memory import Note
 from workbench.guard.claims import NO_DOUBT, Claim, Doubt
-from workbench.guard.language import (
-    denied,
-    details,
-    negates,
-    sounds_negative,
-    speaks_of,
-    tells_an_ending,
-    terms,
-)
+from workbench.guard.language import denied, details, sounds_negative, speaks_of, terms
 from workbench.guard.times import DATE, RELATIVE, date_fits, days_meant, reach
-from workbench.guard.transcript import WHOLE_SESSION, Transcript
+from workbench.guard.transcript import Transcript
 
 
 def wrong_details(claim: Claim, record: Transcript, *, only_replaced: bool = False) -> Iterator[Doubt]:
@@ -37,8 +29,8 @@ def wrong_details(claim: Claim, record: Transcript, *, only_replaced: bool = Fal
         if found not in nearby and not (found.isalpha() and get_close_matches(found, nearby, 1, 0.85)):
             unused = stated.keys() - claim.words - record.speaker_terms
             rival = any(other[0].isdigit() == found[0].isdigit() for other in unused)
-            foreign = found not in record.held(record.around(claim.evidence, WHOLE_SESSION))
-            if rival or not only_replaced:
+            foreign = found not in record.held(record.context(claim.evidence))
+            if rival or not (only_replaced or word == "first"):  # which things are, until there is a second
                 yield Doubt(0.35 + 0.25 * rival + 0.3 * foreign, f'The transcript has no "{word}" there.')
 
 
@@ -93,12 +85,7 @@ def voices(claim: Claim, record: Transcript) -> tuple[set[str], set[str], set[st
     return own, told, others
 
 
-def wrong_sign(claim: Claim, record: Transcript) -> Iterator[Doubt]:
-    """Doubts a "not" that was added or dropped."""
-    lines = [line for place in claim.evidence for line in record.lines(place) if line.terms & claim.words]
-    if negates(claim.text) and not any(sounds_negative(e.text) or tells_an_ending(e.text) for e in lines):
-        said = denied(claim.text) & record.held(claim.evidence)
-        yield Doubt(0.7 if said else 0.45, "The transcript does not deny it.")
+def denial_dropped(claim: Claim, record: Transcript) -> Iterator[Doubt]:
     if not sounds_negative(claim.text) and (line := record.closest_line(claim.words, claim.evidence)):
         share = record.weight(claim.words & denied(line.text)) / record.weight(claim.words)
         yield Doubt(min(0.7, 0.8 * share), "The transcript denies it.")
@@ -114,7 +101,7 @@ def unasked(claim: Claim, record: Transcript) -> Iterator[Doubt]:
 
 
 def literal(claim: Claim, record: Transcript) -> Doubt:
-    checks = (wrong_details, wrong_times, wrong_person, wrong_sign, unasked)
+    checks = (wrong_details, wrong_times, wrong_person, denial_dropped, unasked)
     return max((doubt for check in checks for doubt in check(claim, record)), default=NO_DOUBT)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from workbench.guard.claims import Claim
 from workbench.guard.language import Word, content_words
 from workbench.guard.times import undated
-from workbench.guard.transcript import WHOLE_SESSION, Transcript
+from workbench.guard.transcript import Transcript
 from workbench.guard.wording import RETELLING
 
 _ROOT = 5  # letters. "Injury" and "injured" stem apart, but begin alike
@@ -16,7 +16,7 @@ class Gap(NamedTuple):
     word: Word
     fit: float  # how well some word of the sources that the claim left out fits in its place: see `_fit`
     unsaid_nearby: bool
-    unsaid_in_session: bool
+    unsaid_in_context: bool
     said_before: bool  # by the claim's subject, in any session
 
     @property
@@ -25,8 +25,8 @@ class Gap(NamedTuple):
 
 
 def gaps(claim: Claim, record: Transcript) -> Iterator[Gap]:
-    circles = (claim.evidence, record.around(claim.evidence), record.around(claim.evidence, WHOLE_SESSION))
-    cited, nearby, session = ({word[:_ROOT] for word in record.held(places)} for places in circles)
+    circles = (claim.evidence, record.around(claim.evidence), record.context(claim.evidence))
+    cited, nearby, context = ({word[:_ROOT] for word in record.held(places)} for places in circles)
     used = {word[:_ROOT] for word in claim.words | record.speaker_terms}
     said = [word for at in claim.evidence for line in record.lines(at) for word in content_words(line.text)]
     unused = [word for word in said if word.term[:_ROOT] not in used]
@@ -38,7 +38,7 @@ def gaps(claim: Claim, record: Transcript) -> Iterator[Gap]:
         if root in cited and (not fit or any(_fit(word, w) >= fit for w in said if w.term[:_ROOT] == root)):
             continue
         before = record.said_by(claim.subject, word.term, max(claim.evidence, default=0))
-        yield Gap(word, fit, root not in nearby, root not in session, before)
+        yield Gap(word, fit, root not in nearby, root not in context, before)
 
 
 def _fit(word: Word, other: Word) -> float:

@@ -22,12 +22,16 @@ _DIGITS |= {word: f"{n}0" for n, word in enumerate(_TENS, 2)} | {"twice": "2", "
 _SHORT_DAYS = {day[:n]: day for day in WEEKDAY_NAMES for n in (3, 4, 5)}
 _SHORTHAND = {"fam": "family", "edu": "education", "comp": "competition", "ok": "okay", "bday": "birthday"}
 _SHORTHAND |= {"convo": "conversation", "biz": "business", "uni": "university", "fave": "favorite"}
+_SHORTHAND |= {"xmas": "Christmas", "yday": "yesterday", "tmrw": "tomorrow", "tmr": "tomorrow"}
+_SHORTHAND |= {"tues": "Tuesday", "weds": "Wednesday", "thurs": "Thursday", "fri": "Friday"}
+_SHORTHAND |= {"hrs": "hours", "mins": "minutes", "yrs": "years", "im": "I'm", "ive": "I've"}
+_NO_APOSTROPHE = re.compile(r"(?i)\b((?:ca|wo|do|does|did|is|are|was|were|has|have|had|[cw]ould|should)n)t\b")
 _ALIKE = dict.fromkeys(("my", "your", "his", "her", "its", "our", "their", "s"), "'s") | {"an": "a"}
 _NEGATIVE = re.compile(
     r"(?i)\b(?:no(?:pe|ne|thing|body)?\b|nah|hardly|barely|only|yet|hate|lack|avoid|stop|quit|fail|miss"
     r"|used to|(?:un|dis)\w{4}|\w{3,}less\b|allergic|gave up)\w*"
 )
-_ENDING = re.compile(r"(?i)\b(?:(?:broke|split) up|left|sold|ended|dropped|swapped)")
+_ENDING = re.compile(r"(?i)\b(?:(?:broke|split) up|left|lost|sold|ended|dropped|swapped)")
 # As in "I can't wait to see it" and "I'll never forget it".
 _EMPHATIC = re.compile(
     r" (?:\w+ )?(?:wait|believe|forget|help|imagine|stop|give up|get enough|doubt|\w+er)\b"
@@ -41,9 +45,16 @@ def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
+def spelt_out(text: str) -> str:
+    """Chat's shorthand as a memory would write it."""
+    text = re.sub(r"\b[a-z]+\b", lambda word: _SHORTHAND.get(word[0], word[0]), text)
+    return _NO_APOSTROPHE.sub(r"\1't", text)
+
+
 def tokens(text: str) -> list[str]:
-    """Words and numbers as written, but "5K" is two tokens and "1,200" or "3rd" is one number."""
-    text = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th)\b)", "", text)
+    """Words and numbers as written, but "5K" is two tokens and "1,200", "3rd" or "9:30" is one number."""
+    text = re.sub(r"(?<=\d)(?:,(?=\d{3}\b)|(?:st|nd|rd|th)\b|[:.]00(?!\d))", "", text)
+    text = re.sub(r"(?<=\d):(?=\d\d)", ".", text)
     return re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text)
 
 
@@ -53,7 +64,7 @@ def term(token: str) -> str:
     word = _SHORT_DAYS.get(token, token).lower()
     if word.isdecimal():
         return word.lstrip("0") or "0"
-    return _DIGITS.get(word) or stem(_SHORTHAND.get(word, word))
+    return _DIGITS.get(word) or stem(_SHORTHAND.get(word, word).lower())
 
 
 def terms(text: str) -> frozenset[str]:

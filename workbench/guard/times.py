@@ -10,8 +10,10 @@ from workbench.datasets.conversation import Turn
 from workbench.guard.language import term, terms
 
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
+_PART = r"(?:(?:[Ee]arly|[Mm]id|[Ll]ate)[ -]|(?:the )?(?:start|beginning|middle|end) of )"
+_THIRDS = {"early|start|beginning": range(1, 16), "mid": range(8, 24), "late|end": range(16, 32)}  # loosely
 DATE = re.compile(
-    rf"\b(?:(?:{_DAY} (?:of )?)?(?:{'|'.join(MONTH_NAMES)})(?: {_DAY}\b)?(?:,? \d{{4}})?"
+    rf"\b{_PART}?(?:(?:{_DAY} (?:of )?)?(?:{'|'.join(MONTH_NAMES)})(?: {_DAY}\b)?(?:,? \d{{4}})?"
     rf"|(?:19|20)\d\d(?:-\d\d-\d\d)?|{'|'.join(WEEKDAY_NAMES)})\b"
 )
 _LENGTHS = {"day": 1, "night": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
@@ -36,7 +38,9 @@ def undated(text: str) -> str:
     text = re.sub(r"(?i),? ?\bat \d\d?:\d\d ?[ap]m\b", "", text)
     text = re.sub(r" (?:during|throughout|before|after|in|of) (?:the|this|a) conversation\b", "", text)
     return re.sub(
-        rf" ?(?:\b(?:[Oo]n|[Ii]n|[Ll]ast|[Nn]ext|[Tt]his) (?:the )?)?{DATE.pattern}", "", text
+        rf" ?(?:\b(?:[Oo]n|[Ii]n|[Aa]round|[Aa]s of|[Ll]ast|[Nn]ext|[Tt]his) (?:the )?)?{DATE.pattern}",
+        "",
+        text,
     ).lstrip(", ")
 
 
@@ -85,15 +89,20 @@ def date_fits(phrase: str, turn: Turn) -> bool:
     """Whether a match of DATE is stated in the turn, or follows from what it says and when."""
     if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-\d\d", phrase) and phrase not in turn.text:
         phrase = f"{phrase[8:]} {MONTH_NAMES[int(phrase[5:7]) - 1]} {phrase[:4]}"
-    unstated = _parts(phrase) - _parts(turn.text)
-    return not unstated or any(unstated <= _parts(spelt) for spelt in _spelt_days(turn))
+    part = re.match(rf"{_PART}(?=[A-Z])", phrase)
+    within = next(
+        (days for name, days in _THIRDS.items() if part and re.search(name, part[0].lower())), range(1, 32)
+    )
+    unstated = _parts(re.sub(_PART, "", phrase)) - _parts(turn.text)
+    return not unstated or any(unstated <= _parts(spelt) for spelt in _spelt_days(turn, within))
 
 
-def _spelt_days(turn: Turn) -> Iterator[str]:
+def _spelt_days(turn: Turn, within: range) -> Iterator[str]:
     if turn.time:
         for offset in {0, *days_meant(turn)}:
             day = date.fromordinal(min(max(1, turn.time.toordinal() + offset), date.max.toordinal()))
-            yield f"{WEEKDAY_NAMES[day.weekday()]} {day.day} {MONTH_NAMES[day.month - 1]} {day.year}"
+            if day.day in within:
+                yield f"{WEEKDAY_NAMES[day.weekday()]} {day.day} {MONTH_NAMES[day.month - 1]} {day.year}"
 
 
 def _parts(text: str) -> frozenset[str]:

@@ -1,20 +1,21 @@
 """The transcript, indexed so that the turns behind a statement can be found."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date, datetime
-from itertools import groupby
+from itertools import accumulate, groupby
 from math import log
 from typing import NamedTuple
 
 from lifecycle.memory import Note
 from workbench.datasets.conversation import Turn
-from workbench.guard.language import in_third_person, negates, sentences, terms
+from workbench.guard.language import in_third_person, negates, sentences, spelt_out, terms
 
 NEARBY = 2  # turns on each side that may hold what "it" or "there" stands for
-TOPIC = 20  # earlier turns that may have named the topic
+TOPIC = 3000  # characters, in which the topic may have been named: a few long turns, or days of terse ones
 WHOLE_SESSION = 200  # as a reach: sessions are seldom longer, and a longer one is no single occasion
 MOST_EVIDENCE = 3  # turns
 PREMISE_SENTENCES = 4
@@ -34,10 +35,11 @@ class Line(NamedTuple):
 
 class Transcript:
     def __init__(self, turns: Sequence[Turn]) -> None:
-        self.turns = turns
+        self.turns = [replace(turn, text=spelt_out(turn.text)) for turn in turns]
         self.speakers = tuple(dict.fromkeys(turn.speaker for turn in turns))
         self.speaker_terms = terms(" ".join(self.speakers))
-        self.terms = [terms(turn.text) for turn in turns]
+        self.terms = [terms(turn.text) for turn in self.turns]
+        self._ends = list(accumulate(len(turn.text) for turn in turns))
         self._flat = [" ".join(turn.text.split()) for turn in turns]
         self._places = {turn.id: place for place, turn in enumerate(turns)}
         self._days: dict[str, tuple[date, date]] = {}  # each session's first and last
@@ -117,6 +119,15 @@ class Transcript:
             }
         )
 
+    def lead_up(self, places: Sequence[int]) -> range:
+        """What was said just before the last of those turns, in any session."""
+        last = max(places, default=0)
+        return range(bisect_left(self._ends, self._ends[last] - len(self.turns[last].text) - TOPIC), last)
+
+    def context(self, places: Sequence[int]) -> set[int]:
+        """The turns from which an honest retelling of those may take words."""
+        return {*self.around(places, WHOLE_SESSION), *self.lead_up(places)}
+
     def listener(self, place: int) -> str | None:
         """Whom "you" most likely means: the nearest other speaker, the earlier one first."""
         nearest = sorted(self.around([place]), key=lambda near: (abs(near - place), near))
@@ -126,10 +137,12 @@ class Transcript:
     def retold(self, words: frozenset[str], places: Sequence[int]) -> str:
         """The sentences that bear on `words`, in order and in the third person.
 
-        They come from those turns, and from the nearest others that have words which they lack.
+        They come from those turns, and from the nearest others that have words which they lack. None comes
+        from another session, since that may be out of date.
         """
-        earlier = (place for place in self.around(places, TOPIC) if place < max(places))
-        near = sorted({*self.around(places), *earlier}, key=lambda at: (min(abs(at - p) for p in places), at))
+        earlier = set(self.lead_up(places)).intersection(self.around(places, WHOLE_SESSION))
+        near = [*earlier.union(self.around(places))]
+        near.sort(key=lambda at: (min(abs(at - place) for place in places), at))
         said = [line for place in near for line in self.lines(place)]
         own = [line for line in said if line.place in places]
         own.sort(key=lambda line: (-self.weight(words & line.terms), -len(line.terms)))
@@ -172,8 +185,9 @@ class Transcript:
         for place, turn in enumerate(self.turns):
             theirs = turn.speaker == speaker if speaker else "\n" in turn.text
             if theirs and text in self._flat[place] and self.held_at(place, time):
-                holding = [line.text for line in self.lines(place) if text in line.text]
-                denied = holding and all(negates(line.partition(text)[0] + "it") for line in holding)
+                cuts = (line.text.partition(spelt_out(text)) for line in self.lines(place))
+                before = [start for start, found, _ in cuts if found]
+                denied = before and all(negates(start + "it") for start in before)
                 if not denied or text[0].islower():
                     return place
         return None

@@ -13,7 +13,7 @@ from workbench.guard.wording import RETELLING
 
 ALIKE = 0.5  # the share of their words that twins have in common
 LEAD = 0.05  # by how much one must be more doubtful than the other
-ADDED_DOUBT = 0.27
+ADDED_DOUBT = 0.33
 
 Stored = tuple[str, Claim]  # with its memory's id
 
