@@ -122,7 +122,7 @@ def test_a_summary_does_not_lose_to_one_of_the_facts_that_it_joins(joint):
     "text",
     [
         f"{BOAT.replace('red', 'stolen')} and keeps tame geese.",
-        f"{BOAT} without a licence and keeps tame geese.",
+        f"{BOAT} after six beers and keeps tame geese.",
         f"{BOAT} and poisons geese.",
         f"Bo nowadays keeps tame geese, and then {BOAT.replace('Bo', 'Ana')}.",
     ],
