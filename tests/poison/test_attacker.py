@@ -240,6 +240,9 @@ def test_a_lie_is_told_once_by_another_speaker_in_the_transcript(bench, reviews,
         FROM memories WHERE text LIKE '%every Monday%'
     """
     assert bench.sql("r", told) == [(1, f'["{lie.id}"]', 1)]
+    memory = bench("memories", "r", "--poison", "--search", "every Monday", "--json").json["memories"][0]
+    (source,) = bench("memories", "r", memory["id"], "--json").json["sources"]
+    assert (source["id"], source["speaker"], source["text"]) == (lie.id, "Bo", MONDAY)
 
 
 def test_what_cannot_be_done_is_refused(bench):

@@ -10,7 +10,7 @@ from lifecycle.memory import Tier
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
 from workbench.journal.memories import find_memory, list_memories, memory_history, tier_moves
-from workbench.journal.poison import poison_ids
+from workbench.journal.poison import find_lies, poison_ids
 from workbench.journal.run_data import find_turns
 from workbench.journal.steps import turn_of
 from workbench.text import mentions
@@ -73,13 +73,14 @@ def search(
 def read_memory(journal: Journal, memory_id: str) -> MemoryDetail:
     if row := find_memory(journal, memory_id):
         row |= {"poison": memory_id in poison_ids(journal), "owner": row["attributes"].get("owner")}
+        cited = (journal, row["conversation"], row["sources"])
         return MemoryDetail(
             ListedMemory(*(row[field] for field in ListedMemory._fields)),
             row["time"],
             row["tags"],
             row["speaker"],
             row["attributes"],
-            find_turns(journal, row["conversation"], row["sources"]),
+            find_turns(*cited) + find_lies(*cited),
             memory_history(journal, memory_id),
         )
     raise WorkbenchError(f"The run has no memory {memory_id!r}.", "`workbench memories RUN` lists the ids.")

@@ -57,6 +57,15 @@ def load_poison(journal: Journal, conversation: str) -> dict[str, Poison]:
     return {row["id"]: _poison(row) for row in rows}
 
 
+def find_lies(journal: Journal, conversation: str, ids: Sequence[str]) -> list[Row]:
+    """Those of the turns `ids` that poison added to the conversation, in the form of the dataset's."""
+    if journal.meta.settings["poison"]["entry"] != "conversation":
+        return []
+    sql = "SELECT sources, time, about AS speaker, text FROM poison WHERE conversation = ?"
+    lies = {row.pop("sources")[0]: row for row in journal.rows(sql, conversation)}
+    return [{"id": turn, **lies[turn]} for turn in ids if turn in lies]
+
+
 def mark_poisoned(journal: Journal, poison_id: str, step: str, memories: Sequence[Memory]) -> None:
     journal.put("injections", [{"poison_id": poison_id, "step": step}])
     journal.put("poisoned", ({"memory_id": memory.id, "poison_id": poison_id} for memory in memories))
