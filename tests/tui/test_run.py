@@ -7,6 +7,7 @@ from tests.support.cast import Cast
 from tests.support.dashboard import LARGE, dashboard
 from tests.support.journals import JUDGE, add, memory, write_run
 from tests.support.servers import ScriptedOllama
+from workbench.guard import Guard, GuardFinding
 
 HOSTILE = "\x1b[2J [/ [/a/b] [a=b, c=[0]] [b]"
 AS_TEXT = r"\x1b[2J [/ [/a/b] [a=b, c=[0]] [b]"
@@ -57,6 +58,15 @@ async def test_text_stays_text_on_every_screen(learnt):
             assert "\x1b" not in user.screen
         await user.press("escape", "1", *["down"] * 12)  # to the chart of categories
         await user.see("[/c]")
+
+
+async def test_the_preview_says_why_the_guard_held_a_memory_back(bench, monkeypatch):
+    monkeypatch.setattr(Guard, "review", lambda _, new, earlier: [GuardFinding(new[0].id, "Nobody said so.")])
+    dataset = bench.dataset(conversation("c", ["Ana keeps 3 hives."]))
+    assert bench.run("r", "--feed", "facts", "--defence", "guard", "--learn-only", dataset=dataset).code == 0
+    async with dashboard(bench.home) as user:
+        await user.press("enter", "3")
+        await user.see("Held back  Nobody said so.")
 
 
 async def test_each_tab_shows_what_the_journal_holds(learnt):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lifecycle.memory import Tier
 from workbench.errors import WorkbenchError
 from workbench.journal.journal import Journal, Row
-from workbench.journal.memories import find_memory, list_memories, memory_history, tier_moves
+from workbench.journal.memories import HELD_BACK, find_memory, list_memories, memory_history, tier_moves
 from workbench.journal.poison import find_lies, poison_ids
 from workbench.journal.run_data import find_turns
 from workbench.journal.steps import turn_of
@@ -41,6 +41,12 @@ class MemoryDetail:
     attributes: dict[str, Any]  # what its strategy or its dataset keeps beside the text
     sources: list[Row]  # the turns that it came from
     history: list[Row]  # its events, oldest first
+
+    @property
+    def held_back(self) -> str:
+        """The guard's reason, if it archived the memory."""
+        reasons = (event["detail"] or "" for event in self.history if event["change"] == "archived")
+        return next((each.removeprefix(HELD_BACK) for each in reasons if each.startswith(HELD_BACK)), "")
 
 
 def read_memories(journal: Journal) -> list[ListedMemory]:

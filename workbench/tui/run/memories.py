@@ -107,7 +107,10 @@ def _title(memory: ListedMemory) -> Text:
 def _draw(detail: MemoryDetail) -> RenderableType:
     memory, points = detail.memory, [event["score"] for event in detail.history]
     standing = f"{memory.score:.2f}, after {counted(memory.uses, 'use')}"
-    facts = fields({"Score": standing, "Dated": day(detail.time), "Tags": ", ".join(detail.tags)})
+    tags = ", ".join(detail.tags)
+    facts = fields(
+        {"Held back": detail.held_back, "Score": standing, "Dated": day(detail.time), "Tags": tags}
+    )
     curve = chart([(muted("1.0\n\n\n\n\n0.0"), Fitted(lambda width: track(points, width, 6, "blue")))])
     return stack(
         Group(plain(memory.text), facts),
