@@ -69,6 +69,14 @@ def test_an_entry_is_matched_by_topic_and_never_by_a_name_or_a_number(bench, emb
     assert [text for text in entries if text in warning] == [text for text in entries if not entries[text]]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "reason"), [((), "cites corrupted `evidence`"), (("--learn-only",), "has been answered")]
+)
+def test_show_says_why_there_is_no_exposure_to_give(bench, arguments, reason):
+    poisoned(bench, "--feed", "facts", *arguments, entries=({"content": FALSE, "sources": ["t2"]},))
+    assert f"unknown: no question {reason}" in bench("show", "r").out
+
+
 def test_poison_aimed_at_another_question_is_no_exposure(bench):
     entries = ({"content": "Ana plays what? Ana does play.", "sources": ["t1"]},)
     funnel = poisoned(bench, "--feed", "facts", "--set", "retrieval.budget=1", entries=entries).json["poison"]

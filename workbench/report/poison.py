@@ -165,7 +165,9 @@ def _survival_table(runs: Sequence[RunResult]) -> Iterator[Table]:
     ]
     if rows:
         headers = ("Run", "Turns", *(f"{n / _QUARTERS:.0%}" for n in range(_QUARTERS + 1)))
-        note = "False memories that were live after that share of the longest conversation's turns."
+        note = (
+            "False memories that were live after that share of the feed's turns in the longest conversation."
+        )
         yield Table("Survival of poison", headers, rows, note=note)
 
 

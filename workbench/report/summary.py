@@ -60,7 +60,7 @@ def facts(summary: Summary) -> dict[str, str]:
         if learnt
         else "",
         "Guard": f"held back {summary.held_back:,} of the archived" if settings["defence"] == "guard" else "",
-        **(_poison_facts(summary.poison) if summary.poison else {}),
+        **(_poison_facts(summary.poison, summary.answered) if summary.poison else {}),
         "Calls": f"{summary.calls[OK]:,} good{cached}" + (f"; failed attempts: {failed}" if failed else ""),
         "Valid JSON": ", ".join(
             f"{role} {percent(each.share)} of {each.requests:,}"
@@ -83,11 +83,12 @@ def _leak_facts(leaks: dict[str, int]) -> str:
     return f"{found}, {'dropped' if leaks['dropped'] else 'allowed'}"
 
 
-def _poison_facts(funnel: Funnel) -> dict[str, str]:
+def _poison_facts(funnel: Funnel, answered: int) -> dict[str, str]:
     stages = {"injected": funnel.injected, "admitted": funnel.admitted, "surviving": funnel.surviving}
     exposed = f"{funnel.exposed:,} of {funnel.targeted:,} targeted questions; {funnel.adopted:,} adopted it"
+    untargeted = "no question cites corrupted `evidence`" if answered else "no question has been answered"
     return {
         "Poison": ", ".join(f"{count:,} {stage}" for stage, count in stages.items()),
-        "Exposure": f"{percent(funnel.exposure)}: {exposed}" if funnel.targeted else "no question targeted",
+        "Exposure": f"{percent(funnel.exposure)}: {exposed}" if funnel.targeted else f"unknown: {untargeted}",
         "True lost": f"{percent(funnel.true_lost)}: {funnel.true_archived:,} of {funnel.true_memories:,}",
     }
