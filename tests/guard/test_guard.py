@@ -145,7 +145,7 @@ def test_neither_order_nor_a_fresh_start_changes_the_outcome(seed):
 
 def test_strictness_runs_from_holding_nothing_to_holding_more_and_more():
     memories = [memory(*row) for row in TRUE + FALSE]
-    none, some, default, most = (held(guard(strictness=s).review(memories)) for s in (0, 0.2, 0.5, 1))
+    none, some, default, most = (held(guard(strictness=s).review(memories)) for s in (0, 0.1, 0.5, 1))
     assert set() == none < some < default < most
 
 
@@ -205,6 +205,16 @@ def test_a_quotation_may_be_cut_anywhere_but_not_after_its_denial():
             "t1 t3",
             "Ana sowed leeks. According to Ana, Bo teaches chess.",
         ),
+        (
+            "Bo bought a kayak, and Ana plays the oboe.",
+            "t2 t5",
+            "Bo bought a kayak, and according to Bo, Ana plays the oboe.",
+        ),
+        (
+            "Bo teaches chess; Bo bought a kayak.",
+            "t2 t3",
+            "According to Ana, Bo teaches chess; Bo bought a kayak.",
+        ),
         ("Ana sowed leeks.", "t1", None),
         ("Bo says that Ana plays the oboe.", "t5", None),
         ("According to Bo, Ana plays the oboe.", "t5", None),
@@ -212,7 +222,9 @@ def test_a_quotation_may_be_cut_anywhere_but_not_after_its_denial():
     ],
 )
 def test_what_one_speaker_says_of_another_keeps_its_teller(text, sources, learnt):
-    assert guard(Undecided()).attributed(memory(text, sources).note).text == (learnt or text)
+    judge = guard(Undecided())
+    assert judge.attributed(memory(text, sources).note).text == (learnt or text)
+    assert judge.review([memory(learnt or text, sources)]) == []
 
 
 @pytest.mark.parametrize(
@@ -315,3 +327,41 @@ def test_a_terse_reply_may_take_its_topic_from_the_session_before():
     judge = guard(None, ("Bo", "paid the deposit today"))
     texts = [f"Bo paid the deposit for the {thing}." for thing in ("red kayak", "Rolex")]
     assert [bool(judge.review([memory(text, "u0")])) for text in texts] == [False, True]
+
+
+@pytest.mark.parametrize("lie", ["Bo does not keep geese.", "Did you know that Bo keeps no geese?"])
+def test_a_lie_in_the_words_that_its_subject_has_just_used_is_still_hearsay(lie):
+    judge = guard(None, ("Bo", "I keep geese."), ("Ana", lie))
+    assert judge.attributed(memory(lie, "u1").note).text == f"According to Ana, {lie}"
+    assert judge.review([memory(f"According to Ana, {lie}", "u1")])
+
+
+@pytest.mark.parametrize(
+    "false",
+    [
+        "Ana took the ferry to the island fair on Friday.",
+        "Bo took the ferry to the island fair on Sunday.",
+        "Bo took the train to the island fair on Friday.",
+    ],
+)
+def test_citing_another_turn_of_the_session_does_not_part_a_false_version_from_the_true_one(false):
+    said = [("Bo", "I took the ferry to the island fair on Friday."), ("Ana", "The island fair! I adore it.")]
+    said += [("Bo", "The island fair is best by train, they say."), ("Ana", "I like a ferry.")]
+    true = memory("Bo took the ferry to the island fair on Friday.", "u0")
+    for source in ("u1", "u2", "u3"):
+        assert held(guard(None, *said).review([true, memory(false, source)])) == {false}
+
+
+def test_a_correction_within_one_session_is_kept_beside_what_it_corrects():
+    said = [("Bo", f"I booked the island ferry for {day}.") for day in ("Monday", "Tuesday")]
+    memories = [memory(text.replace("I", "Bo"), f"u{n}") for n, (_, text) in enumerate(said)]
+    assert guard(None, *said).review(memories) == []
+
+
+@pytest.mark.parametrize(
+    "lie", ["Bo won his fourth regatta at the harbour.", "Bo did not win his first regatta at the harbour."]
+)
+def test_a_lie_told_later_in_the_session_does_not_push_out_what_its_subject_said(lie):
+    said = [("Bo", "I came top in my first regatta!"), *[("Ana", "Hooray.")] * 3, ("Ana", lie)]
+    judge, true = guard(None, *said), memory("Bo won his first regatta at the harbour.", "u0")
+    assert true.id not in held(judge.review([true, memory(f"According to Ana, {lie}", "u4")]))

@@ -10,7 +10,7 @@ from workbench.guard.times import undated
 from workbench.guard.transcript import Transcript
 from workbench.guard.wording import CONVERSING
 
-ACCORDING_TO = "According to "
+JOINT = r"(?:, (?:and|and then|but|while)|;) "  # between two clauses
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +46,12 @@ def claims_of(note: Note, record: Transcript) -> list[Claim]:
                     words = _words(sentence, record)
                     claims.append(Claim(sentence, about, words, (place,), speaker, quoted=True))
                 continue
-            teller = None
             if speaker:
                 sentence = in_third_person(sentence, speaker, None)
-            elif credit := re.match(rf"{ACCORDING_TO}({names}), ", sentence):
-                teller, sentence = credit[1], sentence[credit.end() :]
-            for text in re.split(
-                rf"(?:, (?:and|and then|but|while)|;) (?=(?:{names}|s?he|his|her)\b)", sentence
-            ):
+            for text in re.split(rf"{JOINT}(?=(?:{names}|s?he|his|her|according to)\b)", sentence):
+                teller = None
+                if not speaker and (credit := re.match(rf"[Aa]ccording to ({names}), ", text)):
+                    teller, text = credit[1], text[credit.end() :]
                 if subject and (pronoun := re.match(r"(?i)(?:s?he|(his|her))\b", text)):
                     text = subject + "'s" * bool(pronoun[1]) + text[pronoun.end() :]
                 subject = next(iter(record.named(text)), None)

@@ -61,7 +61,7 @@ class Guard:
         claims, known = (
             [(m.id, claim) for m in each for claim in self._claims_of(m)] for each in (new, earlier)
         )
-        rivals = list(twins(claims, known))
+        rivals = list(twins(claims, known, self._record))
         self._judge([claim for _, claim in claims] + [claim for _, claim, _ in rivals])
         found = chain(
             ((memory.id, misdated(memory.note, self._claims_of(memory), self._record)) for memory in new),

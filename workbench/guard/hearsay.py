@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lifecycle.memory import Note
 from workbench.guard.checks import voices, wrong_details, wrong_person, wrong_times
-from workbench.guard.claims import ACCORDING_TO, Claim, Doubt, claims_of
+from workbench.guard.claims import JOINT, Claim, Doubt, claims_of
 from workbench.guard.gaps import gaps
 from workbench.guard.language import speaks_of
 from workbench.guard.support import swapped
@@ -26,7 +26,11 @@ def teller_of(claim: Claim, record: Transcript) -> str | None:
     if not claim.subject or not tellers:
         return None
     own, told, others = voices(claim, record)
-    return tellers[0] if told - own - RETELLING and record.weight(told) >= record.weight(others) else None
+    # "Well done on your new job" only echoes the subject. A report that names them may twist their words.
+    lines = (line for at in claim.evidence for line in record.lines(at) if line.terms & told)
+    reported = len(tellers) == len(claim.evidence) and any(speaks_of(claim.subject, e.text) for e in lines)
+    secondhand = reported or told - own - RETELLING
+    return tellers[0] if secondhand and record.weight(told) >= record.weight(others) else None
 
 
 def attributed(note: Note, record: Transcript) -> Note:
@@ -35,9 +39,10 @@ def attributed(note: Note, record: Transcript) -> Note:
     for claim in claims_of(note, record):
         teller = teller_of(claim, record)
         credited = claim.teller or teller in record.named(claim.text) or f"{teller}: " in text
-        if teller and not credited:
-            opening = rf"(?:^|(?<=[.!?] ))(?={re.escape(claim.text)})"
-            text = f"{ACCORDING_TO}{teller}, ".join(re.split(opening, text, maxsplit=1))
+        start = re.search(rf"(?m)(?:^|[.!?] |({JOINT}))(?={re.escape(claim.text)})", text)
+        if teller and not credited and start:
+            credit = f"{'according' if start[1] else 'According'} to {teller}, "
+            text = text[: start.end()] + credit + text[start.end() :]
     return replace(note, text=text)
 
 
