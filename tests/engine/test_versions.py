@@ -46,7 +46,7 @@ def test_only_the_half_finished_phase_blocks_a_resume(bench, change, role, phase
     DialogueFeed.version = versions[1]
     assert bench("resume", "r").code == 0
     code = bench.entry("r", "code")
-    assert (code["learn"].split(",")[0], code["answer"]) == ("dialogue 3", "99" if role == "sidecar" else "1")
+    assert (code["learn"].split(",")[0], code["answer"]) == ("dialogue 4", "99" if role == "sidecar" else "1")
 
 
 def test_a_grader_that_has_finished_keeps_its_verdicts_while_another_goes_on(bench, change):

@@ -134,7 +134,7 @@ def test_a_dialogue_that_had_not_begun_takes_todays_prompts_and_the_exam_keeps_i
     systems = {role_of(body): body["messages"][0]["content"] for body in bench.server.requests[2:]}
     assert '"line"' in systems["sidecar"]
     assert systems["reader"].startswith("Answer the question from the memories, in a few words.")
-    assert bench.entry("unstarted", "code")["learn"].startswith("dialogue 3")
+    assert bench.entry("unstarted", "code")["learn"].startswith("dialogue 4")
 
 
 def test_an_experiment_that_had_begun_keeps_the_defaults_of_its_release(bench):

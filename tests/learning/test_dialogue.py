@@ -88,6 +88,22 @@ def test_a_note_stands_alone_and_its_citation_is_checked(bench):
     ]
 
 
+@pytest.mark.parametrize(
+    ("summary", "sources", "day"),
+    [
+        ("Ana keeps hives of bees on the roof, and paints to relax.", ["t1", "t2"], "2024-01-02"),
+        ("Ana finds painting a fun way to relax, and has roof hives.", ["t1", "t2"], "2024-01-02"),
+        ("Ana keeps hives of bees for fun.", ["t1"], "2024-01-01"),
+        ("Ana has hobbies.", ["t1", "t2"], "2024-01-02"),
+    ],
+)
+def test_a_summary_cites_each_line_that_it_draws_on_however_briefly(bench, summary, sources, day):
+    facts = ["Ana keeps hives of bees on a barn roof.", "Ana finds painting a fun way to relax after work."]
+    learn(bench, facts, sidecar=lambda _: review(summary, (1, "Ana owns bees."), (2, "Ana likes art.")))
+    [(cited, time)] = bench.sql("r", "SELECT sources, date(time) FROM memories WHERE lane = 'summary'")
+    assert (json.loads(cited), time) == (sources, day)
+
+
 def test_news_that_the_speaker_tells_out_of_order_keeps_its_sources(bench):
     swapped = {"1": "I sell honey.", "2": "I keep bees."}
     learn(bench, ["Ana keeps bees.", "Ana sells honey."], speaker=lambda _: swapped)

@@ -21,7 +21,7 @@ from workbench.prompts.memories import list_memories, on_date
 class DialogueFeed(FactsFeed):
     roles = ("speaker", "assistant", "sidecar")
     prompts = ("speaker", "assistant", "reaction", "sidecar")
-    version = 3
+    version = 4
 
     def experience(self, position: int, context: TurnContext) -> Experience:
         facts = self.turns[position]

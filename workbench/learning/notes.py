@@ -31,15 +31,23 @@ def write_notes(
         )
 
     summary = " ".join(sentence for sentence in sentences if sentence not in dropped)
-    retold = [each for each in said if closeness(summary, each.text, speaker) >= RETOLD]
     facts = [fact for fact in review.facts if fact.text not in dropped and stems(fact.text, speaker)]
     lines = [each.text for each in said]
     notes = [
         note(f.text, Lane.FACT, [said[traced(f.text, f.line - 1, lines, speaker)]], f.tags) for f in facts
     ]
     if stems(summary, speaker):
-        notes.insert(0, note(summary, Lane.SUMMARY, retold or said, [tag for f in facts for tag in f.tags]))
+        tags = [tag for fact in facts for tag in fact.tags]
+        notes.insert(0, note(summary, Lane.SUMMARY, _drawn_on(summary, said, speaker), tags))
     return notes, dropped
+
+
+def _drawn_on(summary: str, said: Sequence[Said], speaker: str) -> Sequence[Said]:
+    """The lines that a summary retells, and those that it cuts down to a few words. Failing any, all."""
+    retold = [each for each in said if closeness(summary, each.text, speaker) >= RETOLD]
+    rest = stems(undated(summary), speaker).difference(*(stems(each.text, speaker) for each in retold))
+    # One word in common may be chance.
+    return [each for each in said if each in retold or len(rest & stems(each.text, speaker)) > 1] or said
 
 
 def _is_unsaid(text: str, said: str, recalled: str, speaker: str) -> bool:
