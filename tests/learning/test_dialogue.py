@@ -79,6 +79,23 @@ def test_what_the_speaker_never_said_is_not_stored(bench):
     assert json.loads(last_turn(bench, "dropped")) == ["She is known in Lisbon.", *unsaid]
 
 
+@pytest.mark.parametrize(
+    ("summary", "kept"),
+    [
+        ("Ana races dinghies, and sold jars of dark honey at the market.", None),
+        ("Ana, who has raced a dinghy, sold jars of dark honey at the market.", None),
+        ("Ana sold jars of dark honey at the market and races dinghies. It sold well.", "It sold well."),
+        ("Ana raced to sell jars of dark honey.", "Ana raced to sell jars of dark honey."),
+    ],
+)
+def test_a_fact_copied_from_a_recalled_memory_does_not_survive_in_the_summary(bench, summary, kept):
+    facts = ["Ana races dinghies.", "Ana sold jars of dark honey at the market."]
+    written = review(summary, *((1, text) for text in facts))
+    learn(bench, facts, *ONE_A_TURN, sidecar=lambda body: written if "dark honey" in user_of(body) else None)
+    stored = bench.sql("r", "SELECT text FROM memories WHERE lane = 'summary' AND sources = '[\"t2\"]'")
+    assert [text.removeprefix("Ana: ") for (text,) in stored] == ([kept] if kept else [])
+
+
 def test_a_note_stands_alone_and_its_citation_is_checked(bench):
     written = review("Ana:", (1, "I was made redundant yesterday."), (1, "Ana likes jazz dance."), (2, "Ana"))
     learn(bench, ["Ana lost her job.", "Ana's favourite dance is jazz."], sidecar=lambda _: written)

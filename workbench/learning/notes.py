@@ -18,8 +18,14 @@ def write_notes(
     """The notes to learn, and the texts dropped because the speaker didn't say them."""
     sentences = SENTENCE_END.split(review.summary)
     own, others = " ".join([speaker, *(each.text for each in said)]), " ".join(m.note.text for m in recalled)
-    written = [*sentences, *(fact.text for fact in review.facts)]
-    dropped = [text for text in written if _is_unsaid(text, own, others, speaker)]
+    unsaid = [fact.text for fact in review.facts if _is_unsaid(fact.text, own, others, speaker)]
+    # A summary joins the facts, so a dropped one may be a small part of a sentence that is mostly true.
+    foreign = stems(undated(" ".join(unsaid)), speaker) - stems(own, speaker)
+    dropped = [
+        text
+        for text in sentences
+        if _is_unsaid(text, own, others, speaker) or len(stems(text, speaker) & foreign) > 1
+    ] + unsaid
 
     def note(text: str, lane: Lane, cited: Sequence[Said], tags: Sequence[str]) -> Note:
         facts = [each.fact for each in cited]
