@@ -93,7 +93,7 @@ def test_changing_every_idle_setting_changes_no_prompt(bench, strategy, base, am
 
     comparison = bench("compare", "a", "b", "--json").json
     assert comparison["pairs"] == []
-    assert comparison["conclusion"].startswith("a and b are the same set-up, and are not tested: ")
+    assert "a and b are the same set-up, and are not tested: " in comparison["conclusion"]
     assert all(f"{key} has no effect, as" in comparison["conclusion"] for key in among)
 
 

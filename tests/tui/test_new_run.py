@@ -153,7 +153,9 @@ async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(b
     async with dashboard(bench.home, LARGE) as user:
         await user.press("n", "space", "g", "space")  # ce-only, whose dialogue shows its dates
         await user.fill(dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
-        await user.see("03/04/2024", "in More settings")
+        await user.see(
+            "03/04/2024", "date_order=dmy", " goes "
+        )  # single words, since a line may end anywhere
         await user.fill(more=f"{SETTINGS} --set date_order=dmy")
         assert "✗" not in user.screen
         await user.press("ctrl+s")
