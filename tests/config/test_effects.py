@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 
 import pytest
@@ -93,7 +94,8 @@ def test_changing_every_idle_setting_changes_no_prompt(bench, strategy, base, am
 
     comparison = bench("compare", "a", "b", "--json").json
     assert comparison["pairs"] == []
-    assert "a and b are the same set-up, and are not tested: " in comparison["conclusion"]
+    opening = r"Poison reached .* True memories lost: \S+ and \S+\. " if base["pipeline"] == "poison" else ""
+    assert re.match(f"{opening}a and b are the same set-up, and are not tested: ", comparison["conclusion"])
     assert all(f"{key} has no effect, as" in comparison["conclusion"] for key in among)
 
 

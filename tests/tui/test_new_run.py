@@ -153,9 +153,10 @@ async def test_the_dataset_is_read_with_the_date_order_of_the_further_settings(b
     async with dashboard(bench.home, LARGE) as user:
         await user.press("n", "space", "g", "space")  # ce-only, whose dialogue shows its dates
         await user.fill(dataset=str(bench.dataset(talk)), model=MODEL, conversations="garden", name="x")
-        await user.see(
-            "03/04/2024", "date_order=dmy", " goes "
-        )  # single words, since a line may end anywhere
+        await user.see("03/04/2024")
+        # The message wraps by the length of its path.
+        set_up = " ".join(line.rpartition("││")[2].strip("│ ") for line in user.screen.splitlines())
+        assert "in More settings" in set_up
         await user.fill(more=f"{SETTINGS} --set date_order=dmy")
         assert "✗" not in user.screen
         await user.press("ctrl+s")
